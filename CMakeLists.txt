@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(tiercel VERSION 0.1.0 DESCRIPTION "An embeddable analytical SQL engine" LANGUAGES C CXX)
+
+option(TIERCEL_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(TIERCEL_BUILD_BENCHMARKS "Build the microbenchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TIERCEL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(TIERCEL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+# Each layer may include only the layers before it.
+tiercel_layer(common src/common LIBRARIES TBB::tbb PkgConfig::hwy)
+tiercel_layer(types src/types LIBRARIES FastFloat::fast_float)
+tiercel_layer(parser src/parser)
+tiercel_layer(functions src/functions LIBRARIES PkgConfig::utf8proc)
+tiercel_layer(expression src/expression)
+tiercel_layer(storage storage)
+tiercel_layer(catalog src/catalog)
+tiercel_layer(formats src/formats LIBRARIES PkgConfig::zstd PkgConfig::snappy ZLIB::ZLIB)
+tiercel_layer(plan src/plan)
+tiercel_layer(binder src/binder)
+tiercel_layer(optimizer optimizer)
+tiercel_layer(execution execution)
+tiercel_layer(api src/api)
+
+include(cmake/Products.cmake OPTIONAL)
+
+if(TIERCEL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,50 @@
+// Runs an optimized plan once. It is used by one thread at a time, and no work goes on between its calls.
+#pragma once
+
+#include <memory>
+
+#include "execution/operator.h"
+#include "plan/profile.h"
+
+namespace tiercel {
+
+// Some consecutive rows of a result, in the form that the client asked for.
+class ResultChunk {
+ public:
+  virtual ~ResultChunk() = default;
+};
+
+// Turns batches into chunks, inside a worker.
+class ChunkBuilder {
+ public:
+  virtual ~ChunkBuilder() = default;
+  // The batch has the columns of QueryPlan::result, and must be copied.
+  virtual void append(const Batch& batch) = 0;
+  // Of the rows appended since the last take().
+  virtual std::size_t size_bytes() const = 0;
+  // Called only after an append().
+  virtual std::unique_ptr<ResultChunk> take() = 0;
+};
+
+class Executor {
+ public:
+  // Both arguments outlive the executor. Profiling times every batch.
+  Executor(const QueryPlan& plan, QueryContext& context, bool profiling = false);
+  ~Executor();
+
+  // Feeds the columns of QueryPlan::result to the sink, and finishes it.
+  void run(Sink& sink);
+
+  // The next chunk of the result in order, or null after the last. Workers run ahead by a bounded number of bytes.
+  // They call `make_builder` at once. After an exception the executor can only be destroyed.
+  std::unique_ptr<ResultChunk> next_chunk(FunctionRef<std::unique_ptr<ChunkBuilder>()> make_builder);
+
+  // Runs the plan, drops its rows and returns the measurements. It needs `profiling`.
+  PlanProfile analyze();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tiercel

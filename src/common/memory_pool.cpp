@@ -1,0 +1,108 @@
+#include "common/memory_pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+#include "common/error.h"
+#include "common/page_heap.h"
+#include "common/system.h"
+
+namespace tiercel {
+namespace {
+
+// Smaller blocks come from malloc. So do all under AddressSanitizer, which can check only those.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t kMinHeapBytes = ~std::size_t{0};
+#else
+constexpr std::size_t kMinHeapBytes = 16 * 1024;
+#endif
+
+std::size_t block_bytes(std::size_t requested) {
+  const std::size_t padded = requested + kSimdPadding;
+  const std::size_t unit = padded >= kMinHeapBytes ? PageHeap::kPageBytes : kSimdPadding;
+  return (padded + unit - 1) & ~(unit - 1);
+}
+
+double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+
+}  // namespace
+
+struct MemoryPool::State {
+  std::atomic<std::size_t> limit_bytes = physical_memory_bytes() / 5 * 4;
+  std::atomic<std::size_t> used_bytes = 0;
+  std::mutex mutex;
+  PageHeap heap;  // Guarded by mutex.
+};
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  Buffer taken(std::move(other));
+  std::swap(pool_, taken.pool_);
+  std::swap(data_, taken.data_);
+  std::swap(size_, taken.size_);
+  return *this;
+}
+
+Buffer::~Buffer() {
+  if (data_ != nullptr) pool_->release(data_, size_);
+}
+
+MemoryPool::MemoryPool() : state_(std::make_unique<State>()) {}
+MemoryPool::~MemoryPool() = default;
+
+Buffer MemoryPool::allocate(std::size_t bytes) {
+  const std::size_t limit = limit_bytes();
+  const std::size_t block = block_bytes(std::min(bytes, limit));
+  const std::size_t used = state_->used_bytes.fetch_add(block, std::memory_order_relaxed);
+  std::byte* data = nullptr;
+  if (used + block <= limit) {
+    if (block < kMinHeapBytes) {
+      data = static_cast<std::byte*>(std::aligned_alloc(kSimdPadding, block));
+    } else {
+      const std::scoped_lock lock(state_->mutex);
+      data = state_->heap.allocate(block);
+    }
+  }
+  if (data == nullptr) {
+    state_->used_bytes.fetch_sub(block, std::memory_order_relaxed);
+    throw Error(ErrorCode::kOutOfMemory,
+                "could not allocate {:.1f} MiB with {:.1f} MiB in use and a limit of {:.1f} MiB", mebibytes(bytes),
+                mebibytes(used), mebibytes(limit))
+        .hint("raise the limit with SET memory_limit");
+  }
+  return {this, data, bytes};
+}
+
+Buffer MemoryPool::allocate_zeroed(std::size_t bytes) {
+  Buffer buffer = allocate(bytes);
+  std::memset(buffer.data(), 0, bytes);
+  return buffer;
+}
+
+void MemoryPool::release(std::byte* data, std::size_t bytes) noexcept {
+  const std::size_t block = block_bytes(bytes);
+  if (block < kMinHeapBytes) {
+    std::free(data);
+  } else {
+    const std::scoped_lock lock(state_->mutex);
+    state_->heap.release(data, block);
+  }
+  state_->used_bytes.fetch_sub(block, std::memory_order_relaxed);
+}
+
+void MemoryPool::set_limit_bytes(std::size_t bytes) {
+  state_->limit_bytes = std::min(bytes, ~std::size_t{0} >> 8);  // Sums of blocks must not wrap.
+}
+std::size_t MemoryPool::limit_bytes() const { return state_->limit_bytes.load(std::memory_order_relaxed); }
+std::size_t MemoryPool::used_bytes() const { return state_->used_bytes.load(std::memory_order_relaxed); }
+
+void MemoryPool::trim() {
+  const std::size_t limit = limit_bytes();
+  const std::size_t reserve = std::min(limit / 16, limit - std::min(limit, used_bytes()));
+  const std::scoped_lock lock(state_->mutex);
+  state_->heap.trim(reserve);
+}
+
+}  // namespace tiercel

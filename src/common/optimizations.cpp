@@ -1,0 +1,85 @@
+#include "common/optimizations.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "common/ascii.h"
+#include "common/error.h"
+
+namespace tiercel {
+namespace {
+
+constexpr OptimizationInfo kOptimizations[] = {
+    // Rewrites of the plan.
+    {"value_facts", "Derives ranges, dictionaries and nullability, which narrow lanes and remove overflow checks."},
+    {"join_filters", "Sends a build side's keys to the scans that feed the join."},
+
+    // Expressions.
+    {"dictionary_evaluation", "Evaluates a function of one dictionary column once for each entry."},
+
+    // Scans.
+    {"zone_maps", "Skips row groups whose bounds rule a filter out."},
+
+    // Joins.
+    {"direct_join", "Indexes a bitmap or an array by the key, when the build side's keys are dense."},
+
+    // Aggregation.
+    {"direct_aggregation", "Indexes an array by the packed keys, when their domain is small."},
+
+    // Sorting.
+};
+
+std::size_t index_of(std::string_view name) {
+  const auto* found = std::ranges::find(kOptimizations, name, &OptimizationInfo::name);
+  return static_cast<std::size_t>(found - kOptimizations);
+}
+
+std::string_view trim_spaces(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+[[noreturn]] void throw_unknown_optimization(std::string_view name) {
+  std::vector<std::string> names;
+  for (const OptimizationInfo& optimization : kOptimizations) names.emplace_back(optimization.name);
+  throw Error(ErrorCode::kInvalidArgument, "there is no optimization named \"{}\"", name)
+      .suggest(closest_name(name, names));
+}
+
+}  // namespace
+
+std::span<const OptimizationInfo> all_optimizations() { return kOptimizations; }
+
+Optimizations Optimizations::without(std::string_view disabled_names) {
+  Optimizations result;
+  static_assert(std::size(kOptimizations) <= decltype(disabled_){}.size());
+  while (!disabled_names.empty()) {
+    const std::size_t comma = std::min(disabled_names.find(','), disabled_names.size());
+    const std::string name = ascii_lower(trim_spaces(disabled_names.substr(0, comma)));
+    disabled_names.remove_prefix(std::min(comma + 1, disabled_names.size()));
+    if (name == "all") {
+      result.disabled_.set();
+    } else if (!name.empty()) {
+      if (index_of(name) == std::size(kOptimizations)) throw_unknown_optimization(name);
+      result.disabled_.set(index_of(name));
+    }
+  }
+  return result;
+}
+
+bool Optimizations::enabled(std::string_view name) const {
+  const std::size_t index = index_of(name);
+  TIERCEL_CHECK(index < std::size(kOptimizations));
+  return !disabled_[index];
+}
+
+std::string Optimizations::disabled_names() const {
+  if (disabled_.all()) return "all";
+  std::string names;
+  for (std::size_t i = 0; i < std::size(kOptimizations); ++i) {
+    if (disabled_[i]) names.append(names.empty() ? "" : ",").append(kOptimizations[i].name);
+  }
+  return names;
+}
+
+}  // namespace tiercel

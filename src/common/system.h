@@ -1,0 +1,24 @@
+// What the engine asks of the operating system, apart from files.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tiercel {
+
+// The processors that this process may run on.
+std::size_t available_cpu_count();
+std::size_t physical_memory_bytes();
+std::int64_t process_id();
+
+// Address space backed by huge pages on first touch, or nullptr. `bytes` is a multiple of kHugePageBytes.
+inline constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+std::byte* map_pages(std::size_t bytes);
+void unmap_pages(std::byte* pages, std::size_t bytes);
+// Frees the memory behind mapped pages and keeps their addresses.
+void discard_pages(std::byte* pages, std::size_t bytes);
+
+// Throws kLimitExceeded when the calling thread's stack is nearly used up. Every recursion over user input calls it.
+void check_stack_space();
+
+}  // namespace tiercel

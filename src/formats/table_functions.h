@@ -1,0 +1,37 @@
+// Files and generated rows behind the scan interface. Opening reads what the schema needs and no more.
+// A missing or damaged file throws an Error that names it, at opening or during a scan.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "types/table_source.h"
+#include "types/value.h"
+
+namespace tiercel {
+
+struct NamedArgument {
+  std::string name;  // In lower case.
+  Value value;
+};
+
+struct TableFunctionCall {
+  std::vector<Value> arguments;
+  std::vector<NamedArgument> named_arguments;
+};
+
+struct TableFunction {
+  std::string_view name;
+  bool reads_files;  // So it is refused when enable_external_access is off.
+  std::shared_ptr<const TableSource> (*open)(const TableFunctionCall& call, MemoryPool& memory);
+};
+
+// range, generate_series, read_parquet, read_csv and their aliases.
+const std::vector<TableFunction>& table_functions();
+
+// The function that FROM 'path' stands for, by the file's extension, or null.
+const TableFunction* table_function_for_file(std::string_view path);
+
+}  // namespace tiercel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "plan/plan.h"
+#include "plan/profile.h"
+
+namespace tiercel {
+
+// The plan as an indented tree, with what was measured if `profile` is given.
+std::string explain(const QueryPlan& plan, const PlanProfile* profile = nullptr);
+
+}  // namespace tiercel

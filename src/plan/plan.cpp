@@ -1,0 +1,75 @@
+#include "plan/plan.h"
+
+#include "common/system.h"
+
+namespace tiercel {
+namespace {
+
+void append_columns(const PlanNode& node, ColumnList& columns);
+
+void append_join_columns(const Join& join, const PlanNode& node, ColumnList& columns) {
+  const JoinKind kind = join.kind;
+  if (kind == JoinKind::kInner || kind == JoinKind::kLeft || kind == JoinKind::kSemi || kind == JoinKind::kAnti ||
+      kind == JoinKind::kMark || kind == JoinKind::kSingle) {
+    append_columns(*node.inputs[0], columns);
+  }
+  if (kind == JoinKind::kInner || kind == JoinKind::kRight || kind == JoinKind::kRightSemi ||
+      kind == JoinKind::kRightAnti) {
+    append_columns(*node.inputs[1], columns);
+  }
+  for (const NullExtension& extension : join.extensions) columns.push_back(extension.output);
+  if (kind == JoinKind::kMark) columns.push_back(join.mark);
+}
+
+void append_columns(const PlanNode& node, ColumnList& columns) {
+  check_stack_space();
+  if (const auto* scan = node.as<Scan>()) {
+    for (const ScanColumn& column : scan->columns) columns.push_back(column.column);
+  } else if (const auto* values = node.as<Values>()) {
+    columns.insert(columns.end(), values->columns.begin(), values->columns.end());
+  } else if (const auto* project = node.as<Project>()) {
+    append_columns(*node.inputs[0], columns);
+    for (const Assignment& assignment : project->assignments) columns.push_back(assignment.column);
+  } else if (const auto* join = node.as<Join>()) {
+    append_join_columns(*join, node, columns);
+  } else if (const auto* aggregate = node.as<Aggregate>()) {
+    for (const Assignment& group : aggregate->groups) columns.push_back(group.column);
+    for (const AggregateOutput& output : aggregate->aggregates) columns.push_back(output.column);
+  } else if (const auto* union_all = node.as<UnionAll>()) {
+    columns.insert(columns.end(), union_all->columns.begin(), union_all->columns.end());
+  } else if (const auto* shared = node.as<SharedScan>()) {
+    for (const SharedColumn& column : shared->columns) columns.push_back(column.column);
+  } else {
+    append_columns(*node.inputs.back(), columns);
+  }
+}
+
+}  // namespace
+
+// Unlinks descendants one at a time, so that a deep plan cannot overflow the stack while it is destroyed.
+PlanNode::~PlanNode() {
+  std::vector<PlanPtr> pending = std::move(inputs);
+  while (!pending.empty()) {
+    const PlanPtr node = std::move(pending.back());
+    pending.pop_back();
+    if (!node) continue;
+    for (PlanPtr& input : node->inputs) pending.push_back(std::move(input));
+    node->inputs.clear();
+  }
+}
+
+PlanPtr make_plan(PlanNode::Operation operation, PlanPtr first_input, PlanPtr second_input) {
+  auto node = std::make_unique<PlanNode>();
+  node->operation = std::move(operation);
+  if (first_input) node->inputs.push_back(std::move(first_input));
+  if (second_input) node->inputs.push_back(std::move(second_input));
+  return node;
+}
+
+ColumnList available_columns(const PlanNode& node) {
+  ColumnList columns;
+  append_columns(node, columns);
+  return columns;
+}
+
+}  // namespace tiercel

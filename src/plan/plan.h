@@ -1,0 +1,195 @@
+// A query plan as plain data: a tree of nodes over uniquely numbered columns.
+//
+// The binder makes it and the optimizer rewrites it in place. An optimized plan is also the physical one: it has no
+// dependent joins, the right input of each join builds, and `outputs` lists exactly the columns of each node's batches.
+// It belongs to one execution, because its facts come from one snapshot.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "expression/aggregate_call.h"
+#include "expression/column_table.h"
+#include "types/table_source.h"
+
+namespace tiercel {
+
+// Defines `column` as the value of `expression`.
+struct Assignment {
+  ColumnId column;
+  ExprPtr expression;
+};
+
+// Names a filter that one join's build side sends to any number of scans.
+enum class JoinFilterId : std::uint32_t {};
+
+struct ScanColumn {
+  ColumnId column;
+  std::size_t source_index;
+};
+
+struct ScanJoinFilter {
+  JoinFilterId filter;
+  ColumnId column;  // Has the type of the join's key. The scan may drop rows with a NULL or with no such key.
+};
+
+struct Scan {
+  std::string name;  // Of the table, file or function.
+  std::shared_ptr<const TableSource> source;
+  std::vector<ScanColumn> columns;  // Those that are output or filtered.
+  ExprList filters;                 // All must be TRUE. One that can fail runs after those before it.
+  std::vector<ScanJoinFilter> join_filters;
+};
+
+// Rows of expressions that use no column. SELECT without FROM has one row of no columns; an empty relation has no rows.
+struct Values {
+  ColumnList columns;
+  std::vector<ExprList> rows;
+};
+
+struct Filter {
+  ExprList conditions;  // As Scan::filters.
+};
+
+// Adds columns to those of its input. An expression uses input columns only.
+struct Project {
+  std::vector<Assignment> assignments;
+};
+
+// The left input probes and the right input builds.
+enum class JoinKind : std::uint8_t {
+  kInner,
+  kLeft,
+  kRight,
+  kFull,
+  kSemi,       // Left rows that have a match.
+  kAnti,       // Left rows that have none.
+  kRightSemi,  // Right rows that have a match.
+  kRightAnti,  // Right rows that have none.
+  kMark,       // Each left row once, with the `mark` column.
+  kSingle,     // As kLeft, but a second match is an error: a scalar subquery.
+};
+
+struct JoinKey {
+  ExprPtr left;  // Both sides have one type.
+  ExprPtr right;
+  bool nulls_equal = false;
+  std::optional<JoinFilterId> filter;  // Set if scans want this key's values. Never with nulls_equal.
+};
+
+// `output` is `input` in a matched row, and NULL in an unmatched one.
+struct NullExtension {
+  ColumnId output;
+  ColumnId input;
+};
+
+// Two rows match when all keys are equal and all conditions are TRUE. With neither, all pairs match.
+struct Join {
+  JoinKind kind = JoinKind::kInner;
+  std::vector<JoinKey> keys;
+  ExprList conditions;
+  // The only way out for the columns of a side that can be NULL-extended.
+  std::vector<NullExtension> extensions;
+  // kMark: the OR of mark_condition over a row's matches, in three-valued logic. It is null for EXISTS, meaning TRUE.
+  ColumnId mark{};
+  ExprPtr mark_condition;
+  // The right input uses columns of the left: a correlated subquery or LATERAL. The optimizer removes this.
+  bool dependent = false;
+};
+
+struct AggregateOutput {
+  ColumnId column;
+  AggregateCall call;
+};
+
+// Without groups it yields exactly one row. Without aggregates it is DISTINCT.
+struct Aggregate {
+  std::vector<Assignment> groups;
+  std::vector<AggregateOutput> aggregates;
+};
+
+struct SortKey {
+  ColumnId column;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct Sort {
+  std::vector<SortKey> keys;
+};
+
+struct Limit {
+  std::optional<std::uint64_t> count;
+  std::uint64_t offset = 0;
+};
+
+struct TopN {
+  std::vector<SortKey> keys;
+  std::uint64_t count = 0;
+  std::uint64_t offset = 0;
+};
+
+// The rows of each input in turn. columns[c] takes its values from input_columns[input][c], of the same type.
+struct UnionAll {
+  ColumnList columns;
+  std::vector<ColumnList> input_columns;
+};
+
+// Computes inputs[0] at most once, for the SharedScans of the same id. It yields the rows of inputs[1].
+struct Share {
+  std::uint32_t id = 0;
+};
+
+struct SharedColumn {
+  ColumnId column;
+  ColumnId definition;  // An output of the Share's inputs[0].
+};
+
+struct SharedScan {
+  std::uint32_t id = 0;
+  std::string name;
+  std::vector<SharedColumn> columns;
+};
+
+struct PlanNode;
+using PlanPtr = std::unique_ptr<PlanNode>;
+
+struct PlanNode {
+  using Operation =
+      std::variant<Scan, Values, Filter, Project, Join, Aggregate, Sort, Limit, TopN, UnionAll, Share, SharedScan>;
+
+  Operation operation;
+  std::vector<PlanPtr> inputs;
+
+  // Set by the optimizer. `outputs` is a subset of available_columns(), in any order and without repeats.
+  ColumnList outputs;
+  double estimated_rows = 0;
+
+  ~PlanNode();
+
+  template <typename T>
+  T* as() {
+    return std::get_if<T>(&operation);
+  }
+  template <typename T>
+  const T* as() const {
+    return std::get_if<T>(&operation);
+  }
+};
+
+PlanPtr make_plan(PlanNode::Operation operation, PlanPtr first_input = nullptr, PlanPtr second_input = nullptr);
+
+// Every column that a parent of the node could use.
+ColumnList available_columns(const PlanNode& node);
+
+struct QueryPlan {
+  ColumnTable columns;
+  PlanPtr root;
+  ColumnList result;  // May repeat a column.
+  std::vector<std::string> result_names;
+};
+
+}  // namespace tiercel

@@ -1,0 +1,103 @@
+// The scan interface: what stored tables, files and table functions look like to the optimizer and to the scan.
+//
+// A source is cut into morsels, in row order, and a morsel's rows can be read in any selection. One operator
+// (execution/scan) drives every source: it skips morsels by their bounds, narrows a mask filter by filter, and only
+// then reads the other columns, for the survivors.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "types/column_filter.h"
+#include "types/facts.h"
+
+namespace tiercel {
+
+// Some rows of a morsel, in ascending order: at most kBatchRows of them.
+struct RowSelection {
+  std::size_t count = 0;
+  // The rows all lie in [first, first + extent). They are all of those when count == extent.
+  RowIndex first = 0;
+  std::size_t extent = 0;
+  // Unless the selection is contiguous, one or both of these is set.
+  const RowIndex* rows = nullptr;       // Positions in the morsel.
+  const std::uint64_t* mask = nullptr;  // Bit i stands for row first + i.
+
+  bool contiguous() const { return count == extent; }
+  static RowSelection range(std::size_t first, std::size_t count) {
+    return {count, static_cast<RowIndex>(first), count};
+  }
+};
+
+// The selected rows of a vector that holds a whole morsel.
+Vector select_rows(Vector column, const RowSelection& selection, Arena& arena);
+
+// What bounds alone say of a filter.
+enum class ZoneVerdict : std::uint8_t { kNoRow, kSomeRows, kEveryRow };
+
+// One worker's cursor over a source. It is used by one thread at a time.
+class MorselReader {
+ public:
+  virtual ~MorselReader() = default;
+
+  // Judges a morsel without reading it.
+  virtual ZoneVerdict judge(std::size_t /*morsel*/, std::size_t /*column*/, const ColumnFilter& /*filter*/) {
+    return ZoneVerdict::kSomeRows;
+  }
+  // Moves to a morsel and returns its number of rows. Vectors from the morsel before become invalid.
+  virtual std::size_t open(std::size_t morsel) = 0;
+  // Clears the bits of rows that fail, in a mask over the whole morsel. The default reads the column to test it.
+  virtual void filter(std::size_t column, const ColumnFilter& filter, std::uint64_t* mask, std::size_t row_count,
+                      Arena& arena);
+  // Any form and lane will do; the layout of the column's facts saves a conversion later.
+  virtual Vector read(std::size_t column, const RowSelection& selection, Arena& arena) = 0;
+};
+
+struct ScanOptions {
+  std::vector<std::size_t> columns;  // All that will be filtered or read.
+  std::size_t thread_count = 1;      // A small source is cut finer, so that every thread gets work.
+  MemoryPool* memory = nullptr;
+};
+
+// One pass over a source, shared by its workers.
+class SourceScan {
+ public:
+  virtual ~SourceScan() = default;
+  virtual std::size_t morsel_count() const = 0;
+  virtual std::unique_ptr<MorselReader> make_reader() const = 0;
+  // Morsels that are pieces of one row group share its number. EXPLAIN ANALYZE counts row groups.
+  virtual std::size_t row_group_of(std::size_t morsel) const { return morsel; }
+};
+
+struct ColumnStatistics {
+  ValueFacts facts;
+  bool unique = false;     // Proven: no NULL, and no value twice.
+  bool ascending = false;  // Proven: no NULL, and no value below the one before it.
+  // Estimates.
+  std::optional<double> distinct_count;
+  double null_fraction = 0;
+};
+
+// The same pseudo-random rows for every column, at most kBatchRows of them.
+struct ColumnSample {
+  Vector values;
+  std::size_t row_count = 0;
+};
+
+// An immutable snapshot, which threads share. It keeps its rows alive, and outlives its scans.
+class TableSource {
+ public:
+  virtual ~TableSource() = default;
+  virtual const Schema& schema() const = 0;
+  virtual double estimated_row_count() const = 0;
+  virtual ColumnStatistics statistics(std::size_t column) const {
+    return {.facts = ValueFacts::unknown(schema()[column].type)};
+  }
+  // No rows if the source keeps no sample. The vector lasts as long as the source.
+  virtual ColumnSample sample(std::size_t /*column*/) const { return {}; }
+  virtual std::unique_ptr<SourceScan> scan(const ScanOptions& options) const = 0;
+};
+
+}  // namespace tiercel
