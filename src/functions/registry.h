@@ -1,0 +1,62 @@
+// The scalar functions by name, and the rule that chooses among overloads. A registry never changes once it is filled,
+// so threads share it without locks.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "types/type.h"
+
+namespace tiercel {
+
+// A test runs `SELECT sql` and expects `result`, as a cast to VARCHAR spells it.
+struct FunctionExample {
+  std::string_view sql;
+  std::string_view result;
+};
+
+// What docs/functions.md says of a function. All the text is static.
+struct FunctionInfo {
+  std::string_view name;  // In lower case.
+  std::vector<std::string_view> aliases;
+  std::string_view parameters;  // As the reference prints them: "text, start[, length]".
+  std::string_view doc;
+  FunctionExample example;
+};
+
+// The cost of converting without being asked, or nothing if that needs an explicit cast. The overload whose arguments
+// cost least in sum is chosen. Any two decimals cost 0, so Type(TypeId::kDecimal) stands for every one.
+std::optional<int> implicit_cast_cost(const Type& from, const Type& to);
+
+struct ScalarFunction;  // One overload; see scalar_function.h.
+
+class FunctionRegistry {
+ public:
+  FunctionRegistry();
+  ~FunctionRegistry();
+
+  // Between overloads of equal cost, the earlier is chosen.
+  void add_scalar(FunctionInfo info, std::vector<ScalarFunction> overloads);
+
+  // By name or alias, in any case. Empty if there is no such function.
+  std::span<const ScalarFunction> find_scalar(std::string_view name) const;
+  // In the order in which they were added.
+  std::vector<const FunctionInfo*> scalar_functions() const;
+
+  // Suggests the nearest name of a scalar or aggregate function.
+  [[noreturn]] void throw_unknown_function(std::string_view name) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Throws kTypeMismatch. Each candidate is a list of parameter types, such as "VARCHAR, BIGINT".
+[[noreturn]] void throw_no_overload(std::string_view name, std::span<const Type> arguments,
+                                    std::span<const std::string> candidates);
+
+}  // namespace tiercel
