@@ -1,5 +1,8 @@
+#include <algorithm>
+#include <cstring>
+
 #include "common/simd.h"
-#include "types/mask.h"
+#include "types/mask_bits.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "types/mask_kernels.cpp"
@@ -8,11 +11,170 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tiercel::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 void intersect_words(std::uint64_t* __restrict mask, const std::uint64_t* __restrict other, std::size_t word_count) {
   for (std::size_t i = 0; i < word_count; ++i) mask[i] &= other[i];
 }
 
+// Writes kAlways rows whether or not the word has them, since a branch on each bit would be mispredicted.
+template <int kAlways>
+HWY_INLINE RowIndex* expand_sparse_word(std::uint64_t word, RowIndex first_row, RowIndex* rows) {
+  RowIndex* const end = rows + std::popcount(word);
+  do {
+#pragma GCC unroll 8
+    for (int i = 0; i < kAlways; ++i) {
+      RowIndex row = first_row + static_cast<RowIndex>(std::countr_zero(word));
+      asm("" : "+r"(row));  // Keeps the stores scalar: assembling a vector from them is slower.
+      *rows++ = row;
+      word &= word - 1;
+    }
+  } while (word != 0);
+  return end;
+}
+
+HWY_INLINE RowIndex* expand_dense_word(std::uint64_t word, RowIndex first_row, RowIndex* rows) {
+#if HWY_TARGET == HWY_AVX3
+  const hn::Full512<RowIndex> d;
+  auto candidates = hn::Iota(d, 0) + hn::Set(d, first_row);
+  for (int shift = 0; shift < 64; shift += 16) {
+    const auto bits = static_cast<__mmask16>(word >> shift);
+    // Merging, because the zeroing form has a false dependency on some processors.
+    _mm512_storeu_si512(rows, _mm512_mask_compress_epi32(candidates.raw, bits, candidates.raw));
+    rows += std::popcount(bits);
+    candidates += hn::Set(d, 16);
+  }
+#else
+  const hn::CappedTag<RowIndex, 8> d;
+  const hn::Rebind<std::uint8_t, decltype(d)> d_bytes;
+  auto first = hn::Set(d, first_row);
+  for (int shift = 0; shift < 64; shift += 8) {
+    const auto bits = static_cast<std::uint8_t>(word >> shift);
+    for (std::size_t i = 0; i < 8; i += hn::Lanes(d)) {
+      hn::StoreU(hn::PromoteTo(d, hn::LoadU(d_bytes, kSetBitPositions[bits].data() + i)) + first, d, rows + i);
+    }
+    rows += std::popcount(bits);
+    first += hn::Set(d, 8);
+  }
+#endif
+  return rows;
+}
+
+// Lists the words of a block that have any bit, and expands them in the way that suits their mean density.
+RowIndex* expand_block(const std::uint64_t* words, std::size_t word_count, RowIndex first_row, RowIndex* rows) {
+  std::uint64_t live = 0;
+  std::size_t bit_count = 0;
+  for (std::size_t i = word_count; i-- > 0;) {
+    live = live * 2 + (words[i] != 0 ? 1 : 0);
+    bit_count += std::popcount(words[i]);
+  }
+  const std::size_t live_count = std::popcount(live);
+  constexpr std::size_t kDenseBitsPerWord = HWY_TARGET == HWY_AVX3 ? 3 : HWY_TARGET == HWY_SCALAR ? 64 : 6;
+  const bool dense = bit_count > live_count * kDenseBitsPerWord;
+  const bool mostly_single = bit_count * 4 <= live_count * 5;
+  for (; live != 0; live &= live - 1) {
+    const auto i = static_cast<RowIndex>(std::countr_zero(live));
+    const RowIndex first = first_row + i * 64;
+    rows = dense           ? expand_dense_word(words[i], first, rows)
+           : mostly_single ? expand_sparse_word<2>(words[i], first, rows)
+                           : expand_sparse_word<5>(words[i], first, rows);
+  }
+  return rows;
+}
+
+std::size_t expand_mask(const std::uint64_t* words, std::size_t row_count, RowIndex first_row, RowIndex* rows) {
+  const std::size_t whole_words = row_count / 64;
+  RowIndex* end = rows;
+  for (std::size_t i = 0; i < whole_words; i += 64) {
+    end = expand_block(words + i, std::min<std::size_t>(64, whole_words - i), first_row + static_cast<RowIndex>(i * 64),
+                       end);
+  }
+  if (row_count % 64 != 0) {
+    const std::uint64_t last = word_of_rows(words, whole_words * 64, row_count);
+    end = expand_block(&last, 1, first_row + static_cast<RowIndex>(whole_words * 64), end);
+  }
+  return static_cast<std::size_t>(end - rows);
+}
+
+void pack_bytes(const std::int8_t* bytes, std::size_t row_count, std::uint64_t* mask) {
+  for (std::size_t first = 0; first < row_count; first += 64) {
+    std::uint64_t word = 0;
+#if HWY_TARGET == HWY_SCALAR
+    for (std::size_t i = 0; i < 64; i += 8) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, bytes + first + i, 8);
+      word |= ((eight & 0x0101010101010101) * 0x0102040810204080) >> 56 << i;
+    }
+#else
+    const hn::ScalableTag<std::int8_t> d;
+    for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(d, hn::TestBit(hn::LoadU(d, bytes + first + i), hn::Set(d, 1)),
+                        reinterpret_cast<std::uint8_t*>(&bits));
+      word |= bits << i;
+    }
+#endif
+    mask[first / 64] = word & low_bits(row_count - first);
+  }
+}
+
+void unpack_bytes(const std::uint64_t* words, std::size_t row_count, std::int8_t* bytes) {
+  const auto* bits = reinterpret_cast<const std::uint8_t*>(words);
+#if HWY_TARGET == HWY_SCALAR
+  for (std::size_t i = 0; i < row_count; i += 8) {
+    const std::uint64_t spread = bits[i / 8] * std::uint64_t{0x0101010101010101} & 0x8040201008040201;
+    const std::uint64_t eight = (spread + 0x7f7f7f7f7f7f7f7f) >> 7 & 0x0101010101010101;
+    std::memcpy(bytes + i, &eight, 8);
+  }
+#else
+  const hn::ScalableTag<std::int8_t> d;
+  for (std::size_t i = 0; i < row_count; i += hn::Lanes(d)) {
+    hn::StoreU(hn::IfThenElseZero(hn::LoadMaskBits(d, bits + i / 8), hn::Set(d, 1)), d, bytes + i);
+  }
+#endif
+}
+
+void gather_words(const std::uint64_t* source, const RowIndex* rows, std::size_t count, std::uint64_t* destination) {
+  for (std::size_t first = 0; first < count; first += 64) {
+    std::uint64_t word = 0;
+#pragma GCC unroll 4
+    for (std::size_t i = std::min(count, first + 64); i > first; --i) {
+      word = word * 2 + (source[rows[i - 1] / 64] >> (rows[i - 1] % 64) & 1);
+    }
+    destination[first / 64] = word;
+  }
+}
+
+HWY_INLINE std::uint64_t extract_bits(std::uint64_t word, std::uint64_t mask) {
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  return _pext_u64(word, mask);
+#else
+  std::uint64_t result = 0;
+  for (int i = 0; mask != 0; mask &= mask - 1, ++i) result |= (word >> std::countr_zero(mask) & 1) << i;
+  return result;
+#endif
+}
+
+void compress_words(const std::uint64_t* source, const std::uint64_t* mask, std::size_t row_count,
+                    std::uint64_t* destination) {
+  std::uint64_t pending = 0;
+  std::size_t pending_count = 0;
+  for (std::size_t first = 0; first < row_count; first += 64) {
+    const std::uint64_t selected = word_of_rows(mask, first, row_count);
+    const std::uint64_t bits = extract_bits(source[first / 64], selected);
+    const std::size_t total = pending_count + std::popcount(selected);
+    pending |= bits << pending_count;
+    *destination = pending;
+    destination += total / 64;
+    pending = total >= 64 ? bits >> 1 >> (63 - pending_count) : pending;
+    pending_count = total % 64;
+  }
+  *destination = pending;
+}
+
+}  // namespace
 }  // namespace tiercel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -21,6 +183,34 @@ namespace tiercel {
 
 void intersect_mask(std::uint64_t* mask, const std::uint64_t* other, std::size_t row_count) {
   if (other != nullptr) TIERCEL_SIMD_DISPATCH(intersect_words)(mask, other, mask_words(row_count));
+}
+
+std::size_t count_set_bits(const std::uint64_t* words, std::size_t row_count) {
+  std::size_t count = 0;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < row_count / 64; ++i) count += std::popcount(words[i]);
+  return row_count % 64 == 0 ? count : count + std::popcount(word_of_rows(words, row_count / 64 * 64, row_count));
+}
+
+std::size_t mask_to_rows(const std::uint64_t* words, std::size_t row_count, RowIndex first_row, RowIndex* rows) {
+  return TIERCEL_SIMD_DISPATCH(expand_mask)(words, row_count, first_row, rows);
+}
+
+void bytes_to_mask(const std::int8_t* bytes, std::size_t row_count, std::uint64_t* mask) {
+  TIERCEL_SIMD_DISPATCH(pack_bytes)(bytes, row_count, mask);
+}
+
+void mask_to_bytes(const std::uint64_t* words, std::size_t row_count, std::int8_t* bytes) {
+  TIERCEL_SIMD_DISPATCH(unpack_bytes)(words, row_count, bytes);
+}
+
+void gather_bits(const std::uint64_t* source, const RowIndex* rows, std::size_t count, std::uint64_t* destination) {
+  TIERCEL_SIMD_DISPATCH(gather_words)(source, rows, count, destination);
+}
+
+void compress_bits(const std::uint64_t* source, const std::uint64_t* mask, std::size_t row_count,
+                   std::uint64_t* destination) {
+  TIERCEL_SIMD_DISPATCH(compress_words)(source, mask, row_count, destination);
 }
 
 }  // namespace tiercel

@@ -23,7 +23,11 @@ Vector flatten(Vector vector, std::size_t row_count, Arena& arena);
 Vector to_lane(Vector vector, std::size_t row_count, Lane lane, Arena& arena);
 // One value a row in layout.lane: codes into layout.dictionary if it has one, and otherwise flat.
 Vector to_layout(Vector vector, std::size_t row_count, const ColumnLayout& layout, Arena& arena);
-// The vector over values that were kept in a layout.
+// Writes what to_layout() would give as `data` to `destination`, and not a byte more. It leaves validity alone.
+void store_in_layout(Vector vector, std::size_t row_count, const ColumnLayout& layout, void* destination, Arena& arena);
+// The same for validity, as bits [first_bit, first_bit + row_count) of `destination`.
+void store_validity(Vector vector, std::size_t row_count, std::uint64_t* destination, std::size_t first_bit);
+// The vector over values that were kept in a layout. It is stable unless it holds StringRefs.
 Vector vector_in_layout(const void* data, const std::uint64_t* validity, const ColumnLayout& layout);
 
 // Row rows[i] as row i. The form and lane stay.
