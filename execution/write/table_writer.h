@@ -8,7 +8,7 @@ namespace tiercel {
 // The sink of CREATE TABLE AS and INSERT. Workers encode row groups in parallel, and the rows keep their order.
 class TableWriter : public Sink {
  public:
-  // After finish(). All but the last are full.
+  // After finish(). All but the last are full, unless one morsel held up many rows behind it.
   virtual std::vector<RowGroupPtr> take_row_groups() = 0;
   virtual std::uint64_t row_count() const = 0;
 };

@@ -1,0 +1,50 @@
+// A sink that keeps copies of its batches in row order, to be scanned any number of times.
+//
+// The copies are marked stable, so the collection must last as long as the query.
+#pragma once
+
+#include <mutex>
+#include <span>
+
+#include "execution/operator.h"
+
+namespace tiercel {
+
+class BatchCollection final : public Sink {
+ public:
+  // Keeps the columns at `positions` of each batch, in that order.
+  BatchCollection(std::vector<std::size_t> positions, QueryContext& context);
+
+  std::unique_ptr<LocalSink> open_local() override;
+  void finish() override;
+
+  // These need finish().
+  std::span<const Batch> batches() const { return batches_; }
+  std::uint64_t row_count() const { return row_count_; }
+
+  // A source of some of the kept columns, in rows [first_row, end_row) as far as they exist. It may be made at any
+  // time, and prepared after finish().
+  std::unique_ptr<Source> scan(std::vector<std::size_t> positions, std::uint64_t first_row = 0,
+                               std::uint64_t end_row = ~std::uint64_t{0}) const;
+
+ private:
+  class Local;
+  struct NumberedBatch {
+    std::size_t sequence;
+    Batch batch;
+  };
+
+  std::vector<std::size_t> positions_;
+  QueryContext& context_;
+  std::mutex mutex_;
+  std::vector<Arena> arenas_;             // Guarded by mutex_.
+  std::vector<NumberedBatch> unordered_;  // Guarded by mutex_.
+  std::vector<Batch> batches_;
+  std::uint64_t row_count_ = 0;
+};
+
+// How many of `batch_count` stored batches make a morsel: few enough that every thread gets several morsels, and
+// enough that a small input wakes no thread.
+std::size_t batches_per_morsel(std::size_t batch_count, std::size_t thread_count);
+
+}  // namespace tiercel
