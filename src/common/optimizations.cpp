@@ -27,6 +27,8 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"direct_aggregation", "Indexes an array by the packed keys, when their domain is small."},
 
     // Sorting.
+    {"packed_sort_keys", "Gives an integer sort key only the bits that the range of its values needs."},
+    {"top_n_bound", "Rejects rows that come after the last of a top-N's best rows so far, before copying them."},
 };
 
 std::size_t index_of(std::string_view name) {
