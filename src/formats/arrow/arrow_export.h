@@ -36,7 +36,7 @@ class ArrowBatchBuilder {
   Arena scratch_;
   std::vector<Column> columns_;
   std::size_t row_count_ = 0;
-  std::size_t expected_row_count_ = 0;  // Of a batch that outgrows its first rows.
+  std::size_t expected_row_count_ = 0;  // What buffers are sized for: a guess from the record batch before.
 };
 
 }  // namespace tiercel

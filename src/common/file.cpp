@@ -1,0 +1,143 @@
+#include "common/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "common/error.h"
+#include "common/system.h"
+
+namespace tiercel {
+namespace {
+
+[[noreturn]] void throw_system_error(std::string_view action, const std::string& path, int error_number) {
+  throw Error(ErrorCode::kIo, "cannot {} \"{}\": {}", action, path, std::generic_category().message(error_number));
+}
+
+class LocalFile final : public File {
+ public:
+  // O_NONBLOCK keeps a named pipe from blocking before it can be refused.
+  explicit LocalFile(std::string path)
+      : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (descriptor_ < 0) throw_system_error("open", path_, errno);
+    struct stat status{};
+    if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+      ::close(descriptor_);
+      throw Error(ErrorCode::kIo, "cannot open \"{}\": it is not a regular file", path_);
+    }
+    version_ = {static_cast<std::uint64_t>(status.st_size),
+                status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+  }
+  LocalFile(const LocalFile&) = delete;
+  LocalFile& operator=(const LocalFile&) = delete;
+  ~LocalFile() override { ::close(descriptor_); }
+
+  const std::string& path() const override { return path_; }
+  FileVersion version() const override { return version_; }
+
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    while (!bytes.empty()) {
+      const ssize_t count = ::pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw_system_error("read", path_, errno);
+      if (count == 0) throw Error(ErrorCode::kIo, "cannot read \"{}\": it ends before byte {}", path_, offset);
+      offset += static_cast<std::uint64_t>(count);
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    }
+  }
+
+ private:
+  std::string path_;
+  int descriptor_;
+  FileVersion version_;
+};
+
+void require_no_zero_byte(const std::string& path) {
+  if (path.find('\0') != std::string::npos) {
+    throw Error(ErrorCode::kIo, "cannot open \"{}\": a zero byte follows in the path", path.substr(0, path.find('\0')));
+  }
+}
+
+bool has_wildcard(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
+
+bool is_regular_file(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// Links are not followed, since they may form a cycle.
+bool is_real_folder(const std::string& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// A folder that cannot be listed is an error, or its rows would be missing unnoticed.
+std::vector<std::string> names_matching(const std::string& folder, const std::string& pattern) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.empty() ? "." : folder.c_str()), ::closedir);
+  if (listing == nullptr && errno != ENOENT && errno != ENOTDIR) throw_system_error("list", folder, errno);
+  std::vector<std::string> names;
+  while (const dirent* entry = listing == nullptr ? nullptr : ::readdir(listing.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != ".." && ::fnmatch(pattern.c_str(), entry->d_name, FNM_PERIOD) == 0) {
+      names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+// `folder` is empty or ends in a slash.
+void collect_matches(const std::string& folder, std::string_view pattern, std::vector<std::string>& paths) {
+  check_stack_space();
+  const std::size_t slash = pattern.find('/');
+  const bool last = slash == std::string_view::npos;
+  const std::string component(pattern.substr(0, slash));
+  const std::string_view rest = last ? "*" : pattern.substr(slash + 1);
+  if (component == "**") {
+    collect_matches(folder, rest, paths);
+    for (const std::string& name : names_matching(folder, "*")) {
+      if (is_real_folder(folder + name)) collect_matches(folder + name + '/', pattern, paths);
+    }
+    return;
+  }
+  for (const std::string& name : has_wildcard(component) ? names_matching(folder, component) : std::vector{component}) {
+    if (!last) {
+      collect_matches(folder + name + '/', rest, paths);
+    } else if (is_regular_file(folder + name)) {
+      paths.push_back(folder + name);
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<File> open_file(const std::string& path) {
+  require_no_zero_byte(path);
+  return std::make_unique<LocalFile>(path);
+}
+
+std::unique_ptr<File> reopen_file(const std::string& path, const FileVersion& version) {
+  std::unique_ptr<File> file = open_file(path);
+  if (file->version() != version) {
+    throw Error(ErrorCode::kIo, "\"{}\" changed while it was being read", path).hint("run the statement again");
+  }
+  return file;
+}
+
+std::vector<std::string> glob_files(const std::string& pattern) {
+  require_no_zero_byte(pattern);
+  if (!has_wildcard(pattern) || is_regular_file(pattern)) return {pattern};
+  std::vector<std::string> paths;
+  collect_matches("", pattern, paths);
+  if (paths.empty()) throw Error(ErrorCode::kIo, "no file matches \"{}\"", pattern);
+  std::ranges::sort(paths);
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  return paths;
+}
+
+}  // namespace tiercel

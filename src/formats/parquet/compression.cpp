@@ -1,0 +1,123 @@
+#include "formats/parquet/compression.h"
+
+#include <brotli/decode.h>
+#include <lz4.h>
+#include <snappy.h>
+#include <zstd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include <span>
+
+#include "common/error.h"
+#include "formats/parquet/byte_cursor.h"
+
+namespace tiercel::parquet {
+namespace {
+
+// Each of these tells whether the input was well formed and filled the output exactly. Both are below 2 GiB.
+using Output = std::span<char>;
+
+bool copy_bytes(std::string_view input, Output output) {
+  return input.size() == output.size() && input.copy(output.data(), output.size()) == output.size();
+}
+
+bool expand_snappy(std::string_view input, Output output) {
+  std::size_t size = 0;
+  return snappy::GetUncompressedLength(input.data(), input.size(), &size) && size == output.size() &&
+         snappy::RawUncompress(input.data(), input.size(), output.data());
+}
+
+// A page may hold several gzip members, one after another.
+bool expand_gzip(std::string_view input, Output output) {
+  constexpr int kGzipOrZlibHeader = 32;
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(input.data()),
+                  .avail_in = static_cast<uInt>(input.size()),
+                  .next_out = reinterpret_cast<Bytef*>(output.data()),
+                  .avail_out = static_cast<uInt>(output.size())};
+  if (inflateInit2(&stream, MAX_WBITS + kGzipOrZlibHeader) != Z_OK) throw std::bad_alloc();
+  int status = inflate(&stream, Z_FINISH);
+  while (status == Z_STREAM_END && stream.avail_out != 0 && inflateReset(&stream) == Z_OK) {
+    status = inflate(&stream, Z_FINISH);
+  }
+  inflateEnd(&stream);
+  return status == Z_STREAM_END && stream.avail_out == 0;
+}
+
+bool expand_brotli(std::string_view input, Output output) {
+  std::size_t size = output.size();
+  return BrotliDecoderDecompress(input.size(), reinterpret_cast<const std::uint8_t*>(input.data()), &size,
+                                 reinterpret_cast<std::uint8_t*>(output.data())) == BROTLI_DECODER_RESULT_SUCCESS &&
+         size == output.size();
+}
+
+bool expand_zstd(std::string_view input, Output output) {
+  return ZSTD_decompress(output.data(), output.size(), input.data(), input.size()) == output.size();
+}
+
+bool expand_lz4(std::string_view input, Output output) {
+  const auto size = static_cast<int>(output.size());
+  return LZ4_decompress_safe(input.data(), output.data(), static_cast<int>(input.size()), size) == size;
+}
+
+// Hadoop puts the two sizes before each block.
+bool expand_hadoop_lz4(std::string_view input, Output output) {
+  while (input.size() >= 8) {
+    const std::size_t size = __builtin_bswap32(load<std::uint32_t>(input.data()));
+    const std::size_t compressed_size = __builtin_bswap32(load<std::uint32_t>(input.data() + 4));
+    input.remove_prefix(8);
+    if (size > output.size() || compressed_size > input.size()) return false;
+    if (!expand_lz4(input.substr(0, compressed_size), output.first(size))) return false;
+    input.remove_prefix(compressed_size);
+    output = output.subspan(size);
+  }
+  return input.empty() && output.empty();
+}
+
+// Writers have meant both by this codec.
+bool expand_legacy_lz4(std::string_view input, Output output) {
+  return expand_hadoop_lz4(input, output) || expand_lz4(input, output);
+}
+
+struct Expander {
+  bool (*expand)(std::string_view input, Output output);
+  std::size_t max_ratio;
+};
+
+Expander expander_for(Codec codec) {
+  switch (codec) {
+    case Codec::kNone:
+      return {copy_bytes, 1};
+    case Codec::kSnappy:
+      return {expand_snappy, 22};
+    case Codec::kGzip:
+      return {expand_gzip, 1032};
+    case Codec::kBrotli:
+      return {expand_brotli, std::size_t{1} << 22};
+    case Codec::kLegacyLz4:
+      return {expand_legacy_lz4, 255};
+    case Codec::kZstd:
+      return {expand_zstd, 32'768};
+    case Codec::kLz4:
+      return {expand_lz4, 255};
+    case Codec::kLzo:
+      throw Error(ErrorCode::kUnsupported, "LZO compression is not supported");
+  }
+  throw Error(ErrorCode::kUnsupported, "compression codec {} is not supported", static_cast<int>(codec));
+}
+
+}  // namespace
+
+Buffer decompress(Codec codec, std::string_view input, std::size_t size, MemoryPool& memory) {
+  const Expander expander = expander_for(codec);
+  require(size <= input.size() * expander.max_ratio, "a page declares more bytes than it can hold");
+  Buffer output = memory.allocate(size);
+  require(size == 0 || expander.expand(input, {output.as<char>(), size}), "a page does not decompress");
+  return output;
+}
+
+std::uint32_t page_checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+}  // namespace tiercel::parquet

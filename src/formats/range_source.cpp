@@ -1,0 +1,153 @@
+#include "formats/range_source.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "formats/range_kernels.h"
+#include "formats/source_support.h"
+#include "types/text.h"
+
+namespace tiercel {
+namespace {
+
+// As many as a stored row group has.
+constexpr std::size_t kMorselRows = 60 * kBatchRows;
+
+// There can be 2^64 terms, so positions have 128 bits.
+struct Sequence {
+  Int128 start = 0;
+  Int128 step = 1;
+  Int128 count = 0;
+
+  Int128 term(Int128 position) const { return start + position * step; }
+
+  IntegerRange range() const {
+    if (count == 0) return {0, 0};
+    return step > 0 ? IntegerRange{start, term(count - 1)} : IntegerRange{term(count - 1), start};
+  }
+
+  Sequence morsel(std::size_t index) const {
+    const Int128 first = Int128{index} * kMorselRows;
+    return {term(first), step, std::min<Int128>(kMorselRows, count - first)};
+  }
+};
+
+class RangeReader final : public MorselReader {
+ public:
+  explicit RangeReader(const Sequence& sequence) : sequence_(sequence), lane_(lane_for(sequence.range())) {}
+
+  ZoneVerdict judge(std::size_t morsel, std::size_t /*column*/, const ColumnFilter& filter) override {
+    const IntegerRange values = sequence_.morsel(morsel).range();
+    if (const auto* is_null = std::get_if<IsNull>(&filter)) {
+      return is_null->negated ? ZoneVerdict::kEveryRow : ZoneVerdict::kNoRow;
+    }
+    if (const auto* wanted = std::get_if<IntegerRange>(&filter); wanted != nullptr && wanted->contains(values)) {
+      return ZoneVerdict::kEveryRow;
+    }
+    return integers_admitted_by(filter).intersect(values).empty() ? ZoneVerdict::kNoRow : ZoneVerdict::kSomeRows;
+  }
+
+  std::size_t open(std::size_t morsel) override {
+    morsel_ = sequence_.morsel(morsel);
+    return static_cast<std::size_t>(morsel_.count);
+  }
+
+  Vector read(std::size_t /*column*/, const RowSelection& selection, Arena& arena) override {
+    void* values = arena.allocate<std::byte>(selection.count * lane_bytes(lane_));
+    const auto step = static_cast<std::int64_t>(morsel_.step);
+    if (selection.contiguous()) {
+      write_terms(static_cast<std::int64_t>(morsel_.term(selection.first)), step, nullptr, selection.count, lane_,
+                  values);
+    } else {
+      write_terms(static_cast<std::int64_t>(morsel_.start), step, selected_rows(selection, arena), selection.count,
+                  lane_, values);
+    }
+    return {.data = values, .lane = lane_};
+  }
+
+ private:
+  Sequence sequence_;
+  Lane lane_;
+  Sequence morsel_;
+};
+
+class RangeScan final : public SourceScan {
+ public:
+  explicit RangeScan(const Sequence& sequence) : sequence_(sequence) {}
+
+  std::size_t morsel_count() const override {
+    return static_cast<std::size_t>((sequence_.count + kMorselRows - 1) / kMorselRows);
+  }
+  std::unique_ptr<MorselReader> make_reader() const override { return std::make_unique<RangeReader>(sequence_); }
+
+ private:
+  Sequence sequence_;
+};
+
+class RangeSource final : public TableSource {
+ public:
+  RangeSource(std::string_view name, const Sequence& sequence)
+      : schema_{{std::string(name), TypeId::kBigInt}}, sequence_(sequence) {}
+
+  const Schema& schema() const override { return schema_; }
+  double estimated_row_count() const override { return static_cast<double>(sequence_.count); }
+
+  ColumnStatistics statistics(std::size_t /*column*/) const override {
+    return {.facts = {.range = sequence_.range(), .nullable = false},
+            .unique = true,
+            .ascending = sequence_.step > 0,
+            .distinct_count = estimated_row_count()};
+  }
+
+  std::unique_ptr<SourceScan> scan(const ScanOptions& /*options*/) const override {
+    return std::make_unique<RangeScan>(sequence_);
+  }
+
+ private:
+  Schema schema_;
+  Sequence sequence_;
+};
+
+Int128 bigint_argument(std::string_view function, const Value& value) {
+  const TypeId type = value.type().id();
+  if (type == TypeId::kDate || type == TypeId::kTimestamp || type == TypeId::kInterval) {
+    throw Error(ErrorCode::kUnsupported, "{}() over dates and timestamps is not supported", function);
+  }
+  Int128 result = 0;
+  if (value.type().is_integer()) {
+    result = value.as_integral();
+  } else if (type != TypeId::kVarchar || !parse_integer(value.as_string(), result)) {
+    throw Error(ErrorCode::kTypeMismatch, "{}() takes BIGINT arguments, not the {} {}", function, value.type().name(),
+                value.to_sql());
+  }
+  if (!lane_range(Lane::kInt64).contains(result)) {
+    throw Error(ErrorCode::kOutOfRange, "the argument {} of {}() does not fit BIGINT", value.to_sql(), function);
+  }
+  return result;
+}
+
+Sequence sequence_of(std::string_view function, const TableFunctionCall& call, bool includes_stop) {
+  const std::vector<Value>& arguments = call.arguments;
+  if (arguments.empty() || arguments.size() > 3 || !call.named_arguments.empty()) {
+    throw Error(ErrorCode::kInvalidArgument, "{}() takes (stop), (start, stop) or (start, stop, step)", function);
+  }
+  if (std::ranges::any_of(arguments, &Value::is_null)) return {};
+  const Int128 start = arguments.size() > 1 ? bigint_argument(function, arguments[0]) : 0;
+  const Int128 stop = bigint_argument(function, arguments[arguments.size() > 1 ? 1 : 0]);
+  const Int128 step = arguments.size() > 2 ? bigint_argument(function, arguments[2]) : 1;
+  if (step == 0) throw Error(ErrorCode::kInvalidArgument, "the step of {}() cannot be 0", function);
+  const Int128 reach = (step > 0 ? stop - start : start - stop) - (includes_stop ? 0 : 1);
+  return {start, step, reach < 0 ? 0 : reach / (step > 0 ? step : -step) + 1};
+}
+
+}  // namespace
+
+std::shared_ptr<const TableSource> open_range(const TableFunctionCall& call, MemoryPool& /*memory*/) {
+  return std::make_shared<RangeSource>("range", sequence_of("range", call, false));
+}
+
+std::shared_ptr<const TableSource> open_generate_series(const TableFunctionCall& call, MemoryPool& /*memory*/) {
+  return std::make_shared<RangeSource>("generate_series", sequence_of("generate_series", call, true));
+}
+
+}  // namespace tiercel

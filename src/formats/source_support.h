@@ -1,0 +1,39 @@
+// What the sources in this layer share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/table_functions.h"
+
+namespace tiercel {
+
+// The files that a call's one positional argument names, in order. There is at least one.
+std::vector<std::string> files_named_by(std::string_view function, const TableFunctionCall& call);
+
+// Renames a field that repeats an earlier name, whatever the case: a, a_1, a_2.
+void make_names_unique(Schema& schema);
+
+// A range outside which no integer passes the filter.
+IntegerRange integers_admitted_by(const ColumnFilter& filter);
+
+// The positions in the morsel of the selected rows.
+const RowIndex* selected_rows(const RowSelection& selection, Arena& arena);
+
+// Cuts a series of parts, such as files or row groups, into morsels, in space that does not grow with their number.
+class MorselMap {
+ public:
+  struct Place {
+    std::size_t part;
+    std::size_t morsel_in_part;
+  };
+
+  void add_part(std::size_t morsel_count) { ends_.push_back(this->morsel_count() + morsel_count); }
+  std::size_t morsel_count() const { return ends_.empty() ? 0 : ends_.back(); }
+  Place locate(std::size_t morsel) const;
+
+ private:
+  std::vector<std::size_t> ends_;
+};
+
+}  // namespace tiercel
