@@ -24,7 +24,12 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"direct_join", "Indexes a bitmap or an array by the key, when the build side's keys are dense."},
 
     // Aggregation.
+    {"packed_group_keys", "Gives each group key only the bits that its range, dictionary or length needs."},
     {"direct_aggregation", "Indexes an array by the packed keys, when their domain is small."},
+    {"register_aggregation", "Keeps the sums of a handful of groups in SIMD registers."},
+    {"clustered_aggregation", "Adds up runs of equal keys, and neither hashes nor merges keys that arrive in order."},
+    {"aggregation_bypass", "Partitions rows without looking them up, while a worker's table does not reduce them."},
+    {"dictionary_grouping", "Looks up a group once for each code, when keys arrive with dictionaries of their own."},
 
     // Sorting.
     {"packed_sort_keys", "Gives an integer sort key only the bits that the range of its values needs."},

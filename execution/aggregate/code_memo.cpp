@@ -1,0 +1,98 @@
+#include "execution/aggregate/code_memo.h"
+
+#include "execution/aggregate/key_kernels.h"
+#include "types/vector_ops.h"
+
+namespace tiercel {
+namespace {
+
+constexpr unsigned kMaxCombinationBits = 18;
+
+// NULL takes the code after the last.
+unsigned code_bits(const Vector& key) { return static_cast<unsigned>(std::bit_width(key.dictionary->size)); }
+
+}  // namespace
+
+CodeMemo::CodeMemo(const KeyCodec& codec, MemoryPool& pool)
+    : codec_(codec), dictionary_ids_(codec.key_count()), groups_(pool) {}
+
+const RowIndex* CodeMemo::find_or_add(const Batch& batch, GroupTable& table, Arena& scratch) {
+  const std::size_t combination_count = count_combinations(batch);
+  if (combination_count == 0) return nullptr;
+  if (!note_dictionaries(batch)) {
+    forget();
+    // A large memo is worth clearing only for dictionaries that have proven to last.
+    if (combination_count > 4 * batch.row_count) return nullptr;
+  }
+  groups_.resize_zeroed(combination_count);
+
+  RowIndex* combinations = combine_codes(batch, scratch);
+  auto* groups = scratch.allocate<RowIndex>(batch.row_count);
+  if (!recall(combinations, batch.row_count, groups)) {
+    look_up_new(batch, combinations, table, scratch);
+    recall(combinations, batch.row_count, groups);
+  }
+  return groups;
+}
+
+std::size_t CodeMemo::count_combinations(const Batch& batch) const {
+  unsigned bits = 0;
+  for (std::size_t key = 0; key < codec_.key_count(); ++key) {
+    if (!batch.columns[key].is_dictionary()) return 0;
+    bits += code_bits(batch.columns[key]);
+    if (bits > kMaxCombinationBits) return 0;
+  }
+  return std::size_t{1} << bits;
+}
+
+bool CodeMemo::note_dictionaries(const Batch& batch) {
+  bool same = true;
+  for (std::size_t key = 0; key < codec_.key_count(); ++key) {
+    const std::uint64_t id = batch.columns[key].dictionary->id;
+    same &= std::exchange(dictionary_ids_[key], id) == id;
+  }
+  return same;
+}
+
+RowIndex* CodeMemo::combine_codes(const Batch& batch, Arena& scratch) const {
+  auto* combinations = scratch.allocate<RowIndex>(batch.row_count);
+  unsigned shift = 0;
+  for (std::size_t key = 0; key < codec_.key_count(); ++key) {
+    const Vector& column = batch.columns[key];
+    const Vector codes = replace_nulls(column.codes(), batch.row_count, column.dictionary->size, scratch);
+    pack_bits(codes, batch.row_count, 0, shift, key == 0, Lane::kInt32, combinations);
+    shift += code_bits(column);
+  }
+  return combinations;
+}
+
+bool CodeMemo::recall(const RowIndex* combinations, std::size_t count, RowIndex* groups) const {
+  const RowIndex* known = groups_.data();
+  RowIndex all_bits = 0;
+#pragma GCC unroll 4
+  for (std::size_t row = 0; row < count; ++row) all_bits |= groups[row] = known[combinations[row]] - 1;
+  return all_bits >> 31 == 0;
+}
+
+void CodeMemo::look_up_new(const Batch& batch, const RowIndex* combinations, GroupTable& table, Arena& scratch) {
+  RowIndex* known = groups_.data();
+  auto* new_rows = scratch.allocate<RowIndex>(batch.row_count);
+  std::size_t new_count = 0;
+  for (std::size_t row = 0; row < batch.row_count; ++row) {
+    const RowIndex is_new = known[combinations[row]] == 0 ? 1 : 0;
+    known[combinations[row]] |= is_new;  // So that only its first row is looked up.
+    new_rows[new_count] = static_cast<RowIndex>(row);
+    new_count += is_new;
+  }
+
+  auto* keys = scratch.allocate<Vector>(codec_.key_count());
+  for (std::size_t key = 0; key < codec_.key_count(); ++key) {
+    keys[key] = gather(batch.columns[key], new_rows, new_count, scratch);
+  }
+  auto* encoded = scratch.allocate<Vector>(codec_.column_count());
+  codec_.encode(keys, new_count, encoded, scratch);
+  const RowIndex* groups = table.find_or_add(encoded, new_count, scratch);
+  for (std::size_t i = 0; i < new_count; ++i) known[combinations[new_rows[i]]] = groups[i] + 1;
+}
+
+}  // namespace tiercel

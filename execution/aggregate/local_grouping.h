@@ -1,0 +1,64 @@
+// One worker's share of a grouping. It takes no lock, and chooses from the rows that it meets how to find their groups:
+//
+//   ascending --a key descends--> hashing <--the table reduces little / some blocks later--> bypassing
+//       |                            |                                                           |
+//       +----------------------------+--the rows would pay for an array over the domain----------+--> direct
+//
+// Outside the direct mode it fills a cache-sized table, which it empties into blocks.
+#pragma once
+
+#include "execution/aggregate/code_memo.h"
+#include "execution/aggregate/direct_table.h"
+#include "execution/aggregate/group_block.h"
+
+namespace tiercel {
+
+class LocalGrouping {
+ public:
+  explicit LocalGrouping(const GroupingPlan& plan);
+  LocalGrouping(const LocalGrouping&) = delete;
+  LocalGrouping& operator=(const LocalGrouping&) = delete;
+
+  // These two take batches as GroupingPlan describes them. Neither resets `scratch`.
+  void add_rows(std::size_t pass, const Batch& batch, Arena& scratch);
+  void add_partial_states(const Batch& groups, Arena& scratch);
+  // Says that the next row need not follow the last in the input.
+  void end_morsel(Arena& scratch);
+
+  // Null unless the mode is direct.
+  const DirectTable* direct_table() const { return direct_.get(); }
+  // Moves all that it has into an array.
+  void become_direct();
+  // Empties the table into a block. `alone` says that no other worker has rows.
+  void flush(bool alone);
+  std::size_t unflushed_groups() const { return table_.size(); }
+  // In the order of their rows.
+  std::vector<GroupBlock>& blocks() { return blocks_; }
+
+ private:
+  enum class Mode : std::uint8_t { kAscending, kHashing, kBypassing, kDirect };
+
+  void choose_first_mode();
+  GroupedRows place(const Vector* keys, std::size_t count, Arena& scratch);
+  std::optional<GroupedRows> append_runs(const Vector& word, std::size_t count, Arena& scratch);
+  void adapt(std::size_t row_count, Arena& scratch);
+  void flush_table(bool partition, Arena& scratch);
+
+  const GroupingPlan& plan_;
+  Arena strings_;
+  GroupTable table_;
+  CodeMemo memo_;
+  std::unique_ptr<DirectTable> direct_;
+  std::vector<GroupBlock> blocks_;
+  Batch groups_;
+
+  Mode mode_;
+  std::int64_t last_word_;  // While ascending.
+  std::size_t row_count_ = 0;
+  std::size_t table_row_count_ = 0;  // Since the table was last empty.
+  std::size_t flushed_groups_ = 0;
+  std::size_t bypass_blocks_ = 0;  // How many the last bypass was to last.
+  std::size_t bypass_blocks_left_ = 0;
+};
+
+}  // namespace tiercel
