@@ -22,6 +22,7 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Joins.
     {"direct_join", "Indexes a bitmap or an array by the key, when the build side's keys are dense."},
+    {"packed_join_keys", "Packs integer join keys into one word, so that a match needs no comparison of keys."},
 
     // Aggregation.
     {"packed_group_keys", "Gives each group key only the bits that its range, dictionary or length needs."},

@@ -1,0 +1,72 @@
+#include "execution/executor.h"
+
+#include <optional>
+
+#include "execution/job_runner.h"
+#include "execution/profiler.h"
+#include "execution/result_streamer.h"
+
+namespace tiercel {
+namespace {
+
+class DiscardingSink final : public Sink {
+ public:
+  std::unique_ptr<LocalSink> open_local() override { return std::make_unique<Local>(); }
+  void finish() override {}
+
+ private:
+  class Local final : public LocalSink {
+    void consume(const Batch& /*batch*/) override {}
+    void close() override {}
+  };
+};
+
+}  // namespace
+
+struct Executor::State {
+  State(QueryContext& context, bool profiling)
+      : context(context), runner(graph, context, profiling ? &profiler : nullptr) {}
+
+  QueryContext& context;
+  PipelineGraph graph;
+  Profiler profiler;
+  JobRunner runner;
+  std::size_t next_pipeline = 0;
+  std::optional<ResultStreamer> streamer;
+};
+
+Executor::Executor(const QueryPlan& plan, QueryContext& context, bool profiling)
+    : state_(std::make_unique<State>(context, profiling)) {
+  lower_plan(plan, context, state_->graph);
+}
+
+Executor::~Executor() = default;
+
+void Executor::run(Sink& sink) {
+  state_->graph.root.sink = {&sink, nullptr};
+  state_->runner.run(state_->graph.root);
+}
+
+std::unique_ptr<ResultChunk> Executor::next_chunk(FunctionRef<std::unique_ptr<ChunkBuilder>()> make_builder) {
+  State& state = *state_;
+  state.context.check_interrupt();
+  while (true) {
+    if (state.streamer) {
+      if (std::unique_ptr<ResultChunk> chunk = state.streamer->next(make_builder)) return chunk;
+      state.streamer.reset();
+    }
+    if (state.next_pipeline == state.graph.root.pipelines.size()) return nullptr;
+    const Pipeline& pipeline = state.graph.root.pipelines[state.next_pipeline++];
+    state.streamer.emplace(pipeline, state.runner.prepare(pipeline), state.context);
+  }
+}
+
+PlanProfile Executor::analyze() {
+  DiscardingSink sink;
+  run(sink);
+  PlanProfile& profile = state_->profiler.profile();
+  for (const Step<Operator>& step : state_->graph.described) step.op->describe(profile[step.node].details);
+  return std::move(profile);
+}
+
+}  // namespace tiercel

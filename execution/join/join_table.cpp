@@ -1,0 +1,95 @@
+#include "execution/join/join_table.h"
+
+#include "execution/join/chunks.h"
+#include "types/vector_ops.h"
+
+namespace tiercel {
+namespace {
+
+std::vector<ColumnLayout> layouts_of(const ExprList& expressions, const ColumnTable& columns) {
+  std::vector<ColumnLayout> layouts;
+  for (const ExprPtr& expression : expressions) {
+    if (expression->kind == ExpressionKind::kColumn) {
+      layouts.push_back(columns[expression->column].layout());
+      continue;
+    }
+    // Nothing would keep a derived dictionary alive.
+    ValueFacts facts = derive_facts(*expression, columns);
+    facts.dictionary = nullptr;
+    layouts.push_back(layout_of(expression->type, facts));
+  }
+  return layouts;
+}
+
+}  // namespace
+
+JoinTable::JoinTable(const JoinSpec& spec, QueryContext& context)
+    : spec_(spec),
+      context_(context),
+      rows_(layouts_of(spec.kept, context.columns), context.memory),
+      arena_(context.memory) {}
+
+void JoinTable::seal(double probe_rows, const FilterDemands& demands, JoinFilters& filters) {
+  rows_.merge(context_);
+  const auto demand_for = [&](const JoinKey& key) {
+    const auto demand = key.filter ? demands.find(*key.filter) : demands.end();
+    return demand != demands.end() ? &demand->second : nullptr;
+  };
+
+  // The index of an only key serves as its filter too.
+  const FilterDemand* shared = spec_.keys.size() == 1 ? demand_for(spec_.keys[0]) : nullptr;
+  build_index(shared != nullptr ? *shared : FilterDemand{.scanned_rows = probe_rows});
+  for (std::size_t key = 0; key < spec_.keys.size(); ++key) {
+    if (const FilterDemand* demand = demand_for(spec_.keys[key])) {
+      filters[*spec_.keys[key].filter] = build_filter(key, *demand);
+    }
+  }
+
+  if (spec_.yields_build_rows()) {
+    match_flags_ = arena_.allocate<std::int8_t>(rows_.row_count());
+    for_each_chunk(rows_.row_count(), context_,
+                   [&](std::size_t begin, std::size_t end) { std::fill(match_flags_ + begin, match_flags_ + end, 0); });
+  }
+}
+
+void JoinTable::build_index(const FilterDemand& probes) {
+  const std::size_t row_count = rows_.matchable_count();
+  if (spec_.keys.empty() || row_count == 0) {
+    index_ = make_keyless_index(row_count);
+    return;
+  }
+  std::vector<BuildKey> keys;
+  for (std::size_t key = 0; key < spec_.keys.size(); ++key) {
+    keys.push_back({rows_.column(spec_.key_positions[key]), spec_.keys[key].nulls_equal});
+  }
+  const KeyColumn& words = encoder_.emplace(keys, row_count, context_).build_words();
+  if (encoder_->is_exact() && prefers_bitmap(words, probes) && context_.optimizations.enabled("direct_join")) {
+    index_ = make_dense_index(words, spec_.needs_only_presence() ? IndexUse::kKeepPresent : IndexUse::kFind, context_);
+  } else {
+    index_ = make_hash_index(words, context_);
+  }
+}
+
+JoinFilter JoinTable::build_filter(std::size_t key, const FilterDemand& demand) {
+  if (rows_.matchable_count() == 0) return {.no_keys = true};
+  JoinFilter filter{.key_count = encoder_->is_exact() ? index_->distinct_count() : rows_.matchable_count()};
+  if (encoder_->is_identity()) filter.keys = index_->as_filter();
+  if (!filter.keys) {
+    Vector values = rows_.column(spec_.key_positions[key]);
+    values.validity = nullptr;  // Only rows that are not matchable can be NULL.
+    filter.keys =
+        build_key_filter(values, rows_.matchable_count(), filter.key_count,
+                         encoder_->is_identity() ? &encoder_->build_words() : nullptr, demand, arena_, context_);
+  }
+  return filter;
+}
+
+Vector JoinTable::fetch(std::size_t position, const RowIndex* rows, std::size_t count, Arena& arena) const {
+  const Vector& column = rows_.column(position);
+  if (rows_.row_count() > 1 || column.is_dictionary()) return gather(column, rows, count, arena);
+  Vector constant = column;
+  constant.form = VectorForm::kConstant;
+  return constant;
+}
+
+}  // namespace tiercel

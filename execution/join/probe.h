@@ -1,0 +1,15 @@
+// The streams that turn a join's matches into its rows.
+#pragma once
+
+#include "execution/join/join_table.h"
+
+namespace tiercel {
+
+// The rows that come of each probe batch.
+std::unique_ptr<BatchStream> open_probe(BatchStream& input, const JoinSpec& spec, const JoinTable& table,
+                                        QueryContext& context);
+
+// The build rows that the kind yields after all probes. A morsel is a chunk of them.
+std::unique_ptr<Source> make_build_row_source(const JoinSpec& spec, const JoinTable& table, QueryContext& context);
+
+}  // namespace tiercel
