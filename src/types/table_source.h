@@ -33,6 +33,8 @@ struct RowSelection {
 
 // The selected rows of a vector that holds a whole morsel.
 Vector select_rows(Vector column, const RowSelection& selection, Arena& arena);
+// The positions of the selected rows in the morsel.
+const RowIndex* selected_rows(const RowSelection& selection, Arena& arena);
 
 // What bounds alone say of a filter.
 enum class ZoneVerdict : std::uint8_t { kNoRow, kSomeRows, kEveryRow };
@@ -69,6 +71,9 @@ class SourceScan {
   virtual std::unique_ptr<MorselReader> make_reader() const = 0;
   // Morsels that are pieces of one row group share its number. EXPLAIN ANALYZE counts row groups.
   virtual std::size_t row_group_of(std::size_t morsel) const { return morsel; }
+  // Given the morsels that pruning left, returns those to read, in order. A source may cut them into new, finer ones,
+  // if they are too few to give every thread work.
+  virtual std::vector<std::size_t> refine(std::vector<std::size_t> morsels) { return morsels; }
 };
 
 struct ColumnStatistics {
