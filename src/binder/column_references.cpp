@@ -1,0 +1,160 @@
+// The part of ExpressionBinder that finds what a name refers to, and at which level.
+#include <algorithm>
+#include <utility>
+
+#include "binder/expression_binder.h"
+#include "binder/names.h"
+#include "common/ascii.h"
+
+namespace tiercel::binding {
+namespace {
+
+// Names that DuckDB gives a meaning although no table defines them.
+bool is_implicit_name(std::string_view name) {
+  constexpr std::string_view kNames[] = {"rowid",           "current_date",   "current_time", "current_timestamp",
+                                         "localtime",       "localtimestamp", "current_user", "current_role",
+                                         "current_catalog", "current_schema", "session_user"};
+  return std::ranges::any_of(kNames, [&](std::string_view implicit) { return equal_ignoring_case(implicit, name); });
+}
+
+}  // namespace
+
+ExprPtr ExpressionBinder::bind_node(const syntax::ColumnName& column, Syntax expression) {
+  for (ExpressionBinder* level = this; level; level = level->environment_.outer) {
+    if (ExprPtr bound = level->bind_own_name(column.path, expression.span))
+      return borrow_from(*level, std::move(bound));
+  }
+  throw_unknown_column(column.path);
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::ColumnPosition& position, Syntax expression) {
+  if (position.number > scope_.size()) {
+    throw Error(ErrorCode::kUnknownColumn, "there is no column #{}: FROM has {} columns", position.number,
+                scope_.size());
+  }
+  return reference_input(scope_.columns()[position.number - 1].qualified, expression.span);
+}
+
+ExprPtr ExpressionBinder::bind_item(std::size_t position) {
+  const SelectItem& item = (*items_)[position];
+  if (item.group && clause_.after_grouping) return item.group;
+  if (!item.expression) return reference_input(item.column, item.span);
+  const Clause clause = std::exchange(clause_, {clause_.name, position, clause_.after_grouping});
+  ExprPtr bound = bind(*item.expression);
+  clause_ = clause;
+  return bound;
+}
+
+std::optional<std::size_t> ExpressionBinder::find_alias(const syntax::Path& path) const {
+  if (clause_.visible_items == 0 || path.parts.size() != 1) return std::nullopt;
+  return items_->find_alias(path.last(), clause_.visible_items);
+}
+
+// Null if this level does not have the name.
+ExprPtr ExpressionBinder::bind_own_name(const syntax::Path& path, SourceSpan span) {
+  const std::optional<std::size_t> position = scope_.find(path);
+  if (!position) {
+    const std::optional<std::size_t> alias = find_alias(path);
+    return alias ? bind_alias(*alias) : nullptr;
+  }
+  const ScopeColumn& found = scope_.columns()[*position];
+  const ColumnId column = path.parts.size() == 1 ? found.unqualified : found.qualified;
+  if (clause_.prefers_aliases && grouping_->active() &&
+      !grouping_->is_group(*environment_.columns().reference(column))) {
+    if (const std::optional<std::size_t> alias = find_alias(path)) return bind_alias(*alias);
+  }
+  return reference_input(column, span);
+}
+
+// The alias's expression is bound again, which would give a volatile one a second value.
+ExprPtr ExpressionBinder::bind_alias(std::size_t position) {
+  ExprPtr bound = bind_item(position);
+  if (!is_volatile(*bound)) return bound;
+  throw Error(ErrorCode::kUnsupported, "reusing the alias \"{}\" of a volatile expression is not supported",
+              (*items_)[position].name)
+      .hint("compute it in a subquery");
+}
+
+ExprPtr ExpressionBinder::reference_input(ColumnId column, SourceSpan span) {
+  ExprPtr reference = environment_.columns().reference(column);
+  if (clause_.after_grouping) grouping_->note_input_use(reference, span);
+  return reference;
+}
+
+ExprPtr ExpressionBinder::borrow_from(ExpressionBinder& level, ExprPtr expression) {
+  if (&level == this) return expression;
+  if (level.clause_.after_grouping) {
+    expression = level.grouping_->replace_groups(expression);
+    level.lent_after_grouping_.push_back(expression);
+  }
+  for_each_column(*expression, [&](ColumnId column) {
+    level.lent_columns_.push_back(column);
+    borrowed_columns_.insert(column);
+  });
+  return expression;
+}
+
+ExpressionBinder* ExpressionBinder::level_of(const syntax::Path& path) {
+  ExpressionBinder* level = this;
+  while (level && !level->scope_.find(path) && !level->find_alias(path)) level = level->environment_.outer;
+  return level;
+}
+
+// An aggregate belongs to the innermost level whose columns it uses.
+ExpressionBinder& ExpressionBinder::level_of_aggregate(Syntax call) {
+  if (!environment_.outer) return *this;
+  std::unordered_set<const ExpressionBinder*> used;
+  contains_node(call, [&](Syntax node) {
+    if (const auto* column = node.as<syntax::ColumnName>()) used.insert(level_of(column->path));
+    if (node.as<syntax::ColumnPosition>() || node.as<syntax::Subquery>()) used.insert(this);
+    return used.contains(this);
+  });
+  for (ExpressionBinder* level = this; level; level = level->environment_.outer) {
+    if (used.contains(level)) return *level;
+  }
+  return *this;
+}
+
+std::size_t ExpressionBinder::count_loans(const ExpressionBinder* level) {
+  std::size_t count = 0;
+  for (; level; level = level->environment_.outer) count += level->lent_columns_.size();
+  return count;
+}
+
+std::optional<ColumnId> ExpressionBinder::own_column(const Expression& expression) const {
+  if (expression.kind != ExpressionKind::kColumn || borrowed_columns_.contains(expression.column)) return std::nullopt;
+  return expression.column;
+}
+
+void ExpressionBinder::throw_unknown_column(const syntax::Path& path) const {
+  const syntax::Name& name = path.parts.back();
+  if (is_implicit_name(name.text)) throw Error(ErrorCode::kUnsupported, "{} is not supported", ascii_lower(name.text));
+  const syntax::Name* table = path.parts.size() > 1 ? &path.parts[path.parts.size() - 2] : nullptr;
+  std::vector<std::string> columns;
+  std::vector<std::string> tables;
+  for (const ExpressionBinder* level = this; level; level = level->environment_.outer) {
+    std::ranges::move(level->scope_.column_names(table ? table->text : ""), std::back_inserter(columns));
+    std::ranges::move(level->scope_.table_names(), std::back_inserter(tables));
+  }
+  if (table && (columns.empty() || !is_main_schema(std::span(path.parts).first(path.parts.size() - 2)))) {
+    throw Error(ErrorCode::kUnknownTable, "table \"{}\" is not in the FROM clause", table->text)
+        .at(table->span)
+        .suggest(columns.empty() ? closest_name(table->text, tables) : "");
+  }
+  if (table) {
+    throw Error(ErrorCode::kUnknownColumn, "table \"{}\" has no column \"{}\"", table->text, name.text)
+        .at(name.span)
+        .suggest(closest_name(name.text, columns));
+  }
+  if (scope_.has_table(name.text)) {
+    throw Error(ErrorCode::kUnsupported, "using the table \"{}\" as a struct value is not supported", name.text);
+  }
+  if (items_ && items_->find_alias(name.text, items_->size())) {
+    throw Error(ErrorCode::kUnknownColumn, "the alias \"{}\" cannot be used before it is defined", name.text);
+  }
+  if (items_) std::ranges::move(items_->aliases(), std::back_inserter(columns));
+  throw Error(ErrorCode::kUnknownColumn, "column \"{}\" does not exist", name.text)
+      .suggest(closest_name(name.text, columns));
+}
+
+}  // namespace tiercel::binding

@@ -1,0 +1,23 @@
+#include "binder/environment.h"
+
+namespace tiercel::binding {
+
+StatementState::StatementState(const BindContext& context, std::size_t text_bytes)
+    : context(context), max_node_count_(2'000'000 + 4 * text_bytes) {}
+
+void StatementState::count_nodes(std::size_t count) {
+  node_count_ += count;
+  if (node_count_ <= max_node_count_) return;
+  throw Error(ErrorCode::kLimitExceeded, "the statement is too large once its aliases and views are expanded")
+      .hint("compute repeated parts once, in a subquery or a table");
+}
+
+QueryPlan finish_plan(Relation relation, StatementState& statement) {
+  PlanPtr root = std::move(relation.plan);
+  for (auto id = static_cast<std::uint32_t>(statement.shared_plans.size()); id-- > 0;) {
+    root = make_plan(Share{id}, std::move(statement.shared_plans[id]), std::move(root));
+  }
+  return {std::move(statement.columns), std::move(root), std::move(relation.columns), std::move(relation.names)};
+}
+
+}  // namespace tiercel::binding

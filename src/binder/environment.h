@@ -1,0 +1,66 @@
+// What surrounds the part of a statement that is being bound, and what binding a query gives.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "binder/binder.h"
+#include "parser/syntax.h"
+
+namespace tiercel::binding {
+
+class ExpressionBinder;
+struct CommonTableBinding;
+
+// One for each statement.
+class StatementState {
+ public:
+  StatementState(const BindContext& context, std::size_t text_bytes);
+
+  // Aliases, views and common tables are bound again at each use, so a short text can stand for an exponentially large
+  // plan. Whatever adds to the plan counts its nodes here, which throws kLimitExceeded before memory runs out.
+  void count_nodes(std::size_t count);
+  std::size_t node_count() const { return node_count_; }
+
+  const BindContext& context;
+  ColumnTable columns;
+  std::vector<PlanPtr> shared_plans;            // By the id of their Share. Each uses only those before it.
+  std::vector<const CatalogEntry*> open_views;  // Those being bound, outermost first.
+
+ private:
+  std::size_t node_count_ = 0;
+  std::size_t max_node_count_;
+};
+
+// Passed by value. What it points to is on the stack of a caller.
+struct Environment {
+  StatementState* statement;
+  ExpressionBinder* outer = nullptr;            // The next level at which to look for a column.
+  CommonTableBinding* common_tables = nullptr;  // The innermost of a chain.
+
+  const BindContext& context() const { return statement->context; }
+  ColumnTable& columns() const { return statement->columns; }
+};
+
+// Every column is available from the plan, so none belongs to an outer query. One may appear more than once.
+struct Relation {
+  PlanPtr plan;
+  ColumnList columns;
+  std::vector<std::string> names;
+};
+
+// Puts the shared plans above the relation's, and takes the statement's columns.
+QueryPlan finish_plan(Relation relation, StatementState& statement);
+
+// Runs `action`, and gives a position to an error that has none.
+template <typename Action>
+auto with_position(SourceSpan span, Action&& action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    error.at(span);
+    throw;
+  }
+}
+
+}  // namespace tiercel::binding

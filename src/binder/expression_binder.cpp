@@ -1,0 +1,320 @@
+#include "binder/expression_binder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "binder/query.h"
+#include "common/system.h"
+#include "expression/evaluator.h"
+#include "parser/sql_text.h"
+
+namespace tiercel::binding {
+namespace {
+
+std::optional<Comparison> comparison_of(std::string_view symbol) {
+  // In the order of Comparison.
+  constexpr std::string_view kSymbols[] = {"=", "!=", "<", "<=", ">", ">=", "IS NOT DISTINCT FROM", "IS DISTINCT FROM"};
+  const auto* found = std::ranges::find(kSymbols, symbol);
+  return found == std::end(kSymbols) ? std::nullopt : std::optional(static_cast<Comparison>(found - kSymbols));
+}
+
+// Operators and spellings that the registry knows by another name.
+std::string_view registered_name(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> kNames[] = {{"**", "pow"},
+                                                                      {"^", "pow"},
+                                                                      {"@", "abs"},
+                                                                      {"^@", "starts_with"},
+                                                                      {"~~", "like"},
+                                                                      {"~~*", "ilike"},
+                                                                      {"like_escape", "like"},
+                                                                      {"ilike_escape", "ilike"}};
+  for (const auto& [written, registered] : kNames) {
+    if (name == written) return registered;
+  }
+  return name;
+}
+
+ExprPtr as_condition(ExprPtr expression) { return make_cast(std::move(expression), TypeId::kBoolean); }
+
+bool is_row(const syntax::Expression& expression) {
+  const auto* call = expression.as<syntax::Call>();
+  return call && call->name.text == "row" && !expression.arguments.empty();
+}
+
+// Compares field by field, as the SQL standard does. A single value is a row of one.
+ExprPtr compare_rows(Comparison comparison, const ExprList& left, const ExprList& right) {
+  if (left.size() != right.size()) {
+    throw Error(ErrorCode::kTypeMismatch, "cannot compare a row of {} values with a row of {}", left.size(),
+                right.size());
+  }
+  if (left.size() == 1) return make_compare(comparison, left[0], right[0]);
+  const bool all_must_hold = comparison == Comparison::kEqual || comparison == Comparison::kNotDistinct;
+  if (!all_must_hold && comparison != Comparison::kNotEqual && comparison != Comparison::kDistinct) {
+    throw Error(ErrorCode::kUnsupported, "comparing the order of two rows is not supported");
+  }
+  ExprList fields;
+  for (std::size_t i = 0; i < left.size(); ++i) fields.push_back(make_compare(comparison, left[i], right[i]));
+  return all_must_hold ? make_and(std::move(fields)) : make_or(std::move(fields));
+}
+
+void expect_argument_count(std::string_view name, const syntax::Expression& call, std::size_t count) {
+  if (call.arguments.size() == count) return;
+  throw Error(ErrorCode::kTypeMismatch, "{}() takes {} arguments, not {}", name, count, call.arguments.size());
+}
+
+}  // namespace
+
+ExpressionBinder::ExpressionBinder(const Environment& environment, const Scope& scope, Clause clause,
+                                   const SelectList* items, Grouping* grouping)
+    : environment_(environment), scope_(scope), clause_(clause), items_(items), grouping_(grouping) {}
+
+Environment ExpressionBinder::inner_environment() { return {environment_.statement, this, environment_.common_tables}; }
+
+std::vector<SubqueryJoin> ExpressionBinder::take_subqueries() { return std::exchange(subqueries_, {}); }
+
+ExprPtr ExpressionBinder::bind(const syntax::Expression& expression) {
+  return with_position(expression.span, [&] {
+    check_stack_space();
+    environment_.statement->count_nodes(1);
+    return std::visit([&](const auto& node) { return bind_node(node, expression); }, expression.node);
+  });
+}
+
+std::vector<Conjunct> ExpressionBinder::bind_conjuncts(const syntax::Expression& condition) {
+  std::vector<Conjunct> conjuncts;
+  const auto add = [&](Syntax operand) {
+    ExprPtr bound = with_position(operand.span, [&] { return as_condition(bind(operand)); });
+    conjuncts.push_back({std::move(bound), take_subqueries()});
+  };
+  if (!condition.as<syntax::And>()) {
+    add(condition);
+  } else {
+    for (const syntax::ExpressionPtr& operand : condition.arguments) add(*operand);
+  }
+  return conjuncts;
+}
+
+ExprList ExpressionBinder::bind_arguments(Syntax expression) {
+  ExprList arguments;
+  arguments.reserve(expression.arguments.size());
+  for (const syntax::ExpressionPtr& argument : expression.arguments) arguments.push_back(bind(*argument));
+  return arguments;
+}
+
+// The uses share one tree, but whoever walks the plan visits each.
+ExprPtr ExpressionBinder::bind_repeated(Syntax expression, std::size_t use_count) {
+  StatementState& statement = *environment_.statement;
+  const std::size_t before = statement.node_count();
+  ExprPtr bound = bind(expression);
+  if (!bound->arguments.empty()) statement.count_nodes((statement.node_count() - before) * (use_count - 1));
+  return bound;
+}
+
+ExprList ExpressionBinder::bind_row(Syntax expression) {
+  return is_row(expression) ? bind_arguments(expression) : ExprList{bind(expression)};
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Star&, Syntax) {
+  throw Error(ErrorCode::kInvalidQuery, "* is allowed only as an item of the SELECT list and in count(*)");
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Literal& literal, Syntax) { return make_literal(literal.value); }
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Parameter& parameter, Syntax) {
+  const std::span<const Value> values = environment_.context().parameters;
+  if (parameter.index >= values.size())
+    throw Error(ErrorCode::kInvalidArgument, "parameter ${} has no value", parameter.name);
+  return make_literal(values[parameter.index]);
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Default&, Syntax) {
+  throw Error(ErrorCode::kInvalidQuery, "DEFAULT is allowed only as a value in the VALUES of an INSERT");
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Operator& operation, Syntax expression) {
+  if (const std::optional<Comparison> comparison = comparison_of(operation.symbol)) {
+    const ExprList left = bind_row(*expression.arguments[0]);
+    return compare_rows(*comparison, left, bind_row(*expression.arguments[1]));
+  }
+  const bool negated = operation.symbol.starts_with('!');
+  ExprPtr call = make_call(environment_.context().functions, registered_name(operation.symbol.substr(negated ? 1 : 0)),
+                           bind_arguments(expression));
+  return negated ? make_not(std::move(call)) : call;
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression) {
+  const FunctionRegistry& functions = environment_.context().functions;
+  const std::string& name = call.name.text;
+  if (is_aggregate_name(functions, name)) {
+    ExpressionBinder& level = level_of_aggregate(expression);
+    return borrow_from(level, level.bind_aggregate(call, expression));
+  }
+  if (name == "row") throw Error(ErrorCode::kUnsupported, "a row value outside a comparison or IN is not supported");
+  ExprPtr bound = bind_conditional_call(name, expression);
+  try {
+    if (!bound) bound = make_call(functions, registered_name(name), bind_arguments(expression));
+  } catch (Error& error) {
+    if (error.code() == ErrorCode::kUnknownFunction) error.at(call.name.span);
+    throw;
+  }
+  if (call.distinct || call.filter) {
+    throw Error(ErrorCode::kInvalidQuery, "{}() is not an aggregate, so it takes no DISTINCT or FILTER", name);
+  }
+  return bound;
+}
+
+// The functions that leave some arguments unevaluated. Null for any other.
+ExprPtr ExpressionBinder::bind_conditional_call(std::string_view name, Syntax expression) {
+  if (name == "coalesce" || name == "ifnull") {
+    if (name == "ifnull") expect_argument_count(name, expression, 2);
+    if (expression.arguments.empty()) throw Error(ErrorCode::kTypeMismatch, "coalesce() needs an argument");
+    return make_coalesce(bind_arguments(expression));
+  }
+  if (name == "if") {
+    expect_argument_count(name, expression, 3);
+    return bind_node(syntax::Case{}, expression);
+  }
+  if (name != "nullif") return nullptr;
+  expect_argument_count(name, expression, 2);
+  const ExprPtr value = bind_repeated(*expression.arguments[0], 2);
+  return make_case(
+      {make_compare(Comparison::kEqual, value, bind(*expression.arguments[1])), make_literal(Value()), value});
+}
+
+ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expression) {
+  if (!clause_.after_grouping) {
+    Error error(ErrorCode::kInvalidQuery, "{} cannot contain aggregates", clause_.name);
+    throw clause_.name == "WHERE" ? error.hint("use HAVING to filter groups") : error;
+  }
+  const Clause clause = std::exchange(clause_, {"the argument of an aggregate", clause_.visible_items});
+  std::vector<SubqueryJoin> subqueries_outside = take_subqueries();
+
+  AggregateCall bound = make_aggregate(environment_.context().functions, call.name.text, bind_arguments(expression));
+  bound.distinct = call.distinct;
+  if (call.filter) bound.filter = as_condition(bind(*call.filter));
+
+  grouping_->add_input_subqueries(std::exchange(subqueries_, std::move(subqueries_outside)));
+  clause_ = clause;
+  return grouping_->add_aggregate(std::move(bound), to_sql(expression));
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Cast& cast, Syntax expression) {
+  return (cast.is_try ? make_try_cast : make_cast)(bind(*expression.arguments[0]), cast.target.type);
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::And&, Syntax expression) {
+  return make_and(bind_arguments(expression));
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Or&, Syntax expression) {
+  return make_or(bind_arguments(expression));
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Not&, Syntax expression) {
+  return make_not(bind(*expression.arguments[0]));
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::IsNull& test, Syntax expression) {
+  ExprPtr is_null = make_is_null(bind(*expression.arguments[0]));
+  return test.negated ? make_not(std::move(is_null)) : is_null;
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Between&, Syntax expression) {
+  const ExprPtr value = bind_repeated(*expression.arguments[0], 2);
+  return make_and({make_compare(Comparison::kGreaterEqual, value, bind(*expression.arguments[1])),
+                   make_compare(Comparison::kLessEqual, value, bind(*expression.arguments[2]))});
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::InList&, Syntax expression) {
+  Syntax needle = *expression.arguments[0];
+  if (!is_row(needle)) {
+    ExprList list = bind_arguments(expression);
+    ExprPtr value = std::move(list.front());
+    list.erase(list.begin());
+    return make_in(std::move(value), std::move(list));
+  }
+  ExprList fields;
+  for (const syntax::ExpressionPtr& field : needle.arguments)
+    fields.push_back(bind_repeated(*field, expression.arguments.size() - 1));
+  ExprList matches;
+  for (const syntax::ExpressionPtr& row : std::span(expression.arguments).subspan(1)) {
+    matches.push_back(compare_rows(Comparison::kEqual, fields, bind_row(*row)));
+  }
+  return make_or(std::move(matches));
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Case& form, Syntax expression) {
+  const auto branches = std::span(expression.arguments).subspan(form.has_operand ? 1 : 0);
+  const ExprPtr operand = form.has_operand ? bind_repeated(*expression.arguments[0], branches.size() / 2) : nullptr;
+  ExprList arguments;
+  for (std::size_t i = 0; i + 1 < branches.size(); i += 2) {
+    ExprPtr when = bind(*branches[i]);
+    arguments.push_back(operand ? make_compare(Comparison::kEqual, operand, std::move(when)) : std::move(when));
+    arguments.push_back(bind(*branches[i + 1]));
+  }
+  arguments.push_back(bind(*branches.back()));
+  return make_case(std::move(arguments));
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::Subquery& subquery, Syntax expression) {
+  using Kind = syntax::Subquery::Kind;
+  const ExprList left = subquery.kind == Kind::kAny ? bind_row(*expression.arguments[0]) : ExprList();
+  const auto loans_before = static_cast<std::ptrdiff_t>(lent_columns_.size());
+  Relation relation = bind_query(*subquery.query, inner_environment());
+  ColumnList correlated(lent_columns_.begin() + loans_before, lent_columns_.end());
+
+  const std::size_t expected = subquery.kind == Kind::kAny ? left.size() : 1;
+  if (subquery.kind != Kind::kExists && relation.columns.size() != expected) {
+    throw Error(ErrorCode::kInvalidQuery, "the subquery returns {} columns, but {} expected", relation.columns.size(),
+                expected == 1 ? "one is" : fmt::format("{} are", expected))
+        .at(subquery.query->span);
+  }
+  ColumnTable& columns = environment_.columns();
+  Join join{.kind = JoinKind::kMark, .dependent = !correlated.empty()};
+  ColumnId result{};
+  if (subquery.kind == Kind::kScalar) {
+    join.kind = JoinKind::kSingle;
+    result = columns.add(relation.names[0], columns[relation.columns[0]].type);
+    join.extensions.push_back({result, relation.columns[0]});
+  } else {
+    result = join.mark = columns.add(subquery.kind == Kind::kExists ? "exists" : "any", TypeId::kBoolean);
+  }
+  if (subquery.kind == Kind::kAny) {
+    ExprList right;
+    for (const ColumnId column : relation.columns) right.push_back(columns.reference(column));
+    join.mark_condition = compare_rows(*comparison_of(subquery.comparison), left, right);
+  }
+  subqueries_.push_back({std::move(join), std::move(relation.plan), std::move(correlated)});
+  return columns.reference(result);
+}
+
+ExprPtr bind_standalone(const syntax::Expression& expression, const Environment& environment, std::string_view clause) {
+  const Scope no_columns;
+  ExpressionBinder binder(environment, no_columns, {clause});
+  ExprPtr bound = binder.bind(expression);
+  const bool has_subquery = !binder.take_subqueries().empty();
+  if (!has_subquery && !binder.is_correlated()) return bound;
+  throw Error(ErrorCode::kUnsupported, "a {} in {} is not supported", has_subquery ? "subquery" : "column", clause)
+      .at(expression.span);
+}
+
+Value evaluate_option(const syntax::Expression& expression, const Environment& environment, std::string_view clause) {
+  const auto* name = expression.as<syntax::ColumnName>();
+  if (name && name->path.parts.size() == 1 && !(environment.outer && environment.outer->can_resolve(name->path))) {
+    return Value::varchar(name->path.last());
+  }
+  return with_position(expression.span, [&] {
+    return evaluate_constant(bind_standalone(expression, environment, clause), environment.context().memory);
+  });
+}
+
+bool contains_node(const syntax::Expression& expression, FunctionRef<bool(const syntax::Expression&)> test) {
+  check_stack_space();
+  if (test(expression)) return true;
+  const auto* call = expression.as<syntax::Call>();
+  if (call && call->filter && contains_node(*call->filter, test)) return true;
+  return std::ranges::any_of(expression.arguments,
+                             [&](const syntax::ExpressionPtr& argument) { return contains_node(*argument, test); });
+}
+
+}  // namespace tiercel::binding

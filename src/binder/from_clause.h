@@ -1,0 +1,22 @@
+// Binds FROM: its joins in from_clause.cpp, and the tables, views, files and functions that they join in tables.cpp.
+#pragma once
+
+#include <span>
+
+#include "binder/environment.h"
+#include "binder/scope.h"
+
+namespace tiercel::binding {
+
+struct FromClause {
+  PlanPtr plan;
+  Scope scope;
+};
+
+// No tables give one row of no columns.
+FromClause bind_from(std::span<const syntax::TablePtr> tables, const Environment& environment);
+
+// Anything but a join.
+FromClause bind_single_table(const syntax::Table& table, const Environment& environment);
+
+}  // namespace tiercel::binding

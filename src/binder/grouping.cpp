@@ -1,0 +1,93 @@
+#include "binder/grouping.h"
+
+#include <algorithm>
+
+#include "common/system.h"
+
+namespace tiercel::binding {
+namespace {
+
+std::uint64_t hash_call(const AggregateCall& call) {
+  std::uint64_t hash = call.filter ? hash_expression(*call.filter) : 0;
+  for (const ExprPtr& argument : call.arguments) hash = hash * 31 + hash_expression(*argument);
+  return hash;
+}
+
+bool same_call(const AggregateCall& a, const AggregateCall& b) {
+  const auto same = [](const ExprPtr& x, const ExprPtr& y) { return x && y ? same_expression(*x, *y) : x == y; };
+  return a.function == b.function && a.distinct == b.distinct && same(a.filter, b.filter) &&
+         std::ranges::equal(a.arguments, b.arguments, same);
+}
+
+}  // namespace
+
+ExprPtr Grouping::add_group(const ExprPtr& expression, const std::string& name) {
+  return columns_.reference(groups_.add(expression, name));
+}
+
+ExprPtr Grouping::add_aggregate(AggregateCall call, std::string name) {
+  const std::uint64_t hash = hash_call(call);
+  for (auto [entry, end] = aggregates_by_hash_.equal_range(hash); entry != end; ++entry) {
+    const AggregateOutput& output = aggregates_[entry->second];
+    if (same_call(output.call, call)) return columns_.reference(output.column);
+  }
+  const ColumnId column = columns_.add(std::move(name), call.type);
+  aggregates_by_hash_.emplace(hash, aggregates_.size());
+  aggregates_.push_back({column, std::move(call)});
+  return columns_.reference(column);
+}
+
+void Grouping::add_input_subqueries(std::vector<SubqueryJoin> subqueries) {
+  std::ranges::move(subqueries, std::back_inserter(input_subqueries_));
+}
+
+void Grouping::note_input_use(ExprPtr reference, SourceSpan span) {
+  const ColumnId column = reference->column;
+  input_uses_.emplace(column, InputUse{std::move(reference), span});
+}
+
+// From the root down, so that the largest group wins.
+ExprPtr Grouping::replace_groups(const ExprPtr& expression) const {
+  if (groups_.empty() || expression->kind == ExpressionKind::kConstant) return expression;
+  if (const std::optional<ColumnId> group = groups_.find(*expression)) return columns_.reference(*group);
+  check_stack_space();
+  ExprList arguments;
+  arguments.reserve(expression->arguments.size());
+  for (const ExprPtr& argument : expression->arguments) arguments.push_back(replace_groups(argument));
+  return arguments == expression->arguments ? expression : with_arguments(*expression, std::move(arguments));
+}
+
+void Grouping::check_grouped(const Expression& expression) const {
+  check_stack_space();
+  for (const ExprPtr& argument : expression.arguments) check_grouped(*argument);
+  if (expression.kind != ExpressionKind::kColumn || !input_uses_.contains(expression.column)) return;
+
+  const std::string& name = columns_[expression.column].name;
+  Error error(ErrorCode::kInvalidQuery,
+              "column \"{}\" must appear in the GROUP BY clause or be part of an aggregate function", name);
+  for (auto [use, end] = input_uses_.equal_range(expression.column); use != end; ++use) {
+    if (use->second.reference.get() == &expression) error.at(use->second.span);
+  }
+  throw error.hint(fmt::format("add it to GROUP BY, or write any_value({}) if any row's value will do", name));
+}
+
+ExprPtr Grouping::lift(const ExprPtr& expression) const {
+  if (!active()) return expression;
+  ExprPtr lifted = replace_groups(expression);
+  check_grouped(*lifted);
+  return lifted;
+}
+
+void Grouping::lift(std::vector<SubqueryJoin>& subqueries) const {
+  for (SubqueryJoin& subquery : subqueries) {
+    if (subquery.join.mark_condition) subquery.join.mark_condition = lift(subquery.join.mark_condition);
+  }
+}
+
+PlanPtr Grouping::aggregate(PlanPtr input) {
+  if (!active()) return input;
+  return make_plan(Aggregate{groups_.take(), std::move(aggregates_)},
+                   join_subqueries(std::move(input), std::move(input_subqueries_)));
+}
+
+}  // namespace tiercel::binding

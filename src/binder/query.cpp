@@ -1,0 +1,113 @@
+#include "binder/query.h"
+
+#include <algorithm>
+
+#include "binder/common_tables.h"
+#include "binder/expression_binder.h"
+#include "binder/names.h"
+#include "binder/ordering.h"
+#include "common/ascii.h"
+#include "common/system.h"
+#include "expression/evaluator.h"
+#include "parser/sql_text.h"
+
+namespace tiercel::binding {
+namespace {
+
+bool item_matches(const syntax::SelectItem& item, const syntax::Expression& key, std::string_view key_text) {
+  if (equal_ignoring_case(item.alias.text, key_text) || equal_ignoring_case(to_sql(*item.expression), key_text))
+    return true;
+  const auto* column = item.expression->as<syntax::ColumnName>();
+  const auto* key_column = key.as<syntax::ColumnName>();
+  return column && key_column && (column->path.parts.size() == 1 || key_column->path.parts.size() == 1) &&
+         equal_ignoring_case(column->path.last(), key_column->path.last());
+}
+
+// The ORDER BY of a set operation may repeat an item, or its alias, from the SELECT of any operand.
+std::optional<std::size_t> find_in_operands(const syntax::Query& query, const syntax::Expression& key,
+                                            std::string_view key_text) {
+  check_stack_space();
+  if (const auto* nested = std::get_if<syntax::NestedQuery>(&query.body))
+    return find_in_operands(*nested->query, key, key_text);
+  if (const auto* select = std::get_if<syntax::Select>(&query.body)) {
+    for (std::size_t i = 0; i < select->items.size() && !select->items[i].expression->as<syntax::Star>(); ++i) {
+      if (item_matches(select->items[i], key, key_text)) return i;
+    }
+  }
+  const auto* operation = std::get_if<syntax::SetOperation>(&query.body);
+  if (!operation || operation->by_name) return std::nullopt;
+  for (const syntax::QueryPtr& operand : operation->operands) {
+    if (const std::optional<std::size_t> position = find_in_operands(*operand, key, key_text)) return position;
+  }
+  return std::nullopt;
+}
+
+// ORDER BY over the result of anything but a SELECT.
+void sort_result(Relation& relation, const syntax::Query& query, const Environment& environment) {
+  if (query.order_by.empty()) return;
+  std::vector<std::string> names = relation.names;
+  make_names_unique(names);
+  const Scope scope("", relation.columns, std::move(names));
+  ExpressionBinder binder(environment, scope, {"this ORDER BY"});
+  AssignmentSet computed(environment.columns());
+
+  const auto position_of = [&](const syntax::Expression& key) {
+    const std::string text = to_sql(key);
+    const auto* column = key.as<syntax::ColumnName>();
+    std::optional<std::size_t> position = column ? scope.find(column->path) : std::nullopt;
+    if (!position) position = find_in_operands(query, key, text);
+    if (!position && column) position = scope.find({}, column->path.parts.back());
+    if (position) return *position;
+    relation.columns.push_back(computed.add(binder.bind(key), text));
+    return relation.columns.size() - 1;
+  };
+  const std::vector<SortPosition> keys = bind_order_by(query.order_by, relation.names.size(), position_of);
+  relation.plan = computed.project(join_subqueries(std::move(relation.plan), binder.take_subqueries()));
+  sort_relation(relation, keys);
+}
+
+Relation bind_sorted_body(const syntax::Query& query, const Environment& environment) {
+  if (const auto* select = std::get_if<syntax::Select>(&query.body))
+    return bind_select(*select, query.order_by, environment);
+  Relation relation;
+  if (const auto* values = std::get_if<syntax::ValuesList>(&query.body)) {
+    relation = bind_values(*values, environment);
+  } else if (const auto* operation = std::get_if<syntax::SetOperation>(&query.body)) {
+    relation = bind_set_operation(*operation, environment);
+  } else {
+    relation = bind_query(*std::get<syntax::NestedQuery>(query.body).query, environment);
+  }
+  sort_result(relation, query, environment);
+  return relation;
+}
+
+// None if the clause is missing or NULL.
+std::optional<std::uint64_t> bind_row_count(const syntax::ExpressionPtr& count, std::string_view clause,
+                                            const Environment& environment) {
+  if (!count) return std::nullopt;
+  return with_position(count->span, [&]() -> std::optional<std::uint64_t> {
+    const ExprPtr bound = make_cast(bind_standalone(*count, environment, clause), TypeId::kBigInt);
+    const Value value = evaluate_constant(bound, environment.context().memory);
+    if (value.is_null()) return std::nullopt;
+    if (value.as_integral() < 0) throw Error(ErrorCode::kInvalidArgument, "{} cannot be negative", clause);
+    return static_cast<std::uint64_t>(value.as_integral());
+  });
+}
+
+}  // namespace
+
+Relation bind_query(const syntax::Query& query, const Environment& environment) {
+  return with_position(query.span, [&] {
+    check_stack_space();
+    const CommonTableScope with(query.with, environment);
+    Relation relation = bind_sorted_body(query, with.environment());
+    environment.statement->count_nodes(relation.columns.size());
+
+    const Limit limit{bind_row_count(query.limit, "LIMIT", with.environment()),
+                      bind_row_count(query.offset, "OFFSET", with.environment()).value_or(0)};
+    if (limit.count || limit.offset > 0) relation.plan = make_plan(limit, std::move(relation.plan));
+    return relation;
+  });
+}
+
+}  // namespace tiercel::binding

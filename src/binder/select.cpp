@@ -1,0 +1,165 @@
+// Binds one SELECT. Its plan is, from the leaves up:
+// FROM, WHERE, grouping, HAVING, the subqueries of the items, the items, DISTINCT, ORDER BY.
+#include <algorithm>
+
+#include "binder/expression_binder.h"
+#include "binder/from_clause.h"
+#include "binder/ordering.h"
+#include "binder/query.h"
+#include "parser/sql_text.h"
+
+namespace tiercel::binding {
+namespace {
+
+bool has_subquery(const syntax::Expression& expression) {
+  return contains_node(expression,
+                       [](const syntax::Expression& node) { return node.as<syntax::Subquery>() != nullptr; });
+}
+
+bool is_constant(const Expression& expression) {
+  bool has_column = false;
+  for_each_column(expression, [&](ColumnId) { has_column = true; });
+  return !has_column && !is_volatile(expression);
+}
+
+class SelectBinder {
+ public:
+  SelectBinder(const syntax::Select& select, const Environment& environment)
+      : select_(select),
+        environment_(environment),
+        from_(bind_from(select.from, environment)),
+        items_(select.items, from_.scope),
+        grouping_(environment.columns()),
+        binder_(environment, from_.scope, {"WHERE", items_.size()}, &items_, &grouping_) {}
+
+  Relation bind(std::span<const syntax::OrderKey> order_by) {
+    if (select_.where) from_.plan = filter_by(std::move(from_.plan), binder_.bind_conjuncts(*select_.where));
+    bind_groups();
+
+    binder_.enter({.name = "SELECT", .after_grouping = true});
+    for (std::size_t i = 0; i < items_.size(); ++i) outputs_.push_back({binder_.bind_item(i), items_[i].name});
+    output_subqueries_ = binder_.take_subqueries();
+
+    binder_.enter({.name = "HAVING", .visible_items = items_.size(), .after_grouping = true, .prefers_aliases = true});
+    if (select_.having) having_ = binder_.bind_conjuncts(*select_.having);
+    const std::vector<SortPosition> keys =
+        bind_order_by(order_by, items_.size(), [&](const syntax::Expression& key) { return bind_order_key(key); });
+    std::ranges::move(binder_.take_subqueries(), std::back_inserter(output_subqueries_));
+
+    lift_above_grouping();
+    Relation relation = project(filter_by(grouping_.aggregate(std::move(from_.plan)), std::move(having_)));
+    if (select_.distinct) remove_duplicates(relation, items_.size(), environment_);
+    sort_relation(relation, keys);
+    return relation;
+  }
+
+ private:
+  struct Output {
+    ExprPtr expression;
+    std::string name;
+  };
+
+  void bind_groups() {
+    binder_.enter({"GROUP BY", items_.size()});
+    if (select_.having || select_.group_by_nothing) grouping_.force();
+    if (select_.group_by_all) group_by_all();
+    for (const syntax::ExpressionPtr& key : select_.group_by) {
+      if (const std::optional<std::size_t> position = item_named_by(*key)) {
+        if (!items_[*position].group) group_by_item(*position, binder_.bind_item(*position));
+      } else {
+        const auto* column = key->as<syntax::ColumnName>();
+        grouping_.add_group(binder_.bind(*key), column ? column->path.last() : to_sql(*key));
+      }
+    }
+    grouping_.add_input_subqueries(binder_.take_subqueries());
+  }
+
+  void group_by_item(std::size_t position, const ExprPtr& expression) {
+    items_[position].group = grouping_.add_group(expression, items_[position].name);
+  }
+
+  // Every item that neither aggregates nor is constant.
+  void group_by_all() {
+    std::vector<bool> aggregates(items_.size());
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      const auto is_aggregate = [&](const syntax::Expression& node) -> bool {
+        if (const auto* call = node.as<syntax::Call>())
+          return is_aggregate_name(environment_.context().functions, call->name.text);
+        const std::optional<std::size_t> alias = alias_named_by(node, i);
+        return alias && aggregates[*alias];
+      };
+      aggregates[i] = items_[i].expression && contains_node(*items_[i].expression, is_aggregate);
+      if (aggregates[i]) continue;
+      const ExprPtr expression = binder_.bind_item(i);
+      if (!is_constant(*expression)) group_by_item(i, expression);
+    }
+  }
+
+  std::optional<std::size_t> alias_named_by(const syntax::Expression& expression, std::size_t visible_items) const {
+    const auto* column = expression.as<syntax::ColumnName>();
+    if (!column || column->path.parts.size() != 1 || from_.scope.find(column->path)) return std::nullopt;
+    return items_.find_alias(column->path.last(), visible_items);
+  }
+
+  std::optional<std::size_t> item_named_by(const syntax::Expression& group) const {
+    if (const auto position = ordinal_position(group, items_.size(), "GROUP BY")) return position;
+    if (!has_subquery(group)) return alias_named_by(group, items_.size());
+    // Two bindings of one subquery are never equal, so the texts are compared.
+    const std::string text = to_sql(group);
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      if (items_[i].expression && to_sql(*items_[i].expression) == text) return i;
+    }
+    return std::nullopt;
+  }
+
+  std::size_t bind_order_key(const syntax::Expression& key) {
+    const auto* column = key.as<syntax::ColumnName>();
+    if (column && column->path.parts.size() == 1) {
+      if (const std::optional<std::size_t> position = items_.find_result_name(column->path.last())) return *position;
+    }
+    outputs_.push_back({binder_.bind(key), to_sql(key)});
+    return outputs_.size() - 1;
+  }
+
+  void lift_above_grouping() {
+    for (Output& output : outputs_) output.expression = grouping_.lift(output.expression);
+    grouping_.lift(output_subqueries_);
+    for (Conjunct& conjunct : having_) {
+      conjunct.condition = grouping_.lift(conjunct.condition);
+      grouping_.lift(conjunct.subqueries);
+    }
+    for (const ExprPtr& lent : binder_.lent_after_grouping()) grouping_.lift(lent);
+  }
+
+  Relation project(PlanPtr input) {
+    Relation relation;
+    AssignmentSet computed(environment_.columns());
+    for (Output& output : outputs_) {
+      const std::optional<ColumnId> column = binder_.own_column(*output.expression);
+      relation.columns.push_back(column ? *column : computed.add(output.expression, output.name));
+      if (relation.names.size() < items_.size()) relation.names.push_back(std::move(output.name));
+    }
+    relation.plan = computed.project(join_subqueries(std::move(input), std::move(output_subqueries_)));
+    return relation;
+  }
+
+  const syntax::Select& select_;
+  Environment environment_;
+  FromClause from_;
+  SelectList items_;
+  Grouping grouping_;
+  ExpressionBinder binder_;
+  std::vector<Output> outputs_;  // The items, and then the keys of ORDER BY that are none of them.
+  std::vector<SubqueryJoin> output_subqueries_;
+  std::vector<Conjunct> having_;
+};
+
+}  // namespace
+
+Relation bind_select(const syntax::Select& select, std::span<const syntax::OrderKey> order_by,
+                     const Environment& environment) {
+  // On the heap, to keep the frames of nested subqueries small.
+  return std::make_unique<SelectBinder>(select, environment)->bind(order_by);
+}
+
+}  // namespace tiercel::binding

@@ -1,0 +1,322 @@
+// The syntax tree: what a statement says, with no name resolved.
+//
+// Spellings that mean the same are reduced to one, as DuckDB reduces them, because a result column is named after its
+// expression. No tree is deeper than a small multiple of kMaxNestingDepth, so it can be destroyed recursively.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "common/error.h"
+#include "types/value.h"
+
+namespace tiercel::syntax {
+
+struct Expression;
+struct Query;
+struct Table;
+using ExpressionPtr = std::unique_ptr<Expression>;
+using ExpressionList = std::vector<ExpressionPtr>;
+using QueryPtr = std::unique_ptr<Query>;
+using TablePtr = std::unique_ptr<Table>;
+
+// Without its quotes. The text is empty where an optional name is missing.
+struct Name {
+  std::string text;
+  SourceSpan span;
+};
+
+// database.schema.table.column, or the end of that.
+struct Path {
+  std::vector<Name> parts;
+
+  const std::string& last() const { return parts.back().text; }
+  SourceSpan span() const { return {parts.front().span.begin, parts.back().span.end}; }
+};
+
+struct TypeName {
+  Type type;
+  std::string text;
+};
+
+// Expressions. Their operands are in Expression::arguments.
+
+struct ColumnName {
+  Path path;
+};
+
+// #1 is the first column of FROM.
+struct ColumnPosition {
+  std::size_t number = 0;
+};
+
+struct Star {
+  struct Replacement {
+    Name column;
+    ExpressionPtr expression;
+  };
+  struct Rename {
+    Path column;
+    Name name;
+  };
+  Path table;  // No parts for a bare *.
+  std::vector<Path> excluded;
+  std::vector<Replacement> replaced;
+  std::vector<Rename> renamed;
+};
+
+struct Literal {
+  Value value;
+  std::string number_text;  // A number as it was typed.
+};
+
+struct Parameter {
+  std::size_t index = 0;
+  std::string name;
+};
+
+// The word DEFAULT, in the VALUES of an INSERT.
+struct Default {};
+
+// Prefix with one argument, and infix with two. Comparisons are operators, and LIKE is "~~".
+struct Operator {
+  std::string_view symbol;  // Static text.
+};
+
+// count(*) is "count_star", and (a, b) is "row".
+struct Call {
+  Name name;  // In lower case.
+  bool distinct = false;
+  bool chained = false;  // Written x.f(y).
+  ExpressionPtr filter;
+};
+
+struct Cast {
+  TypeName target;
+  bool is_try = false;
+};
+
+struct And {};
+struct Or {};
+struct Not {};
+
+struct IsNull {
+  bool negated = false;
+};
+
+// The value, and the lower and upper bounds.
+struct Between {};
+
+// The value, and then the list.
+struct InList {};
+
+// [operand,] when, then, when, then, ..., else.
+struct Case {
+  bool has_operand = false;
+};
+
+struct Subquery {
+  // kAny has its left operand as argument. IN is = ANY, and ALL is NOT ANY of the opposite comparison.
+  enum class Kind : std::uint8_t { kScalar, kExists, kAny };
+  Kind kind = Kind::kScalar;
+  std::string_view comparison;
+  QueryPtr query;
+};
+
+struct Expression {
+  using Node = std::variant<ColumnName, ColumnPosition, Star, Literal, Parameter, Default, Operator, Call, Cast, And,
+                            Or, Not, IsNull, Between, InList, Case, Subquery>;
+  Expression(Node node, ExpressionList arguments, SourceSpan span);
+  ~Expression();
+
+  template <typename T>
+  const T* as() const {
+    return std::get_if<T>(&node);
+  }
+
+  Node node;
+  ExpressionList arguments;
+  SourceSpan span;
+};
+
+// What FROM lists.
+
+// A table, a view, a common table or a file.
+struct TableName {
+  Path path;
+};
+
+struct TableCall {
+  struct Argument {
+    Name name;
+    ExpressionPtr value;
+  };
+  Name name;
+  std::vector<Argument> arguments;
+};
+
+struct TableQuery {
+  QueryPtr query;
+};
+
+// Joins in parentheses, which can have an alias.
+struct TableGroup {
+  TablePtr table;
+};
+
+struct Join {
+  enum class Kind : std::uint8_t { kCross, kInner, kLeft, kRight, kFull, kSemi, kAnti };
+  Kind kind = Kind::kInner;
+  bool natural = false;
+  TablePtr left;
+  TablePtr right;
+  ExpressionPtr condition;
+  std::vector<Name> using_columns;
+};
+
+struct Table {
+  using Node = std::variant<TableName, TableCall, TableQuery, TableGroup, Join>;
+  Table(Node node, SourceSpan span);
+  ~Table();
+
+  Node node;
+  Name alias;
+  std::vector<Name> column_aliases;
+  SourceSpan span;
+};
+
+// Queries.
+
+struct SelectItem {
+  ExpressionPtr expression;
+  Name alias;
+};
+
+struct Select {
+  bool distinct = false;
+  std::vector<SelectItem> items;
+  std::vector<TablePtr> from;
+  ExpressionPtr where;
+  bool group_by_all = false;
+  bool group_by_nothing = false;  // GROUP BY ().
+  ExpressionList group_by;
+  ExpressionPtr having;
+};
+
+struct ValuesList {
+  std::vector<ExpressionList> rows;  // All of one length.
+};
+
+struct SetOperation {
+  enum class Kind : std::uint8_t { kUnion, kIntersect, kExcept };
+  Kind kind = Kind::kUnion;
+  bool all = false;
+  bool by_name = false;
+  std::vector<QueryPtr> operands;  // Two or more, combined from the left.
+};
+
+// A query in parentheses that has a WITH, ORDER BY or LIMIT both inside and outside of them.
+struct NestedQuery {
+  QueryPtr query;
+};
+
+struct CommonTable {
+  Name name;
+  std::vector<Name> column_names;
+  QueryPtr query;
+  bool not_materialized = false;
+  std::size_t mention_count = 0;  // How often the text names it as a table.
+};
+
+struct OrderKey {
+  ExpressionPtr expression;  // Null for ORDER BY ALL.
+  bool descending = false;
+  std::optional<bool> nulls_first;
+};
+
+struct Query {
+  using Body = std::variant<Select, ValuesList, SetOperation, NestedQuery>;
+  Query(Body body, SourceSpan span);
+  ~Query();
+
+  bool has_modifiers() const { return !order_by.empty() || limit || offset; }
+
+  std::vector<std::unique_ptr<CommonTable>> with;
+  Body body;
+  std::vector<OrderKey> order_by;
+  ExpressionPtr limit;
+  ExpressionPtr offset;
+  SourceSpan span;
+};
+
+// Statements.
+
+struct QueryStatement {
+  QueryPtr query;
+};
+
+struct ColumnDefinition {
+  Name name;
+  Type type;
+  bool not_null = false;
+  ExpressionPtr default_value;
+  std::string default_sql;
+};
+
+struct CreateTarget {
+  Path path;
+  bool or_replace = false;
+  bool if_not_exists = false;
+};
+
+// Has either `columns` or `query`.
+struct CreateTable {
+  CreateTarget target;
+  std::vector<ColumnDefinition> columns;
+  std::vector<Name> column_names;
+  QueryPtr query;
+};
+
+struct CreateView {
+  CreateTarget target;
+  std::vector<Name> column_names;
+  QueryPtr query;
+  std::string query_sql;
+};
+
+struct Insert {
+  std::vector<std::unique_ptr<CommonTable>> with;
+  Path table;
+  std::vector<Name> columns;
+  bool by_name = false;
+  QueryPtr query;  // Null for DEFAULT VALUES.
+};
+
+struct Drop {
+  Path path;
+  bool is_view = false;
+  bool if_exists = false;
+};
+
+struct Set {
+  Name name;
+  ExpressionPtr value;  // Null for RESET.
+};
+
+struct Checkpoint {};
+
+struct Statement {
+  enum class Explain : std::uint8_t { kNo, kPlan, kAnalyze };
+  std::variant<QueryStatement, CreateTable, CreateView, Insert, Drop, Set, Checkpoint> node;
+  Explain explain = Explain::kNo;
+};
+
+// For the SQL text that the catalog keeps.
+QueryPtr parse_query_text(std::string_view sql);
+ExpressionPtr parse_expression_text(std::string_view sql);
+
+}  // namespace tiercel::syntax

@@ -1,0 +1,171 @@
+// The names of types.
+#include <algorithm>
+
+#include "parser/grammar.h"
+#include "parser/keywords.h"
+#include "parser/literals.h"
+
+namespace tiercel::syntax {
+namespace {
+
+struct TypeSpelling {
+  std::string_view name;
+  TypeId id;
+  bool is_keyword = false;  // Printed as the type's own name, rather than as it was typed.
+};
+
+constexpr TypeSpelling kSpellings[] = {
+    {"integer", TypeId::kInteger, true},
+    {"int", TypeId::kInteger, true},
+    {"int4", TypeId::kInteger},
+    {"int32", TypeId::kInteger},
+    {"signed", TypeId::kInteger},
+    {"integral", TypeId::kInteger},
+    {"bigint", TypeId::kBigInt, true},
+    {"int8", TypeId::kBigInt},
+    {"int64", TypeId::kBigInt},
+    {"long", TypeId::kBigInt},
+    {"oid", TypeId::kBigInt},
+    {"smallint", TypeId::kSmallInt, true},
+    {"int2", TypeId::kSmallInt},
+    {"int16", TypeId::kSmallInt},
+    {"short", TypeId::kSmallInt},
+    {"tinyint", TypeId::kTinyInt},
+    {"int1", TypeId::kTinyInt},
+    {"hugeint", TypeId::kHugeInt},
+    {"int128", TypeId::kHugeInt},
+    {"utinyint", TypeId::kUTinyInt},
+    {"uint8", TypeId::kUTinyInt},
+    {"usmallint", TypeId::kUSmallInt},
+    {"uint16", TypeId::kUSmallInt},
+    {"uinteger", TypeId::kUInteger},
+    {"uint32", TypeId::kUInteger},
+    {"ubigint", TypeId::kUBigInt},
+    {"uint64", TypeId::kUBigInt},
+    {"boolean", TypeId::kBoolean, true},
+    {"bool", TypeId::kBoolean},
+    {"logical", TypeId::kBoolean},
+    {"decimal", TypeId::kDecimal, true},
+    {"dec", TypeId::kDecimal, true},
+    {"numeric", TypeId::kDecimal, true},
+    {"float", TypeId::kFloat, true},
+    {"real", TypeId::kFloat, true},
+    {"float4", TypeId::kFloat},
+    {"double", TypeId::kDouble, true},
+    {"float8", TypeId::kDouble},
+    {"varchar", TypeId::kVarchar, true},
+    {"char", TypeId::kVarchar, true},
+    {"character", TypeId::kVarchar, true},
+    {"nchar", TypeId::kVarchar, true},
+    {"text", TypeId::kVarchar},
+    {"string", TypeId::kVarchar},
+    {"bpchar", TypeId::kVarchar},
+    {"nvarchar", TypeId::kVarchar},
+    {"blob", TypeId::kBlob},
+    {"bytea", TypeId::kBlob},
+    {"binary", TypeId::kBlob},
+    {"varbinary", TypeId::kBlob},
+    {"date", TypeId::kDate},
+    {"timestamp", TypeId::kTimestamp, true},
+    {"datetime", TypeId::kTimestamp},
+    {"timestamp_us", TypeId::kTimestamp},
+    {"interval", TypeId::kInterval, true},
+};
+
+constexpr std::string_view kUnsupportedTypes[] = {
+    "time", "timetz", "time_ns", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns", "uhugeint", "uint128",
+    "uuid", "guid",   "bit",     "bitstring",   "bignum",      "varint",       "json",         "variant",  "geometry",
+    "enum", "struct", "row",     "tuple",       "map",         "union",        "list",
+};
+
+const TypeSpelling& find_spelling(const Name& name) {
+  const auto matches = [&](std::string_view spelling) { return equal_ignoring_case(spelling, name.text); };
+  const auto* found = std::ranges::find_if(kSpellings, matches, &TypeSpelling::name);
+  if (found != std::end(kSpellings)) return *found;
+  if (std::ranges::any_of(kUnsupportedTypes, matches)) {
+    throw Error(ErrorCode::kUnsupported, "the type {} is not supported", upper_case(name.text)).at(name.span);
+  }
+  std::vector<std::string> names;
+  for (const TypeSpelling& spelling : kSpellings) names.push_back(upper_case(spelling.name));
+  throw Error(ErrorCode::kUnknownType, "type \"{}\" does not exist", name.text)
+      .at(name.span)
+      .suggest(closest_name(name.text, names));
+}
+
+// The numbers in parentheses after a type's name, if any.
+std::vector<int> parse_modifiers(Parser& parser) {
+  std::vector<int> modifiers;
+  if (!parser.is("(")) return modifiers;
+  parse_parenthesized_list(parser, [&] {
+    const Value value = parser.peek().kind == TokenKind::kNumber ? number_value(parser.peek().text) : Value();
+    if (value.type() != TypeId::kInteger) parser.fail("a whole number");
+    parser.advance();
+    modifiers.push_back(static_cast<int>(value.as_integral()));
+  });
+  return modifiers;
+}
+
+Type decimal_type(const std::vector<int>& modifiers) {
+  if (modifiers.empty()) return Type::decimal(18, 3);
+  const int precision = modifiers[0];
+  const int scale = modifiers.size() > 1 ? modifiers[1] : 0;
+  if (precision < 1 || precision > kMaxDecimalPrecision) {
+    throw Error(ErrorCode::kInvalidArgument, "the width of a DECIMAL must be between 1 and {}", kMaxDecimalPrecision);
+  }
+  if (scale > precision)
+    throw Error(ErrorCode::kInvalidArgument, "the scale of a DECIMAL cannot be greater than its width");
+  return Type::decimal(precision, scale);
+}
+
+Type modified_type(TypeId id, const std::vector<int>& modifiers) {
+  const bool takes_one = id == TypeId::kFloat || id == TypeId::kVarchar || id == TypeId::kTimestamp;
+  if (modifiers.size() > (id == TypeId::kDecimal ? 2 : takes_one ? 1 : 0)) {
+    throw Error(ErrorCode::kInvalidArgument, "too many modifiers for this type");
+  }
+  if (id == TypeId::kDecimal) return decimal_type(modifiers);
+  if (modifiers.empty()) return id;
+  const int size = modifiers[0];
+  if (id == TypeId::kFloat) {
+    if (size < 1 || size > 53)
+      throw Error(ErrorCode::kInvalidArgument, "the precision of a FLOAT must be from 1 to 53 bits");
+    return size <= 24 ? TypeId::kFloat : TypeId::kDouble;
+  }
+  if (id == TypeId::kTimestamp && (size < 4 || size > 6)) {
+    throw Error(ErrorCode::kUnsupported, "a TIMESTAMP that does not count microseconds is not supported");
+  }
+  return id;
+}
+
+std::string type_text(const TypeSpelling& spelling, const Name& name, const std::vector<int>& modifiers) {
+  std::string text = name.text;
+  if (spelling.is_keyword) text = spelling.id == TypeId::kDecimal ? "DECIMAL" : Type(spelling.id).name();
+  if (modifiers.empty() || spelling.id == TypeId::kTimestamp) return text;
+  return modifiers.size() == 1 ? fmt::format("{}({})", text, modifiers[0])
+                               : fmt::format("{}({}, {})", text, modifiers[0], modifiers[1]);
+}
+
+}  // namespace
+
+TypeName parse_type(Parser& parser) {
+  if (!parser.is_name() && !parser.is_any({"binary", "union"})) parser.fail("a type");
+  if (parser.is_any({"char", "character"}, 1)) parser.accept("national");
+  const Name name = parser.take_name();
+  const TypeSpelling& spelling = find_spelling(name);
+  if (spelling.id == TypeId::kDouble) parser.accept("precision");
+  if (spelling.id == TypeId::kVarchar) parser.accept("varying");
+  if (spelling.id == TypeId::kInterval) accept_interval_unit(parser);
+  const std::vector<int> modifiers = parse_modifiers(parser);
+  if (spelling.id == TypeId::kTimestamp) {
+    if (parser.is("with") && parser.is("time", 1)) parser.refuse("the type TIMESTAMP WITH TIME ZONE");
+    parser.accept({"without", "time", "zone"});
+  }
+  if (parser.is_any({"[", "array"})) parser.refuse("a list or array type");
+  try {
+    return {modified_type(spelling.id, modifiers), type_text(spelling, name, modifiers)};
+  } catch (Error& error) {
+    error.at(parser.span_from(name.span.begin));
+    throw;
+  }
+}
+
+}  // namespace tiercel::syntax
