@@ -1,0 +1,29 @@
+// A scan's filters, in the forms that are quickest to test.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "execution/query_context.h"
+#include "execution/scan/join_filter.h"
+
+namespace tiercel {
+
+struct ScanCondition {
+  // Either a filter on one column, which the source tests on its stored form, or an expression over any.
+  std::optional<ColumnFilter> filter;
+  ExprPtr expression;
+  std::vector<ScanColumn> columns;
+  // A join repeats the test, so the scan may leave it out.
+  bool from_join = false;
+  // It can fail or is volatile, so it runs after all that are not pinned, and after the pinned ones before it.
+  bool pinned = false;
+};
+
+// Rows pass the conditions exactly if they pass the scan's filters, apart from rows that a join would drop.
+// Pinned conditions come last. Bitmaps live in `arena`.
+std::vector<ScanCondition> make_scan_conditions(const Scan& scan, const JoinFilters& join_filters,
+                                                const QueryContext& context, Arena& arena);
+
+}  // namespace tiercel

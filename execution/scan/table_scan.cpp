@@ -1,0 +1,156 @@
+// Drives any TableSource: prunes its morsels by their bounds, filters each into a mask, and reads the output columns
+// for the survivors only, in full batches.
+#include "execution/scan/table_scan.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "execution/scan/morsel_filter.h"
+#include "execution/scan/selection_cursor.h"
+
+namespace tiercel {
+namespace {
+
+// A source with more morsels than this, such as a vast range(), is pruned only as it is read.
+constexpr std::size_t kMaxListedMorsels = std::size_t{1} << 20;
+
+class TableScan final : public Source {
+ public:
+  TableScan(const PlanNode& node, const JoinFilters& join_filters, QueryContext& context)
+      : scan_(*node.as<Scan>()), join_filters_(join_filters), context_(context), arena_(context.memory) {
+    for (const ColumnId output : node.outputs) {
+      const auto found = std::ranges::find(scan_.columns, output, &ScanColumn::column);
+      TIERCEL_CHECK(found != scan_.columns.end());
+      outputs_.push_back(found->source_index);
+    }
+  }
+
+  std::size_t prepare() override {
+    ScanOptions options = {.thread_count = context_.scheduler.thread_count(), .memory = &context_.memory};
+    for (const ScanColumn& column : scan_.columns) options.columns.push_back(column.source_index);
+    source_ = scan_.source->scan(options);
+    const std::size_t morsel_count = source_->morsel_count();
+    if (morsel_count == 0) return 0;
+    total_row_groups_ = source_->row_group_of(morsel_count - 1) + 1;
+    if (joins_nothing()) return 0;
+
+    conditions_ = make_scan_conditions(scan_, join_filters_, context_, arena_);
+    counts_.resize(conditions_.size());
+    if (morsel_count > kMaxListedMorsels) return morsel_count;
+    morsels_ = source_->refine(prune());
+    return morsels_.size();
+  }
+
+  std::unique_ptr<MorselStream> open() override { return std::make_unique<Stream>(*this); }
+
+  void describe(Details& details) const override {
+    std::vector<std::size_t> read = read_row_groups_;
+    std::ranges::sort(read);
+    const auto read_count = std::unique(read.begin(), read.end()) - read.begin();
+    details.emplace_back("Row Groups", fmt::format("{}/{}", read_count, total_row_groups_));
+    for (std::size_t i = 0; i < conditions_.size(); ++i) {
+      if (!conditions_[i].from_join) continue;
+      details.emplace_back("Join Filter", fmt::format("{} removed {} of {} rows tested",
+                                                      context_.columns[conditions_[i].columns[0].column].name,
+                                                      counts_[i].removed_rows, counts_[i].tested_rows));
+    }
+  }
+
+ private:
+  class Stream final : public MorselStream {
+   public:
+    explicit Stream(TableScan& scan)
+        : scan_(scan),
+          reader_(scan.source_->make_reader()),
+          filter_(scan.conditions_, *reader_, scan.context_),
+          arena_(scan.context_.memory) {}
+
+    ~Stream() override {
+      const std::scoped_lock lock(scan_.mutex_);
+      for (std::size_t i = 0; i < scan_.counts_.size(); ++i) {
+        scan_.counts_[i].tested_rows += filter_.counts(i).tested_rows;
+        scan_.counts_[i].removed_rows += filter_.counts(i).removed_rows;
+      }
+    }
+
+    void start(std::size_t index) override {
+      const std::size_t morsel = scan_.morsels_.empty() ? index : scan_.morsels_[index];
+      cursor_ = {};
+      if (!filter_.judge(morsel)) return;
+      scan_.note_read(morsel);
+      const std::size_t row_count = reader_->open(morsel);
+      cursor_ = {filter_.run(row_count), row_count};
+    }
+
+    bool next(Batch& batch) override {
+      arena_.reset();
+      RowSelection selection;
+      if (!cursor_.next(selection, arena_)) return false;
+      batch.row_count = selection.count;
+      batch.columns.resize(scan_.outputs_.size());
+      for (std::size_t i = 0; i < scan_.outputs_.size(); ++i) {
+        batch.columns[i] = reader_->read(scan_.outputs_[i], selection, arena_);
+      }
+      return true;
+    }
+
+   private:
+    TableScan& scan_;
+    std::unique_ptr<MorselReader> reader_;
+    MorselFilter filter_;
+    SelectionCursor cursor_;
+    Arena arena_;
+  };
+
+  bool joins_nothing() const {
+    return std::ranges::any_of(scan_.join_filters, [&](const ScanJoinFilter& wanted) {
+      const auto found = join_filters_.find(wanted.filter);
+      return found != join_filters_.end() && found->second.no_keys;
+    });
+  }
+
+  // The morsels whose bounds rule no filter out.
+  std::vector<std::size_t> prune() const {
+    std::vector<const ScanCondition*> filters;
+    for (const ScanCondition& condition : conditions_) {
+      if (condition.filter && context_.optimizations.enabled("zone_maps")) filters.push_back(&condition);
+    }
+    const std::unique_ptr<MorselReader> reader = filters.empty() ? nullptr : source_->make_reader();
+    std::vector<std::size_t> morsels;
+    for (std::size_t morsel = 0; morsel < source_->morsel_count(); ++morsel) {
+      const auto rules_out = [&](const ScanCondition* condition) {
+        return reader->judge(morsel, condition->columns[0].source_index, *condition->filter) == ZoneVerdict::kNoRow;
+      };
+      if (std::ranges::none_of(filters, rules_out)) morsels.push_back(morsel);
+    }
+    return morsels;
+  }
+
+  void note_read(std::size_t morsel) {
+    const std::size_t row_group = source_->row_group_of(morsel);
+    const std::scoped_lock lock(mutex_);
+    if (read_row_groups_.empty() || read_row_groups_.back() != row_group) read_row_groups_.push_back(row_group);
+  }
+
+  const Scan& scan_;
+  const JoinFilters& join_filters_;
+  QueryContext& context_;
+  Arena arena_;
+  std::vector<std::size_t> outputs_;  // As the source numbers its columns.
+  std::unique_ptr<SourceScan> source_;
+  std::vector<ScanCondition> conditions_;
+  std::vector<std::size_t> morsels_;  // Those to read. Empty if there are too many to list.
+  std::size_t total_row_groups_ = 0;
+
+  std::mutex mutex_;
+  std::vector<ConditionCounts> counts_;       // Guarded by mutex_.
+  std::vector<std::size_t> read_row_groups_;  // Guarded by mutex_. It may have repeats.
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters, QueryContext& context) {
+  return std::make_unique<TableScan>(node, join_filters, context);
+}
+
+}  // namespace tiercel

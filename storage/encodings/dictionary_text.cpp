@@ -1,0 +1,174 @@
+// Text as its distinct values in ascending byte order, and a packed code for each row.
+//
+// Every entry is some row's value, so the entries are a subset of any table-wide dictionary, and the map from these
+// codes to that one's ascends. Where both have the same size, the codes are the same.
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+
+#include "storage/encodings/encodings.h"
+#include "storage/packed_integers.h"
+#include "storage/stored_text.h"
+#include "types/filter_kernels.h"
+#include "types/text_filter.h"
+#include "types/vector_ops.h"
+#include "types/zone_map.h"
+
+namespace tiercel {
+namespace {
+
+struct Layout {
+  TextLayout entries;
+  PackedLayout codes;
+};
+
+// For each entry, its code in another dictionary, in that one's lane.
+struct CodeMap {
+  std::uint64_t dictionary_id;
+  Buffer storage;
+  Vector codes;
+
+  std::size_t operator[](std::size_t code) const {
+    return dispatch_integer_lane(codes.lane,
+                                 [&]<typename T>(T) { return static_cast<std::size_t>(codes.values<T>()[code]); });
+  }
+};
+
+bool tests_codes(const ColumnFilter& filter) {
+  return std::holds_alternative<IntegerRange>(filter) || std::holds_alternative<KeyBitmap>(filter);
+}
+
+class DictionaryTextSegment final : public Segment {
+ public:
+  DictionaryTextSegment(Buffer bytes, MemoryPool& memory)
+      : Segment(std::move(bytes)),
+        memory_(memory),
+        codes_(this->bytes().data(), section<Layout>(header().layout)->codes) {
+    const auto size = static_cast<std::size_t>(codes_.range().max + 1);
+    const StoredText text(this->bytes().data(), section<Layout>(header().layout)->entries);
+    entries_ = memory.allocate(size * sizeof(StringRef));
+    for (std::size_t code = 0; code < size; ++code) entries_.as<StringRef>()[code] = text.reference(code);
+    dictionary_ = {new_dictionary_id(), flat_vector(entries_.as<StringRef>()), size, true};
+    dictionary_.values.stable = true;
+  }
+
+  const Dictionary* dictionary() const override { return &dictionary_; }
+
+ private:
+  ZoneVerdict judge_values(const ColumnFilter& filter, const ColumnLayout& layout) const override {
+    if (!tests_codes(filter)) return Segment::judge_values(filter, layout);
+    const std::shared_ptr<const CodeMap> map = map_to(layout.dictionary);
+    const IntegerRange bounds = map ? IntegerRange{(*map)[0], (*map)[dictionary_.size - 1]} : codes_.range();
+    return judge_integers(filter, bounds, row_count());
+  }
+
+  void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
+                     Arena& arena) const override {
+    if (!tests_codes(filter)) return codes_.filter(filter_on_codes(filter, dictionary_, arena), rows, mask);
+    const std::shared_ptr<const CodeMap> map = map_to(layout.dictionary);
+    if (!map) return codes_.filter(filter, rows, mask);
+    auto* wanted = arena.allocate<std::uint64_t>(mask_words(dictionary_.size));
+    fill_mask(wanted, dictionary_.size);
+    apply_filter(filter, map->codes, dictionary_.size, wanted, arena);
+    codes_.filter(filter_of_mask(wanted, dictionary_.size), rows, mask);
+  }
+
+  Vector read_values(std::size_t first_row, const RowSelection& selection, const ColumnLayout& layout,
+                     Arena& arena) const override {
+    const Dictionary* dictionary = layout.dictionary != nullptr ? layout.dictionary : &dictionary_;
+    const std::shared_ptr<const CodeMap> map = map_to(dictionary);
+    Vector result = codes_.read(first_row, selection, map ? Lane::kInt32 : dictionary->code_lane(), 1, arena);
+    if (map) result = gather(map->codes, result.values<RowIndex>(), selection.count, arena);
+    result.form = VectorForm::kDictionary;
+    result.dictionary = dictionary;
+    return result;
+  }
+
+  // Null for the identity. The last map is kept, since a table's dictionary seldom changes.
+  std::shared_ptr<const CodeMap> map_to(const Dictionary* target) const {
+    if (target == nullptr || target->size == dictionary_.size) return nullptr;
+    const std::scoped_lock lock(mutex_);
+    if (!last_map_ || last_map_->dictionary_id != target->id) last_map_ = build_map(*target);
+    return last_map_;
+  }
+
+  std::shared_ptr<const CodeMap> build_map(const Dictionary& target) const {
+    const Lane lane = target.code_lane();
+    Buffer storage = memory_.allocate(dictionary_.size * lane_bytes(lane));
+    const auto* entries = entries_.as<StringRef>();
+    std::size_t mapped = lower_bound_code(target, entries[0].view());
+    dispatch_integer_lane(lane, [&]<typename T>(T) {
+      for (std::size_t code = 0; code < dictionary_.size; ++code, ++mapped) {
+        while (!(target.values.values<StringRef>()[mapped] == entries[code])) ++mapped;
+        storage.as<T>()[code] = static_cast<T>(mapped);
+      }
+    });
+    const Vector codes = {.data = storage.data(), .lane = lane};
+    return std::make_shared<CodeMap>(CodeMap{target.id, std::move(storage), codes});
+  }
+
+  MemoryPool& memory_;
+  PackedIntegers codes_;
+  Buffer entries_;
+  Dictionary dictionary_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const CodeMap> last_map_;  // Guarded by mutex_.
+};
+
+// Numbers the distinct strings in order of appearance. Returns them, or none if there are too many.
+std::span<StringRef> number_strings(const StringRef* strings, const std::uint64_t* hashes, std::size_t row_count,
+                                    std::int64_t* codes, Arena& arena) {
+  const std::size_t capacity = std::min(row_count, kMaxDictionaryEntries);
+  const std::size_t slot_mask = std::bit_ceil(capacity * 2) - 1;
+  auto* slots = arena.allocate_zeroed<std::uint32_t>(slot_mask + 1);  // One more than the code.
+  auto* entries = arena.allocate<StringRef>(capacity);
+  std::uint32_t size = 0;
+  for (std::size_t row = 0; row < row_count; ++row) {
+    std::size_t slot = hashes[row] & slot_mask;
+    while (slots[slot] != 0 && !(entries[slots[slot] - 1] == strings[row])) slot = (slot + 1) & slot_mask;
+    if (slots[slot] == 0) {
+      if (size == capacity) return {};
+      entries[size] = strings[row];
+      slots[slot] = ++size;
+    }
+    codes[row] = slots[slot] - 1;
+  }
+  return {entries, size};
+}
+
+// Renumbers the codes to match.
+const StringRef* sort_entries(std::span<const StringRef> entries, std::span<std::int64_t> codes, Arena& arena) {
+  auto* order = arena.allocate<RowIndex>(entries.size());
+  std::iota(order, order + entries.size(), 0);
+  std::sort(order, order + entries.size(), [&](RowIndex a, RowIndex b) { return entries[a] < entries[b]; });
+  auto* sorted = arena.allocate<StringRef>(entries.size());
+  auto* ranks = arena.allocate<RowIndex>(entries.size());
+  for (RowIndex rank = 0; rank < entries.size(); ++rank) {
+    sorted[rank] = entries[order[rank]];
+    ranks[order[rank]] = rank;
+  }
+  for (std::int64_t& code : codes) code = ranks[code];
+  return sorted;
+}
+
+}  // namespace
+
+SegmentPtr try_encode_dictionary_text(const StringRef* strings, const std::uint64_t* hashes, SegmentWriter& writer) {
+  constexpr double kSketchMargin = 1.1;
+  if (writer.sketch().estimate() > kMaxDictionaryEntries * kSketchMargin) return nullptr;
+  const std::size_t row_count = writer.row_count();
+  auto* codes = writer.scratch().allocate<std::int64_t>(row_count);
+  const std::span<StringRef> entries = number_strings(strings, hashes, row_count, codes, writer.scratch());
+  std::size_t entry_bytes = 0;
+  for (const StringRef& entry : entries) entry_bytes += entry.size();
+  // Values that barely repeat save no space. They are kept only if they could join a table-wide dictionary.
+  if (entries.empty() || (entries.size() > row_count / 2 && entry_bytes > kMaxDictionaryBytes)) return nullptr;
+
+  const StringRef* sorted = sort_entries(entries, {codes, row_count}, writer.scratch());
+  writer.set_text_bounds(sorted[0].view(), sorted[entries.size() - 1].view());
+  const Layout layout = {store_text(sorted, entries.size(), writer), pack_integers(codes, writer)};
+  return std::make_shared<DictionaryTextSegment>(writer.finish(Encoding::kDictionaryText, Lane::kString, layout),
+                                                 writer.scratch().pool());
+}
+
+}  // namespace tiercel

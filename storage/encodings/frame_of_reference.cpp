@@ -1,0 +1,74 @@
+// Integers that fit 64 bits, packed. A common divisor is taken out where that makes them narrower, as it does for whole
+// numbers in a decimal column and for timestamps in whole seconds.
+#include <numeric>
+
+#include "storage/encodings/encodings.h"
+#include "storage/packed_integers.h"
+#include "types/vector_ops.h"
+
+namespace tiercel {
+namespace {
+
+struct Layout {
+  PackedLayout quotients;
+  std::int64_t divisor;
+};
+
+Int128 divide_down(Int128 value, Int128 divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
+
+class FrameOfReferenceSegment final : public Segment {
+ public:
+  explicit FrameOfReferenceSegment(Buffer bytes)
+      : Segment(std::move(bytes)),
+        quotients_(this->bytes().data(), section<Layout>(header().layout)->quotients),
+        divisor_(section<Layout>(header().layout)->divisor) {}
+
+ private:
+  void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
+                     Arena& arena) const override {
+    if (divisor_ == 1) return quotients_.filter(filter, rows, mask);
+    const auto* range = std::get_if<IntegerRange>(&filter);
+    if (range == nullptr) return decode_and_filter(filter, layout, rows, mask, arena);
+    IntegerRange wanted = range->intersect(zone().integers);
+    if (!wanted.empty()) wanted = {-divide_down(-wanted.min, divisor_), divide_down(wanted.max, divisor_)};
+    quotients_.filter(wanted, rows, mask);
+  }
+
+  Vector read_values(std::size_t first_row, const RowSelection& selection, const ColumnLayout& layout,
+                     Arena& arena) const override {
+    if (layout.lane != Lane::kInt128) return quotients_.read(first_row, selection, layout.lane, divisor_, arena);
+    const Vector narrow = quotients_.read(first_row, selection, Lane::kInt64, divisor_, arena);
+    return to_lane(narrow, selection.count, Lane::kInt128, arena);
+  }
+
+  PackedIntegers quotients_;
+  std::int64_t divisor_;
+};
+
+// 1 unless dividing narrows the lane. Most columns show that within a few values.
+std::int64_t useful_divisor(const std::int64_t* values, std::size_t count, const IntegerRange& range) {
+  const auto span = static_cast<std::uint64_t>(range.span());
+  const Lane lane = lane_for_span(span);
+  if (lane == Lane::kInt8 || range.min == lane_range(Lane::kInt64).min) return 1;
+  auto divisor = std::gcd(static_cast<std::int64_t>(range.min), static_cast<std::int64_t>(range.max));
+  for (std::size_t row = 0; lane_for_span(span / static_cast<std::uint64_t>(divisor)) < lane;) {
+    while (row < count && values[row] % divisor == 0) ++row;
+    if (row == count) return divisor;
+    divisor = std::gcd(divisor, values[row]);
+  }
+  return 1;
+}
+
+}  // namespace
+
+SegmentPtr encode_frame_of_reference(std::int64_t* values, SegmentWriter& writer) {
+  const std::size_t count = writer.row_count();
+  const std::int64_t divisor = useful_divisor(values, count, writer.zone().integers);
+  if (divisor != 1) {
+    for (std::size_t row = 0; row < count; ++row) values[row] /= divisor;
+  }
+  const Layout layout = {pack_integers(values, writer), divisor};
+  return std::make_shared<FrameOfReferenceSegment>(writer.finish(Encoding::kFrameOfReference, Lane::kInt64, layout));
+}
+
+}  // namespace tiercel

@@ -1,0 +1,76 @@
+// Text with too many distinct values for a dictionary: each row's bytes in turn, so a pattern is found in one sweep.
+#include <algorithm>
+
+#include "storage/encodings/encodings.h"
+#include "storage/stored_text.h"
+#include "types/filter_kernels.h"
+#include "types/text_filter.h"
+
+namespace tiercel {
+namespace {
+
+class PlainTextSegment final : public Segment {
+ public:
+  explicit PlainTextSegment(Buffer bytes)
+      : Segment(std::move(bytes)), text_(this->bytes().data(), *section<TextLayout>(header().layout)) {}
+
+ private:
+  void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
+                     Arena& arena) const override {
+    if (const auto* match = std::get_if<TextMatch>(&filter); match != nullptr && try_sweep(*match, rows, mask, arena)) {
+      return;
+    }
+    const bool on_text = visit_text_filter(filter, [&](const auto& text_filter) {
+      keep_rows_if(rows.count, mask, [&](std::size_t row) { return passes(text_filter, text_[rows.first + row]); });
+    });
+    if (!on_text) decode_and_filter(filter, layout, rows, mask, arena);
+  }
+
+  bool try_sweep(const TextMatch& match, RowSpan rows, std::uint64_t* mask, Arena& arena) const {
+    constexpr std::size_t kMaxRowsPerLiveRow = 8;
+    const std::optional<PackedText> packed = text_.packed_from(rows.first);
+    if (!packed || match.pattern.middles.empty() ||
+        count_set_bits(mask, rows.count) * kMaxRowsPerLiveRow < rows.count) {
+      return false;
+    }
+    auto* matches = arena.allocate_zeroed<std::uint64_t>(mask_words(rows.count));
+    search_packed_text(*packed, rows.count, match.pattern, matches);
+    const std::uint64_t flip = match.negated ? ~std::uint64_t{0} : 0;
+    for (std::size_t word = 0; word < mask_words(rows.count); ++word) mask[word] &= matches[word] ^ flip;
+    return true;
+  }
+
+  Vector read_values(std::size_t first_row, const RowSelection& selection, const ColumnLayout&,
+                     Arena& arena) const override {
+    const StoredText text = text_;
+    auto* strings = arena.allocate<StringRef>(selection.count);
+    if (selection.contiguous()) {
+      for (std::size_t i = 0; i < selection.count; ++i) strings[i] = text.reference(first_row + selection.first + i);
+      return flat_vector(strings);
+    }
+    // A first pass starts every cache miss, which the second would meet one after another.
+    const RowIndex* rows = selected_rows(selection, arena);
+    for (std::size_t i = 0; i < selection.count; ++i) __builtin_prefetch(text[first_row + rows[i]].data(), 0, 2);
+    for (std::size_t i = 0; i < selection.count; ++i) strings[i] = text.reference(first_row + rows[i]);
+    return flat_vector(strings);
+  }
+
+  StoredText text_;
+};
+
+}  // namespace
+
+SegmentPtr encode_plain_text(StringRef* strings, const std::uint64_t* validity, SegmentWriter& writer) {
+  StringRef min = strings[0];
+  StringRef max = strings[0];
+  for (std::size_t row = 0; row < writer.row_count(); ++row) {
+    if (strings[row] < min) min = strings[row];
+    if (max < strings[row]) max = strings[row];
+    if (validity != nullptr && !test_bit(validity, row)) strings[row] = StringRef{};
+  }
+  writer.set_text_bounds(min.view(), max.view());
+  const TextLayout layout = store_text(strings, writer.row_count(), writer);
+  return std::make_shared<PlainTextSegment>(writer.finish(Encoding::kPlainText, Lane::kString, layout));
+}
+
+}  // namespace tiercel

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "storage/segment.h"
+#include "types/vector_ops.h"
+
+namespace tiercel {
+
+// Measures a column of at least one row, and stores it in the encoding that suits it. The segment is allocated from the
+// pool of `scratch`.
+SegmentPtr encode_segment(const Type& type, std::span<const VectorPiece> pieces, Arena& scratch);
+
+}  // namespace tiercel
