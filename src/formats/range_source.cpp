@@ -4,8 +4,8 @@
 
 #include "common/error.h"
 #include "formats/range_kernels.h"
-#include "formats/source_support.h"
 #include "types/text.h"
+#include "types/zone_map.h"
 
 namespace tiercel {
 namespace {
@@ -37,14 +37,9 @@ class RangeReader final : public MorselReader {
   explicit RangeReader(const Sequence& sequence) : sequence_(sequence), lane_(lane_for(sequence.range())) {}
 
   ZoneVerdict judge(std::size_t morsel, std::size_t /*column*/, const ColumnFilter& filter) override {
-    const IntegerRange values = sequence_.morsel(morsel).range();
-    if (const auto* is_null = std::get_if<IsNull>(&filter)) {
-      return is_null->negated ? ZoneVerdict::kEveryRow : ZoneVerdict::kNoRow;
-    }
-    if (const auto* wanted = std::get_if<IntegerRange>(&filter); wanted != nullptr && wanted->contains(values)) {
-      return ZoneVerdict::kEveryRow;
-    }
-    return integers_admitted_by(filter).intersect(values).empty() ? ZoneVerdict::kNoRow : ZoneVerdict::kSomeRows;
+    const Sequence terms = sequence_.morsel(morsel);
+    const auto row_count = static_cast<std::size_t>(terms.count);
+    return judge_with_nulls(filter, judge_integers(filter, terms.range(), row_count), 0, row_count);
   }
 
   std::size_t open(std::size_t morsel) override {

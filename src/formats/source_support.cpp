@@ -36,13 +36,6 @@ void make_names_unique(Schema& schema) {
   }
 }
 
-IntegerRange integers_admitted_by(const ColumnFilter& filter) {
-  if (const auto* range = std::get_if<IntegerRange>(&filter)) return *range;
-  if (const auto* bitmap = std::get_if<KeyBitmap>(&filter)) return bitmap->range;
-  if (const auto* bloom = std::get_if<KeyBloom>(&filter)) return bloom->range;
-  return {};
-}
-
 MorselMap::Place MorselMap::locate(std::size_t morsel) const {
   const auto part = static_cast<std::size_t>(std::ranges::upper_bound(ends_, morsel) - ends_.begin());
   return {part, morsel - (part == 0 ? 0 : ends_[part - 1])};

@@ -1,4 +1,4 @@
-// What the sources in this layer share.
+// What the readers of files share.
 #pragma once
 
 #include <string>
@@ -13,12 +13,6 @@ std::vector<std::string> files_named_by(std::string_view function, const TableFu
 
 // Renames a field that repeats an earlier name, whatever the case: a, a_1, a_2.
 void make_names_unique(Schema& schema);
-
-// A range outside which no integer passes the filter.
-IntegerRange integers_admitted_by(const ColumnFilter& filter);
-
-// The positions in the morsel of the selected rows.
-const RowIndex* selected_rows(const RowSelection& selection, Arena& arena);
 
 // Cuts a series of parts, such as files or row groups, into morsels, in space that does not grow with their number.
 class MorselMap {

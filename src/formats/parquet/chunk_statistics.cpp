@@ -1,10 +1,9 @@
 #include "formats/parquet/chunk_statistics.h"
 
-#include <algorithm>
-#include <cmath>
+#include <limits>
 
 #include "formats/parquet/byte_cursor.h"
-#include "formats/source_support.h"
+#include "types/zone_map.h"
 
 namespace tiercel::parquet {
 namespace {
@@ -68,40 +67,27 @@ std::optional<IntegerRange> ChunkStatistics::integer_bounds() const {
 }
 
 bool ChunkStatistics::rules_out(const ColumnFilter& filter) const {
-  if (const auto* is_null = std::get_if<IsNull>(&filter); is_null != nullptr && !is_null->negated) {
-    return null_count() == 0U;
-  }
-  if (null_count() == row_count_) return true;
-  if (const auto bounds = integer_bounds()) return integers_admitted_by(filter).intersect(*bounds).empty();
+  const ZoneVerdict values = bounds_rule_out(filter) ? ZoneVerdict::kNoRow : ZoneVerdict::kSomeRows;
+  const auto nulls = null_count();
+  return (nulls ? judge_with_nulls(filter, values, *nulls, row_count_) : values) == ZoneVerdict::kNoRow;
+}
+
+bool ChunkStatistics::bounds_rule_out(const ColumnFilter& filter) const {
+  constexpr ZoneVerdict kNoRow = ZoneVerdict::kNoRow;
   if (!has_bounds_) return false;
-  if (const auto* wanted = std::get_if<FloatRange>(&filter)) return rules_out_floats(*wanted);
-  return column_.type.is_string() && rules_out_text(filter);
-}
-
-// Bounds leave NaN out, so any row group may hold one. Old writers let it into the bounds, which then mean nothing.
-bool ChunkStatistics::rules_out_floats(const FloatRange& wanted) const {
-  const double min = float_bound(*stated_.min);
-  const double max = float_bound(*stated_.max);
-  return min <= max && !std::isnan(wanted.max) && (wanted.max < min || wanted.min > max);
-}
-
-// A bound that was cut short is still a bound, though it may not be a value.
-bool ChunkStatistics::rules_out_text(const ColumnFilter& filter) const {
-  const std::string_view min = *stated_.min;
-  const std::string_view max = *stated_.max;
-  if (min > max) return false;
-  if (const auto* range = std::get_if<TextRange>(&filter)) {
-    return max < range->min || (range->limit && min >= *range->limit);
+  if (column_.type.is_string()) {
+    // A bound that was cut short is still a bound, though it may not be a value.
+    return *stated_.min <= *stated_.max && judge_text(filter, *stated_.min, *stated_.max) == kNoRow;
   }
-  if (const auto* set = std::get_if<TextSet>(&filter); set != nullptr && !set->negated) {
-    const auto next = std::lower_bound(set->values.begin(), set->values.end(), min);
-    return next == set->values.end() || *next > max;
+  if (column_.type.is_floating()) {
+    // Bounds leave NaN out, so any chunk may hold one. Old writers let it in, and their bounds then mean nothing.
+    constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+    const FloatRange bounds{float_bound(*stated_.min), float_bound(*stated_.max)};
+    return bounds.min <= bounds.max && judge_floats(filter, bounds) == kNoRow &&
+           judge_floats(filter, {kNan, kNan}) == kNoRow;
   }
-  if (const auto* match = std::get_if<TextMatch>(&filter); match != nullptr && !match->negated) {
-    const std::string& prefix = match->pattern.prefix;
-    return max < prefix || min.substr(0, prefix.size()) > prefix;
-  }
-  return false;
+  const auto bounds = integer_bounds();
+  return bounds && judge_integers(filter, *bounds, row_count_) == kNoRow;
 }
 
 }  // namespace tiercel::parquet

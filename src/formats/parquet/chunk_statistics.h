@@ -21,8 +21,7 @@ class ChunkStatistics {
   std::optional<std::uint64_t> distinct_count() const;
 
  private:
-  bool rules_out_floats(const FloatRange& wanted) const;
-  bool rules_out_text(const ColumnFilter& filter) const;
+  bool bounds_rule_out(const ColumnFilter& filter) const;
 
   const ColumnType& column_;
   const Statistics& stated_;
