@@ -16,6 +16,7 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Expressions.
     {"dictionary_evaluation", "Evaluates a function of one dictionary column once for each entry."},
+    {"expression_kernels", "Computes in narrow lanes without checks where a batch allows it, and looks IN lists up."},
 
     // Scans.
     {"zone_maps", "Skips row groups whose bounds rule a filter out."},

@@ -1,0 +1,270 @@
+// The fields of dates, timestamps and intervals. A field of an infinite value is NULL.
+#include <algorithm>
+
+#include "common/ascii.h"
+#include "common/error.h"
+#include "functions/arithmetic_kernels.h"
+#include "functions/families.h"
+#include "functions/row_adapter.h"
+
+namespace tiercel {
+namespace {
+
+using enum TypeId;
+using core::DatePart;
+
+struct PartInfo {
+  DatePart part;
+  FunctionInfo function;
+  std::vector<std::string_view> spellings;  // What else date_part() and date_trunc() take.
+  std::optional<IntegerRange> cycle;        // The values of a part that repeats. Any other part never decreases.
+};
+
+// In the order of DatePart.
+const std::vector<PartInfo>& all_parts() {
+  static const std::vector<PartInfo> kParts = {
+      {DatePart::kMillennium,
+       {"millennium", {}, "x", "The millennium; the third began in 2001.", {"millennium(DATE '2024-08-15')", "3"}},
+       {"millennia", "millenniums", "millenium", "mil", "mils"}},
+      {DatePart::kCentury,
+       {"century", {}, "x", "The century; the 21st began in 2001.", {"century(DATE '2024-08-15')", "21"}},
+       {"centuries", "cent"}},
+      {DatePart::kDecade,
+       {"decade", {}, "x", "The year divided by ten.", {"decade(DATE '2024-08-15')", "202"}},
+       {"decades", "dec", "decs"}},
+      {DatePart::kYear,
+       {"year", {}, "x", "The year; 0 is 1 BC.", {"year(DATE '2024-08-15')", "2024"}},
+       {"years", "y", "yr", "yrs"}},
+      {DatePart::kQuarter,
+       {"quarter", {}, "x", "The quarter of the year, from 1.", {"quarter(DATE '2024-08-15')", "3"}},
+       {"quarters"},
+       IntegerRange{1, 4}},
+      {DatePart::kMonth,
+       {"month", {}, "x", "The month, from 1.", {"month(DATE '2024-08-15')", "8"}},
+       {"months", "mon", "mons"},
+       IntegerRange{1, 12}},
+      {DatePart::kDay,
+       {"day", {"dayofmonth"}, "x", "The day of the month, from 1.", {"day(DATE '2024-08-15')", "15"}},
+       {"days", "d"},
+       IntegerRange{1, 31}},
+      {DatePart::kDayOfWeek,
+       {"dayofweek", {"weekday"}, "x", "From 0 for Sunday to 6 for Saturday.", {"dayofweek(DATE '2024-08-15')", "4"}},
+       {"dow"},
+       IntegerRange{0, 6}},
+      {DatePart::kDayOfYear,
+       {"dayofyear", {}, "x", "The day of the year, from 1.", {"dayofyear(DATE '2024-08-15')", "228"}},
+       {"doy"},
+       IntegerRange{1, 366}},
+      {DatePart::kIsoDayOfWeek,
+       {"isodow", {}, "x", "From 1 for Monday to 7 for Sunday.", {"isodow(DATE '2024-08-18')", "7"}},
+       {},
+       IntegerRange{1, 7}},
+      {DatePart::kWeek,
+       {"week", {"weekofyear"}, "x", "The ISO week, from 1.", {"week(DATE '2024-12-30')", "1"}},
+       {"weeks", "w"},
+       IntegerRange{1, 53}},
+      {DatePart::kIsoYear, {"isoyear", {}, "x", "The year of the ISO week.", {"isoyear(DATE '2024-12-30')", "2025"}}},
+      {DatePart::kHour,
+       {"hour", {}, "x", "The hour.", {"hour(TIMESTAMP '2024-08-15 13:45:10')", "13"}},
+       {"hours", "h", "hr", "hrs"},
+       IntegerRange{0, 23}},
+      {DatePart::kMinute,
+       {"minute", {}, "x", "The minute of the hour.", {"minute(TIMESTAMP '2024-08-15 13:45:10')", "45"}},
+       {"minutes", "m", "min", "mins"},
+       IntegerRange{0, 59}},
+      {DatePart::kSecond,
+       {"second", {}, "x", "The whole seconds of the minute.", {"second(TIMESTAMP '2024-08-15 13:45:10')", "10"}},
+       {"seconds", "s", "sec", "secs"},
+       IntegerRange{0, 59}},
+      {DatePart::kMillisecond,
+       {"millisecond", {}, "x", "The milliseconds of the minute.", {"millisecond(INTERVAL '1.5 seconds')", "1500"}},
+       {"milliseconds", "ms", "msec", "msecs", "msecond", "mseconds"},
+       IntegerRange{0, 59'999}},
+      {DatePart::kMicrosecond,
+       {"microsecond", {}, "x", "The microseconds of the minute.", {"microsecond(INTERVAL '1.5 seconds')", "1500000"}},
+       {"microseconds", "us", "usec", "usecs", "usecond", "useconds"},
+       IntegerRange{0, 59'999'999}},
+      {DatePart::kEpoch,
+       {"epoch", {}, "x", "The seconds since 1970, or in an interval.", {"epoch(DATE '1970-01-02')", "86400.0"}}},
+  };
+  return kParts;
+}
+
+const PartInfo& find_part(std::string_view name) {
+  const auto matches = [&](std::string_view spelling) { return equal_ignoring_case(name, spelling); };
+  for (const PartInfo& info : all_parts()) {
+    if (matches(info.function.name) || std::ranges::any_of(info.function.aliases, matches) ||
+        std::ranges::any_of(info.spellings, matches)) {
+      return info;
+    }
+  }
+  std::vector<std::string> names;
+  for (const PartInfo& info : all_parts()) names.emplace_back(info.function.name);
+  throw Error(ErrorCode::kInvalidArgument, "date part \"{}\" is not recognized", name)
+      .suggest(closest_name(name, names));
+}
+
+// A finite date or timestamp.
+struct Moment {
+  std::int64_t days;
+  std::int64_t time;
+
+  std::int64_t part(DatePart part) const { return core::date_part(part, days, time); }
+  double seconds() const { return static_cast<double>(Int128{days} * core::kMicrosPerDay + time) / 1e6; }
+};
+
+std::optional<Moment> to_moment(const Type& type, std::int64_t value) {
+  if (type == kDate) return core::is_finite_date(value) ? std::optional(Moment{value, 0}) : std::nullopt;
+  if (!core::is_finite_timestamp(value)) return std::nullopt;
+  return Moment{core::floor_divide(value, core::kMicrosPerDay), core::time_of_day(value)};
+}
+
+Vector extract_part(DatePart part, const Call& call) {
+  const Type type = call.site.arguments[0].type;
+  if (type == kInterval) {
+    if (part == DatePart::kEpoch) return map_rows<Interval>(call, [](Interval x) { return core::interval_seconds(x); });
+    return map_rows<Interval>(call, [part](Interval x) { return core::interval_part(part, x); });
+  }
+  if (type == kDate && part >= DatePart::kYear && part <= DatePart::kDay &&
+      argument_within(call, 0, {core::kFirstNearDay, core::kLastNearDay})) {
+    return extract_from_near_days(part, argument_in_lane(call, 0, Lane::kInt32), call.row_count, call.arena);
+  }
+  const auto of_moments = [&](auto compute) {
+    return map_rows<std::int64_t>(call, [=](std::int64_t value) {
+      const std::optional<Moment> moment = to_moment(type, value);
+      return moment ? std::optional(compute(*moment)) : std::nullopt;
+    });
+  };
+  if (part == DatePart::kEpoch) return of_moments([](Moment moment) { return moment.seconds(); });
+  return of_moments([part](Moment moment) { return moment.part(part); });
+}
+
+void analyze_part(DatePart part, CallSite& site) {
+  const Type type = site.arguments[0].type;
+  if (type == kInterval) {
+    site.can_fail = part != DatePart::kEpoch && !core::interval_part(part, {}).ok();
+    return;
+  }
+  const std::optional<Moment> first = to_moment(type, static_cast<std::int64_t>(site.range_of(0).min));
+  const std::optional<Moment> last = to_moment(type, static_cast<std::int64_t>(site.range_of(0).max));
+  if (!first || !last) site.facts.nullable = true;
+  if (const std::optional<IntegerRange>& cycle = all_parts()[static_cast<std::size_t>(part)].cycle) {
+    site.facts.range = *cycle;
+  } else if (part != DatePart::kEpoch) {
+    site.facts.range = {first.value_or(Moment{-core::kInfiniteDate, 0}).part(part),
+                        last.value_or(Moment{core::kInfiniteDate, 0}).part(part)};
+  }
+}
+
+template <std::size_t kIndex>
+void register_part(FunctionRegistry& registry) {
+  constexpr auto kPart = static_cast<DatePart>(kIndex);
+  constexpr TypeId kTypes[] = {kDate, kTimestamp, kInterval};
+  std::vector<ScalarFunction> overloads;
+  add_for_types(overloads, kTypes,
+                {.parameters = {kAnyType},
+                 .result = kPart == DatePart::kEpoch ? kDouble : kBigInt,
+                 .kernel = [](const Call& call) { return extract_part(kPart, call); },
+                 .analyze = [](CallSite& site) { analyze_part(kPart, site); },
+                 .core = "date_part"});
+  TIERCEL_CHECK(all_parts()[kIndex].part == kPart);
+  registry.add_scalar(all_parts()[kIndex].function, std::move(overloads));
+  if constexpr (kPart != DatePart::kEpoch) register_part<kIndex + 1>(registry);
+}
+
+// Calls compute(part, value) for each row, and looks a constant name up only once.
+template <typename T, typename Compute>
+Vector map_named_parts(const Call& call, Compute compute) {
+  std::optional<DatePart> part;
+  return map_rows<std::string_view, T>(call, [&](std::string_view name, T value) {
+    if (!part || !call.arguments[0].is_constant()) part = find_part(name).part;
+    return compute(*part, value);
+  });
+}
+
+Vector extract_named_part(const Call& call) {
+  const Type type = call.site.arguments[1].type;
+  if (type == kInterval) {
+    return map_named_parts<Interval>(call, [](DatePart part, Interval x) -> core::Checked<double> {
+      if (part == DatePart::kEpoch) return {core::interval_seconds(x)};
+      const core::Checked<std::int64_t> result = core::interval_part(part, x);
+      return {static_cast<double>(result.value), result.status};
+    });
+  }
+  return map_named_parts<std::int64_t>(call, [type](DatePart part, std::int64_t value) -> std::optional<double> {
+    const std::optional<Moment> moment = to_moment(type, value);
+    if (!moment) return std::nullopt;
+    return part == DatePart::kEpoch ? moment->seconds() : static_cast<double>(moment->part(part));
+  });
+}
+
+void forward_constant_part(Binding& binding) {
+  const Value* name = binding.arguments[0].constant;
+  if (name != nullptr && !name->is_null()) binding.forward_to = find_part(name->as_string()).function.name;
+}
+
+std::vector<ScalarFunction> date_part_overloads() {
+  constexpr TypeId kTypes[] = {kDate, kTimestamp, kInterval};
+  std::vector<ScalarFunction> overloads;
+  add_for_types(overloads, kTypes,
+                {.parameters = {kVarchar, kAnyType},
+                 .result = kDouble,
+                 .kernel = extract_named_part,
+                 .bind = forward_constant_part,
+                 .analyze = [](CallSite& site) { site.facts.nullable = true; },
+                 .folded_argument = 0,
+                 .can_fail = true});
+  return overloads;
+}
+
+std::vector<ScalarFunction> date_trunc_overloads() {
+  return {{.parameters = {kVarchar, kTimestamp},
+           .result = kTimestamp,
+           .kernel = [](const Call& call) { return map_named_parts<std::int64_t>(call, core::truncate_timestamp); },
+           .core = "truncate_timestamp",
+           .can_fail = true},
+          {.parameters = {kVarchar, kInterval},
+           .result = kInterval,
+           .kernel = [](const Call& call) { return map_named_parts<Interval>(call, core::truncate_interval); },
+           .core = "truncate_interval",
+           .can_fail = true}};
+}
+
+std::vector<ScalarFunction> make_date_overloads() {
+  return {{.parameters = {kBigInt, kBigInt, kBigInt},
+           .result = kDate,
+           .kernel = per_row([](std::int64_t y, std::int64_t m, std::int64_t d) { return core::make_date(y, m, d); }),
+           .core = "make_date",
+           .can_fail = true},
+          {.parameters = {kInteger},
+           .result = kDate,
+           .kernel = per_row([](std::int32_t days) { return core::finite_date(days); }),
+           .core = "finite_date",
+           .can_fail = true}};
+}
+
+}  // namespace
+
+void register_date_functions(FunctionRegistry& registry) {
+  registry.add_scalar(
+      {.name = "date_part",
+       .aliases = {"datepart", "extract"},
+       .parameters = "part, x",
+       .doc = "The named field of a date, timestamp or interval, as the function of that name gives it.",
+       .example = {"extract(year FROM DATE '2024-08-15')", "2024"}},
+      date_part_overloads());
+  register_part<0>(registry);
+  registry.add_scalar({.name = "date_trunc",
+                       .aliases = {"datetrunc"},
+                       .parameters = "part, x",
+                       .doc = "A timestamp or interval without what is finer than the named part.",
+                       .example = {"date_trunc('month', DATE '2024-08-15')", "2024-08-01 00:00:00"}},
+                      date_trunc_overloads());
+  registry.add_scalar({.name = "make_date",
+                       .parameters = "year, month, day",
+                       .doc = "The date with these fields; or, from one number, that many days after 1970-01-01.",
+                       .example = {"make_date(2024, 2, 29)", "2024-02-29"}},
+                      make_date_overloads());
+}
+
+}  // namespace tiercel

@@ -1,0 +1,135 @@
+// round, trunc, floor and ceil.
+#include <algorithm>
+#include <cmath>
+
+#include "common/error.h"
+#include "functions/families.h"
+#include "functions/row_adapter.h"
+
+namespace tiercel {
+namespace {
+
+using enum TypeId;
+using core::Rounding;
+using Overloads = std::vector<ScalarFunction>;
+
+// Rounds an unscaled value of type `from` to `places` after the point, and gives it the scale of `to`.
+core::Checked<Int128> round_exactly(Int128 value, const Type& from, const Type& to, std::int64_t places,
+                                    Rounding rounding) {
+  const std::int64_t dropped = from.scale() - places;
+  if (dropped <= 0) return {value};
+  if (dropped > kMaxDecimalPrecision) return {0};
+  const Int128 kept = core::divide_rounding(value, core::power_of_ten(static_cast<int>(dropped)), rounding);
+  const IntegerRange limits = to.range();
+  return core::within(core::multiply(kept, core::power_of_ten(static_cast<int>(to.scale() - places))), limits.min,
+                      limits.max);
+}
+
+template <Rounding kRounding>
+Vector round_exact_rows(const Call& call) {
+  const Type from = call.site.arguments[0].type;
+  const Type to = call.site.type;
+  if (call.arguments.size() == 1) {
+    return map_rows<Int128>(call, [factor = core::power_of_ten(from.scale())](Int128 x) {
+      return core::divide_rounding(x, factor, kRounding);
+    });
+  }
+  return map_rows<Int128, std::int32_t>(
+      call, [=](Int128 x, std::int32_t places) { return round_exactly(x, from, to, places, kRounding); });
+}
+
+double round_double(double x, Rounding rounding) {
+  if (rounding == Rounding::kHalfAwayFromZero) return std::round(x);
+  return rounding == Rounding::kTowardsZero ? std::trunc(x)
+         : rounding == Rounding::kDown      ? std::floor(x)
+                                            : std::ceil(x);
+}
+
+double round_double(double x, std::int32_t places, Rounding rounding) {
+  const double factor = std::pow(10.0, std::fabs(static_cast<double>(places)));
+  const double result =
+      places < 0 ? round_double(x / factor, rounding) * factor : round_double(x * factor, rounding) / factor;
+  if (std::isfinite(result)) return result;
+  return places < 0 && std::isfinite(x) ? 0 : x;
+}
+
+template <Rounding kRounding, typename Float>
+Vector round_float_rows(const Call& call) {
+  if (call.arguments.size() == 1) {
+    return map_rows<Float>(call, [](Float x) { return static_cast<Float>(round_double(x, kRounding)); });
+  }
+  return map_rows<Float, std::int32_t>(
+      call, [](Float x, std::int32_t places) { return static_cast<Float>(round_double(x, places, kRounding)); });
+}
+
+void bind_decimal_places(Binding& binding) {
+  const Type from = binding.parameters[0];
+  Int128 places = 0;
+  if (binding.arguments.size() == 2) {
+    const Value* constant = binding.arguments[1].constant;
+    if (constant == nullptr || !(constant->type().is_integer() || constant->is_null())) {
+      throw Error(ErrorCode::kUnsupported, "{} of a DECIMAL needs a constant number of places",
+                  binding.function->info->name)
+          .hint("cast the number to DOUBLE");
+    }
+    if (!constant->is_null()) places = constant->as_integral();
+  }
+  binding.result = Type::decimal(from.precision(), static_cast<int>(std::clamp<Int128>(places, 0, from.scale())));
+  // Rounding a whole number up can add a digit, which no dropped place makes room for.
+  if (places < 0 && from.scale() == 0 && from.precision() < kMaxDecimalPrecision &&
+      binding.function->info->name == "round") {
+    binding.result = Type::decimal(from.precision() + 1, 0);
+  }
+}
+
+template <Rounding kRounding>
+Overloads to_whole_numbers() {
+  return {{{kFloat}, kFloat, round_float_rows<kRounding, float>},
+          {{kDouble}, kDouble, round_float_rows<kRounding, double>},
+          {.parameters = {kDecimal},
+           .kernel = round_exact_rows<kRounding>,
+           .bind = bind_decimal_places,
+           .core = "divide_rounding"}};
+}
+
+template <Rounding kRounding>
+Overloads to_places(std::span<const TypeId> integer_types) {
+  Overloads overloads = to_whole_numbers<kRounding>();
+  add_for_types(overloads, integer_types, {.parameters = {kAnyType}, .kernel = round_exact_rows<kRounding>});
+  for (ScalarFunction overload : Overloads(overloads)) {
+    overload.parameters.emplace_back(kInteger);
+    overload.can_fail = kRounding == Rounding::kHalfAwayFromZero && !overload.result.is_floating();
+    if (overload.bind != nullptr) overload.folded_argument = 1;
+    overloads.push_back(std::move(overload));
+  }
+  return overloads;
+}
+
+}  // namespace
+
+void register_rounding_functions(FunctionRegistry& registry) {
+  constexpr TypeId kSignedTypes[] = {kTinyInt, kSmallInt, kInteger, kBigInt, kHugeInt};
+  registry.add_scalar({.name = "round",
+                       .parameters = "x[, places]",
+                       .doc = "The nearest number with so many places, halves away from zero. places may be negative.",
+                       .example = {"round(2.675, 2)", "2.68"}},
+                      to_places<Rounding::kHalfAwayFromZero>(kSignedTypes));
+  registry.add_scalar({.name = "trunc",
+                       .parameters = "x[, places]",
+                       .doc = "x without the digits after so many places.",
+                       .example = {"trunc(-2.79, 1)", "-2.7"}},
+                      to_places<Rounding::kTowardsZero>(kIntegerTypes));
+  registry.add_scalar({.name = "floor",
+                       .parameters = "x",
+                       .doc = "The greatest whole number not above x.",
+                       .example = {"floor(-2.5)", "-3"}},
+                      to_whole_numbers<Rounding::kDown>());
+  registry.add_scalar({.name = "ceil",
+                       .aliases = {"ceiling"},
+                       .parameters = "x",
+                       .doc = "The least whole number not below x.",
+                       .example = {"ceil(-2.5)", "-2"}},
+                      to_whole_numbers<Rounding::kUp>());
+}
+
+}  // namespace tiercel

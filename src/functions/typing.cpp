@@ -1,0 +1,128 @@
+#include "functions/typing.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "functions/registry.h"
+
+namespace tiercel {
+namespace {
+
+// Among the types that an argument could widen to, the cheapest wins.
+int target_cost(const Type& type) {
+  switch (type.id()) {
+    case TypeId::kBigInt:
+      return 101;
+    case TypeId::kInteger:
+      return 102;
+    case TypeId::kHugeInt:
+      return 103;
+    case TypeId::kDouble:
+      return 104;
+    case TypeId::kDecimal:
+      return 105;
+    case TypeId::kTimestamp:
+      return 120;
+    case TypeId::kVarchar:
+      return 149;
+    default:
+      return 110;
+  }
+}
+
+bool widens_to(const Type& from, const Type& to) {
+  if (from.is_integer()) return to.is_integer() ? to.range().contains(from.range()) : to.is_numeric();
+  if (from.is_numeric()) return to.is_floating() && from != TypeId::kDouble;
+  return from == TypeId::kNull || (from == TypeId::kDate && to == TypeId::kTimestamp);
+}
+
+bool literal_fits(const Operand& operand, const Type& type) {
+  return operand.is_integer_literal() && type.is_integer() && type.range().contains(operand.constant->as_integral());
+}
+
+// Past 38 digits something must give: places, to hold every value, or else the largest values, to stay exact.
+Type unify_decimals(const Type& a, const Type& b, bool keep_scale) {
+  const int whole = std::max(whole_digits(as_decimal(a)), whole_digits(as_decimal(b)));
+  const int scale = std::max(a.scale(), b.scale());
+  if (whole + scale <= kMaxDecimalPrecision) return Type::decimal(whole + scale, scale);
+  keep_scale = keep_scale || a.is_integer() || b.is_integer();
+  return Type::decimal(kMaxDecimalPrecision, keep_scale ? scale : kMaxDecimalPrecision - whole);
+}
+
+Type unify_numbers(const Type& a, const Type& b, bool keep_scale) {
+  if (a.is_floating() || b.is_floating()) return widens_to(a, b) ? b : a;
+  if (!a.is_integer() || !b.is_integer()) return unify_decimals(a, b, keep_scale);
+  if (widens_to(a, b)) return b;
+  if (widens_to(b, a)) return a;
+  for (const TypeId wider : {TypeId::kSmallInt, TypeId::kInteger, TypeId::kBigInt}) {
+    if (widens_to(a, wider) && widens_to(b, wider)) return wider;
+  }
+  return TypeId::kHugeInt;
+}
+
+std::optional<Type> unify_pair(const Operand& a, const Operand& b, bool keep_scale) {
+  if (a.type == b.type || b.type == TypeId::kNull) return a.type;
+  if (a.type == TypeId::kNull || a.is_string_literal()) return b.type;
+  if (b.is_string_literal()) return a.type;
+  if (!b.is_literal && literal_fits(a, b.type)) return b.type;
+  if (!a.is_literal && literal_fits(b, a.type)) return a.type;
+  if (a.type.is_numeric() && b.type.is_numeric()) return unify_numbers(a.type, b.type, keep_scale);
+  if (widens_to(a.type, b.type) || (a.type == TypeId::kBoolean && b.type.is_integer())) return b.type;
+  if (widens_to(b.type, a.type) || (b.type == TypeId::kBoolean && a.type.is_integer())) return a.type;
+  return std::nullopt;
+}
+
+std::optional<Type> convert_for_equality(const Type& a, const Type& b) {
+  if (a == TypeId::kVarchar || (a == TypeId::kBoolean && b.is_numeric())) return b;
+  if (b == TypeId::kVarchar || (b == TypeId::kBoolean && a.is_numeric())) return a;
+  return std::nullopt;
+}
+
+Type unify_all(std::span<const Operand> operands, bool is_comparison, bool is_equality) {
+  if (operands.empty()) return TypeId::kNull;
+  Operand result = operands.front();
+  for (const Operand& operand : operands.subspan(1)) {
+    std::optional<Type> type = unify_pair(result, operand, is_comparison);
+    if (!type && is_equality) type = convert_for_equality(result.type, operand.type);
+    if (!type) {
+      throw Error(ErrorCode::kTypeMismatch, "cannot {} values of type {} and {}", is_comparison ? "compare" : "mix",
+                  result.type.name(), operand.type.name())
+          .hint("add an explicit cast");
+    }
+    result = {*type};
+  }
+  return result.type;
+}
+
+}  // namespace
+
+std::optional<int> implicit_cast_cost(const Type& from, const Type& to) {
+  if (from.id() == to.id()) return 0;
+  return widens_to(from, to) ? std::optional(target_cost(to)) : std::nullopt;
+}
+
+std::optional<int> argument_cost(const Operand& argument, const Type& parameter) {
+  constexpr int kStringLiteralCost = 20;
+  constexpr int kIntegerLiteralDiscount = 90;
+  if (argument.type.id() == parameter.id()) return 0;
+  if (argument.is_string_literal() && parameter.id() != TypeId::kDecimal) return kStringLiteralCost;
+  if (literal_fits(argument, parameter) || (argument.is_integer_literal() && parameter.is_floating())) {
+    return target_cost(parameter) - kIntegerLiteralDiscount;
+  }
+  return implicit_cast_cost(argument.type, parameter);
+}
+
+Type as_decimal(const Type& type) {
+  if (type.id() == TypeId::kDecimal) return type;
+  int digits = 1;
+  for (Int128 rest = type.range().max; rest >= 10; rest /= 10) ++digits;
+  return Type::decimal(std::min(digits, kMaxDecimalPrecision), 0);
+}
+
+Type unify(std::span<const Operand> operands) { return unify_all(operands, false, false); }
+
+Type unify_for_comparison(std::span<const Operand> operands, bool is_equality) {
+  return unify_all(operands, true, is_equality);
+}
+
+}  // namespace tiercel
