@@ -10,3 +10,6 @@ foreach(layer IN LISTS TIERCEL_LAYERS)
     add_test(NAME ${layer} COMMAND ${layer}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endforeach()
+
+# The Snappy library is the reference that our own decoder is tested against.
+target_link_libraries(formats_test PRIVATE PkgConfig::snappy)

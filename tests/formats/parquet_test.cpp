@@ -1,8 +1,11 @@
+#include <snappy.h>
+
 #include <random>
 
 #include "common/simd.h"
 #include "formats/parquet/decoding_kernels.h"
 #include "formats/parquet/metadata.h"
+#include "formats/parquet/snappy_kernels.h"
 #include "source_reading.h"
 
 namespace tiercel {
@@ -176,6 +179,50 @@ std::string damage(std::string bytes, std::mt19937_64& random) {
         byte = static_cast<char>(byte ^ 1 << random() % 8);
       }
       return bytes;
+  }
+}
+
+// Runs of noise between repeats of every short period, and of far ones.
+std::string compressible_bytes(std::mt19937_64& random) {
+  std::string bytes;
+  for (const std::size_t size = random() % (std::size_t{1} << random() % 16); bytes.size() < size;) {
+    const std::size_t offset = 1 + random() % (random() % 2 == 0 ? 70 : 5000);
+    const bool repeats = offset <= bytes.size() && random() % 3 != 0;
+    for (auto length = random() % (random() % 8 == 0 ? 400 : 20); length != 0; --length) {
+      bytes += repeats ? bytes[bytes.size() - offset] : static_cast<char>(random());
+    }
+  }
+  return bytes;
+}
+
+std::optional<std::string> expand_with_own_snappy(const std::string& compressed, std::size_t size) {
+  const std::string input = compressed + std::string(kSimdPadding, '\0');
+  std::string output(size + kSimdPadding, '\0');
+  try {
+    if (parquet::expand_snappy({input.data(), compressed.size()}, {output.data(), size})) return output.substr(0, size);
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), ErrorCode::kCorruptFile);
+  }
+  return std::nullopt;
+}
+
+TEST(Parquet, DecodesSnappyAsTheLibraryDoesEvenWhenDamaged) {
+  std::mt19937_64 random(2);
+  for (const SimdLevel level : supported_simd_levels()) {
+    set_simd_level(level);
+    for (int trial = 0; trial < 1000; ++trial) {
+      const std::string bytes = compressible_bytes(random);
+      std::string compressed;
+      snappy::Compress(bytes.data(), bytes.size(), &compressed);
+      ASSERT_EQ(expand_with_own_snappy(compressed, bytes.size()), bytes) << trial;
+      if (compressed.size() < 10) continue;
+      const std::string damaged = damage(compressed, random);
+      std::size_t size = 0;
+      std::string expected;
+      const bool valid = snappy::GetUncompressedLength(damaged.data(), damaged.size(), &size) && size == bytes.size() &&
+                         snappy::Uncompress(damaged.data(), damaged.size(), &expected);
+      ASSERT_EQ(expand_with_own_snappy(damaged, bytes.size()), valid ? std::optional(expected) : std::nullopt) << trial;
+    }
   }
 }
 

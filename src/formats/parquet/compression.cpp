@@ -2,7 +2,6 @@
 
 #include <brotli/decode.h>
 #include <lz4.h>
-#include <snappy.h>
 #include <zstd.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -11,6 +10,7 @@
 
 #include "common/error.h"
 #include "formats/parquet/byte_cursor.h"
+#include "formats/parquet/snappy_kernels.h"
 
 namespace tiercel::parquet {
 namespace {
@@ -20,12 +20,6 @@ using Output = std::span<char>;
 
 bool copy_bytes(std::string_view input, Output output) {
   return input.size() == output.size() && input.copy(output.data(), output.size()) == output.size();
-}
-
-bool expand_snappy(std::string_view input, Output output) {
-  std::size_t size = 0;
-  return snappy::GetUncompressedLength(input.data(), input.size(), &size) && size == output.size() &&
-         snappy::RawUncompress(input.data(), input.size(), output.data());
 }
 
 // A page may hold several gzip members, one after another.

@@ -10,7 +10,7 @@ RunDecoder::RunDecoder(std::string_view bytes, unsigned width) : cursor_(bytes),
   require(width <= 32, "packed values are wider than 32 bits");
 }
 
-void RunDecoder::start_run() {
+[[gnu::always_inline]] inline void RunDecoder::start_run() {
   const std::uint64_t header = cursor_.take_varint();
   require(header >> 32 == 0, "a run is too long");
   const std::size_t length = header >> 1;
@@ -22,7 +22,7 @@ void RunDecoder::start_run() {
     left_in_run_ = width_ == 0 ? length * 8 : packed.size() * 8 / width_;
   } else {
     const std::string_view bytes = cursor_.take((width_ + 7) / 8);
-    const std::uint64_t value = packed_value(bytes.data(), 0, static_cast<unsigned>(bytes.size() * 8));
+    const std::uint64_t value = load<std::uint64_t>(bytes.data()) & ((std::uint64_t{1} << bytes.size() * 8) - 1);
     require(value >> width_ == 0, "a run's value is wider than declared");
     packed_ = nullptr;
     repeated_ = static_cast<std::int32_t>(value);
@@ -31,19 +31,23 @@ void RunDecoder::start_run() {
 }
 
 void RunDecoder::read(std::size_t count, std::int32_t* out) {
+  constexpr std::size_t kFillValues = 16;
+  RunDecoder runs = *this;  // A copy stays in registers, since no store to `out` can change it.
   while (count != 0) {
-    if (left_in_run_ == 0) start_run();
-    const std::size_t taken = std::min(count, left_in_run_);
-    if (packed_ == nullptr) {
-      std::fill_n(out, taken, repeated_);
+    if (runs.left_in_run_ == 0) runs.start_run();
+    const std::size_t taken = std::min(count, runs.left_in_run_);
+    if (runs.packed_ == nullptr) {
+      for (std::size_t done = 0; done < taken; done += kFillValues)
+        std::fill_n(out + done, kFillValues, runs.repeated_);
     } else {
-      unpack_bits(packed_, packed_position_, taken, width_, out);
-      packed_position_ += taken;
+      unpack_bits(runs.packed_, runs.packed_position_, taken, width_, out);
+      runs.packed_position_ += taken;
     }
-    left_in_run_ -= taken;
+    runs.left_in_run_ -= taken;
     count -= taken;
     out += taken;
   }
+  *this = runs;
 }
 
 bool RunDecoder::skip_run_of(std::int32_t value, std::size_t count) {

@@ -12,6 +12,7 @@ class RunDecoder {
   RunDecoder() = default;
   RunDecoder(std::string_view bytes, unsigned width);
 
+  // `out` needs SIMD padding.
   void read(std::size_t count, std::int32_t* out);
   // Passes over the next `count` values if one run says that they all equal `value`.
   bool skip_run_of(std::int32_t value, std::size_t count);
