@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "types/filter_kernels.h"
+#include "types/mask_bits.h"
 #include "types/zone_map.h"
 
 namespace tiercel {
@@ -18,12 +18,10 @@ const std::uint64_t* select_validity(const std::uint64_t* validity, const RowSel
   if (selection.first % 64 == 0 && selection.contiguous()) return validity + selection.first / 64;
   auto* result = arena.allocate<std::uint64_t>(mask_words(selection.count));
   if (selection.first % 64 == 0 && selection.rows == nullptr) {
-    extract_bits(validity + selection.first / 64, selection.mask, selection.extent, result);
-    return result;
+    compress_bits(validity + selection.first / 64, selection.mask, selection.extent, result);
+  } else {
+    gather_bits(validity, selected_rows(selection, arena), selection.count, result);
   }
-  const RowIndex* rows = selected_rows(selection, arena);
-  fill_mask(result, selection.count);
-  keep_rows_if(selection.count, result, [&](std::size_t i) { return test_bit(validity, rows[i]); });
   return result;
 }
 

@@ -5,6 +5,7 @@
 
 #include "storage/column_summary.h"
 #include "storage/row_group_scan.h"
+#include "storage/uniqueness.h"
 #include "types/core/hash.h"
 
 namespace tiercel {
@@ -12,6 +13,8 @@ namespace {
 
 // A row group of this many rows is never merged, and so neither is any before it.
 constexpr std::size_t kSettledRows = kRowGroupRows / 2;
+// Keys in no order are proven unique by reading them all, which is done for tables of up to this many rows.
+constexpr std::uint64_t kMaxProofRows = std::uint64_t{1} << 23;
 
 // Merges the last row group with those before it that are not over twice as large as what they join. Sizes therefore
 // fall by half along the tail, and a row moves only into a row group that is at least half as large again.
@@ -80,6 +83,7 @@ class TableVersion final : public Table {
     const std::scoped_lock lock(mutex_);
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       next->columns_[column].settled = columns_[column].settled;
+      next->columns_[column].rows_at_last_proof = columns_[column].rows_at_last_proof;
     }
     return next;
   }
@@ -88,11 +92,12 @@ class TableVersion final : public Table {
   // Each part is worked out when it is first wanted.
   struct ColumnCache {
     std::shared_ptr<const ColumnSummary> settled;  // Of settled row groups only, so later versions inherit it.
+    std::uint64_t rows_at_last_proof = 0;          // Inherited too.
     std::optional<ColumnStatistics> statistics;
     std::optional<ColumnSample> sample;
   };
 
-  // The caller of each of these three holds mutex_.
+  // The caller of each of these holds mutex_.
   const ColumnStatistics& cached_statistics(std::size_t column) const {
     ColumnCache& cache = columns_[column];
     if (cache.statistics) return *cache.statistics;
@@ -103,7 +108,21 @@ class TableVersion final : public Table {
       cache.settled = std::make_shared<ColumnSummary>(summary);
     }
     summary.extend(row_groups.subspan(settled_count_), column, memory_);
-    return cache.statistics.emplace(summary.statistics(schema()[column].type));
+    ColumnStatistics statistics = summary.statistics(schema()[column].type);
+    if (is_worth_proving(statistics, column)) {
+      cache.rows_at_last_proof = row_count_;
+      statistics.unique = prove_unique(row_groups, column, layout_of(schema()[column].type, statistics.facts), memory_);
+      if (statistics.unique) statistics.distinct_count = static_cast<double>(row_count_);
+    }
+    return cache.statistics.emplace(std::move(statistics));
+  }
+
+  // A table is read again only once it has grown by a share of its size, so that small appends stay cheap.
+  bool is_worth_proving(const ColumnStatistics& statistics, std::size_t column) const {
+    const bool may_be_key = schema()[column].type.is_integer() && !statistics.facts.nullable &&
+                            *statistics.distinct_count >= 0.9 * static_cast<double>(row_count_);
+    const std::uint64_t last = columns_[column].rows_at_last_proof;
+    return may_be_key && !statistics.ascending && row_count_ <= kMaxProofRows && row_count_ > last + last / 8;
   }
 
   ColumnLayout layout(std::size_t column) const {

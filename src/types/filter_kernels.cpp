@@ -77,29 +77,6 @@ void keep_words_by_rank(const uint64_t* verdicts, size_t word_count, uint64_t* m
   }
 }
 
-HWY_INLINE uint64_t extract_word(uint64_t bits, uint64_t positions) {
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
-  return _pext_u64(bits, positions);
-#else
-  uint64_t result = 0;
-  for (size_t i = 0; positions != 0; positions &= positions - 1) {
-    result |= uint64_t{(bits & positions & -positions) != 0} << i++;
-  }
-  return result;
-#endif
-}
-
-void extract_words(const uint64_t* bits, const uint64_t* mask, size_t word_count, uint64_t* result) {
-  size_t rank = 0;
-  result[0] = 0;
-  for (size_t word = 0; word < word_count; ++word) {
-    const uint64_t extracted = extract_word(bits[word], mask[word]);
-    result[rank / 64] |= extracted << rank % 64;
-    result[rank / 64 + 1] = extracted >> 1 >> (63 - rank % 64);
-    rank += hwy::PopCount(mask[word]);
-  }
-}
-
 // A run of mask words with at most kChunkKeys bits set.
 struct Chunk {
   size_t word_count = 0;
@@ -475,10 +452,6 @@ void keep_in_float_range(Vector values, FloatRange range, std::size_t row_count,
 
 void keep_by_rank(const std::uint64_t* verdicts, std::size_t row_count, std::uint64_t* mask) {
   TIERCEL_SIMD_DISPATCH(keep_words_by_rank)(verdicts, mask_words(row_count), mask);
-}
-
-void extract_bits(const std::uint64_t* bits, const std::uint64_t* mask, std::size_t row_count, std::uint64_t* result) {
-  TIERCEL_SIMD_DISPATCH(extract_words)(bits, mask, mask_words(row_count), result);
 }
 
 }  // namespace tiercel

@@ -17,8 +17,6 @@ void keep_in_float_range(Vector values, FloatRange range, std::size_t row_count,
 
 // Keeps the n-th set bit of `mask` where bit n of `verdicts` is set. One word past the verdicts is readable.
 void keep_by_rank(const std::uint64_t* verdicts, std::size_t row_count, std::uint64_t* mask);
-// The converse: bit n of `result` is the bit of `bits` under the n-th set bit of `mask`. `result` needs SIMD padding.
-void extract_bits(const std::uint64_t* bits, const std::uint64_t* mask, std::size_t row_count, std::uint64_t* result);
 
 // The general form, for a test that is not worth vectorizing.
 template <typename Passes>
