@@ -41,7 +41,7 @@ bool is_row(const syntax::Expression& expression) {
   return call && call->name.text == "row" && !expression.arguments.empty();
 }
 
-// Compares field by field, as the SQL standard does. A single value is a row of one.
+// Compares field by field. A single value is a row of one.
 ExprPtr compare_rows(Comparison comparison, const ExprList& left, const ExprList& right) {
   if (left.size() != right.size()) {
     throw Error(ErrorCode::kTypeMismatch, "cannot compare a row of {} values with a row of {}", left.size(),
@@ -55,6 +55,13 @@ ExprPtr compare_rows(Comparison comparison, const ExprList& left, const ExprList
   ExprList fields;
   for (std::size_t i = 0; i < left.size(); ++i) fields.push_back(make_compare(comparison, left[i], right[i]));
   return all_must_hold ? make_and(std::move(fields)) : make_or(std::move(fields));
+}
+
+// Between two row values, as between structs, a NULL field equals a NULL field. Against a subquery it does not.
+ExprPtr compare_values(Comparison comparison, const ExprList& left, const ExprList& right) {
+  if (left.size() > 1 && comparison == Comparison::kEqual) comparison = Comparison::kNotDistinct;
+  if (left.size() > 1 && comparison == Comparison::kNotEqual) comparison = Comparison::kDistinct;
+  return compare_rows(comparison, left, right);
 }
 
 void expect_argument_count(std::string_view name, const syntax::Expression& call, std::size_t count) {
@@ -134,7 +141,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Default&, Syntax) {
 ExprPtr ExpressionBinder::bind_node(const syntax::Operator& operation, Syntax expression) {
   if (const std::optional<Comparison> comparison = comparison_of(operation.symbol)) {
     const ExprList left = bind_row(*expression.arguments[0]);
-    return compare_rows(*comparison, left, bind_row(*expression.arguments[1]));
+    return compare_values(*comparison, left, bind_row(*expression.arguments[1]));
   }
   const bool negated = operation.symbol.starts_with('!');
   ExprPtr call = make_call(environment_.context().functions, registered_name(operation.symbol.substr(negated ? 1 : 0)),
@@ -167,7 +174,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
 ExprPtr ExpressionBinder::bind_conditional_call(std::string_view name, Syntax expression) {
   if (name == "coalesce" || name == "ifnull") {
     if (name == "ifnull") expect_argument_count(name, expression, 2);
-    if (expression.arguments.empty()) throw Error(ErrorCode::kTypeMismatch, "coalesce() needs an argument");
+    
     return make_coalesce(bind_arguments(expression));
   }
   if (name == "if") {
@@ -238,7 +245,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::InList&, Syntax expression) {
     fields.push_back(bind_repeated(*field, expression.arguments.size() - 1));
   ExprList matches;
   for (const syntax::ExpressionPtr& row : std::span(expression.arguments).subspan(1)) {
-    matches.push_back(compare_rows(Comparison::kEqual, fields, bind_row(*row)));
+    matches.push_back(compare_values(Comparison::kEqual, fields, bind_row(*row)));
   }
   return make_or(std::move(matches));
 }

@@ -29,12 +29,16 @@ Scope::Scope(const std::string& table, const ColumnList& columns, std::vector<st
     columns_.push_back({table, std::move(names[i]), columns[i], columns[i]});
 }
 
+void Scope::add_synonym(std::size_t position, std::string name) { synonyms_.push_back({position, std::move(name)}); }
+
 void Scope::append(Scope other) {
+  for (Synonym& synonym : other.synonyms_) add_synonym(size() + synonym.position, std::move(synonym.name));
   columns_.insert(columns_.end(), std::move_iterator(other.columns_.begin()), std::move_iterator(other.columns_.end()));
 }
 
 void Scope::truncate(std::size_t size) {
   columns_.resize(size);
+  std::erase_if(synonyms_, [&](const Synonym& synonym) { return synonym.position >= size; });
   index_.clear();
 }
 
@@ -50,10 +54,14 @@ std::optional<std::size_t> Scope::find(std::string_view table, const syntax::Nam
     for (std::size_t i = 0; i < size(); ++i) {
       if (equal_ignoring_case(columns_[i].name, name.text)) consider(i);
     }
-    return found;
-  }
-  for (std::size_t i = index_.size(); i < size(); ++i) index_.emplace(ascii_lower(columns_[i].name), i);
+    } else {
+ for (std::size_t i = index_.size(); i < size(); ++i) index_.emplace(ascii_lower(columns_[i].name), i);
   for (auto [entry, end] = index_.equal_range(ascii_lower(name.text)); entry != end; ++entry) consider(entry->second);
+  }
+  if (found) return found;
+  for (const Synonym& synonym : synonyms_) {
+    if (equal_ignoring_case(synonym.name, name.text)) consider(synonym.position);
+  }
   return found;
 }
 

@@ -31,6 +31,8 @@ class Scope {
   std::span<ScopeColumn> columns() { return columns_; }
   std::span<const ScopeColumn> columns() const { return columns_; }
 
+  // A second name for a column, which counts only where no column has it as its first.
+  void add_synonym(std::size_t position, std::string name);
   void append(Scope other);
   void truncate(std::size_t size);
 
@@ -44,7 +46,13 @@ class Scope {
   std::vector<std::string> table_names() const;
 
  private:
+  struct Synonym {
+    std::size_t position;
+    std::string name;
+  };
+
   std::vector<ScopeColumn> columns_;
+  std::vector<Synonym> synonyms_;
   // Positions by lower-case name, of a prefix of the columns. Only a wide scope builds it.
   mutable std::unordered_multimap<std::string, std::size_t> index_;
 };

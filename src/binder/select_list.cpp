@@ -13,7 +13,9 @@ namespace {
 std::string default_name(const syntax::Expression& expression, const Scope& scope) {
   if (const auto* column = expression.as<syntax::ColumnName>()) {
     const std::optional<std::size_t> position = scope.find(column->path);
-    return position ? scope.columns()[*position].name : column->path.last();
+    const std::string& written = column->path.last();
+    const std::string& defined = position ? scope.columns()[*position].name : written;
+    return equal_ignoring_case(defined, written) ? defined : written;
   }
   const auto* position = expression.as<syntax::ColumnPosition>();
   if (position && position->number <= scope.size()) return scope.columns()[position->number - 1].name;

@@ -1,5 +1,6 @@
 // Binds what a FROM clause joins: tables, views, common tables, subqueries, files and table functions.
 #include <algorithm>
+#include <utility>
 
 #include "binder/common_tables.h"
 #include "binder/expression_binder.h"
@@ -16,6 +17,7 @@ namespace {
 struct NamedRelation {
   Relation relation;
   std::string name;
+  bool alias_names_column = false;  // In FROM range(3) AS n, the column is n as well as range.
 };
 
 Relation scan(std::string name, std::shared_ptr<const TableSource> source, ColumnTable& columns) {
@@ -108,7 +110,7 @@ const TableFunction& find_table_function(const syntax::Name& name) {
       .suggest(closest_name(name.text, candidates));
 }
 
-NamedRelation bind_call(const syntax::TableCall& call, const syntax::Table& table, const Environment& environment) {
+NamedRelation bind_call(const syntax::TableCall& call, const Environment& environment) {
   const TableFunction& function = find_table_function(call.name);
   TableFunctionCall values;
   for (const auto& [name, expression] : call.arguments) {
@@ -120,15 +122,13 @@ NamedRelation bind_call(const syntax::TableCall& call, const syntax::Table& tabl
     }
   }
   Relation relation = call_table_function(function, values, environment);
-  // In FROM range(3) AS n, the column is n too.
-  if (!function.reads_files && relation.names.size() == 1 && !table.alias.text.empty())
-    relation.names[0] = table.alias.text;
-  return {std::move(relation), call.name.text};
+  const bool generates_one_column = !function.reads_files && relation.names.size() == 1;
+  return {std::move(relation), call.name.text, generates_one_column};
 }
 
 NamedRelation bind_source(const syntax::Table& table, const Environment& environment) {
   if (const auto* name = std::get_if<syntax::TableName>(&table.node)) return bind_name(name->path, environment);
-  if (const auto* call = std::get_if<syntax::TableCall>(&table.node)) return bind_call(*call, table, environment);
+  if (const auto* call = std::get_if<syntax::TableCall>(&table.node)) return bind_call(*call, environment);
   Relation relation = bind_query(*std::get<syntax::TableQuery>(table.node).query, environment);
   make_names_unique(relation.names);
   return {std::move(relation), "unnamed_subquery"};
@@ -137,14 +137,19 @@ NamedRelation bind_source(const syntax::Table& table, const Environment& environ
 }  // namespace
 
 FromClause bind_single_table(const syntax::Table& table, const Environment& environment) {
-  auto [relation, name] = bind_source(table, environment);
+  auto [relation, name, alias_names_column] = bind_source(table, environment);
   environment.statement->count_nodes(relation.columns.size());
+  std::string synonym;
+  if (!table.alias.text.empty()) name = table.alias.text;
   if (!table.column_aliases.empty()) {
     apply_aliases(relation.names, table.column_aliases);
     make_names_unique(relation.names);
+  } else if (alias_names_column && !table.alias.text.empty()) {
+    synonym = std::exchange(relation.names.front(), name);
   }
-  return {std::move(relation.plan),
-          Scope(table.alias.text.empty() ? name : table.alias.text, relation.columns, std::move(relation.names))};
+  Scope scope(name, relation.columns, std::move(relation.names));
+  if (!synonym.empty()) scope.add_synonym(0, std::move(synonym));
+  return {std::move(relation.plan), std::move(scope)};
 }
 
 }  // namespace tiercel::binding
