@@ -10,8 +10,10 @@
 namespace tiercel {
 namespace {
 
-// As many as a stored row group has.
-constexpr std::size_t kMorselRows = 60 * kBatchRows;
+// A short sequence is cut finer, so that threads can share costly work on its rows.
+constexpr std::size_t kMinMorselBatches = 8;
+constexpr std::size_t kMaxMorselBatches = 60;
+constexpr std::size_t kMorselsPerThread = 4;
 
 // There can be 2^64 terms, so positions have 128 bits.
 struct Sequence {
@@ -26,24 +28,25 @@ struct Sequence {
     return step > 0 ? IntegerRange{start, term(count - 1)} : IntegerRange{term(count - 1), start};
   }
 
-  Sequence morsel(std::size_t index) const {
-    const Int128 first = Int128{index} * kMorselRows;
-    return {term(first), step, std::min<Int128>(kMorselRows, count - first)};
+  Sequence morsel(std::size_t index, std::size_t morsel_rows) const {
+    const Int128 first = Int128{index} * morsel_rows;
+    return {term(first), step, std::min<Int128>(morsel_rows, count - first)};
   }
 };
 
 class RangeReader final : public MorselReader {
  public:
-  explicit RangeReader(const Sequence& sequence) : sequence_(sequence), lane_(lane_for(sequence.range())) {}
+  RangeReader(const Sequence& sequence, std::size_t morsel_rows)
+      : sequence_(sequence), morsel_rows_(morsel_rows), lane_(lane_for(sequence.range())) {}
 
   ZoneVerdict judge(std::size_t morsel, std::size_t /*column*/, const ColumnFilter& filter) override {
-    const Sequence terms = sequence_.morsel(morsel);
+    const Sequence terms = sequence_.morsel(morsel, morsel_rows_);
     const auto row_count = static_cast<std::size_t>(terms.count);
     return judge_with_nulls(filter, judge_integers(filter, terms.range(), row_count), 0, row_count);
   }
 
   std::size_t open(std::size_t morsel) override {
-    morsel_ = sequence_.morsel(morsel);
+    morsel_ = sequence_.morsel(morsel, morsel_rows_);
     return static_cast<std::size_t>(morsel_.count);
   }
 
@@ -62,21 +65,29 @@ class RangeReader final : public MorselReader {
 
  private:
   Sequence sequence_;
+  std::size_t morsel_rows_;
   Lane lane_;
   Sequence morsel_;
 };
 
 class RangeScan final : public SourceScan {
  public:
-  explicit RangeScan(const Sequence& sequence) : sequence_(sequence) {}
+  RangeScan(const Sequence& sequence, std::size_t thread_count) : sequence_(sequence) {
+    const Int128 even_share = sequence.count / (thread_count * kMorselsPerThread * kBatchRows);
+    morsel_rows_ =
+        static_cast<std::size_t>(std::clamp<Int128>(even_share, kMinMorselBatches, kMaxMorselBatches)) * kBatchRows;
+  }
 
   std::size_t morsel_count() const override {
-    return static_cast<std::size_t>((sequence_.count + kMorselRows - 1) / kMorselRows);
+    return static_cast<std::size_t>((sequence_.count + morsel_rows_ - 1) / morsel_rows_);
   }
-  std::unique_ptr<MorselReader> make_reader() const override { return std::make_unique<RangeReader>(sequence_); }
+  std::unique_ptr<MorselReader> make_reader() const override {
+    return std::make_unique<RangeReader>(sequence_, morsel_rows_);
+  }
 
  private:
   Sequence sequence_;
+  std::size_t morsel_rows_;
 };
 
 class RangeSource final : public TableSource {
@@ -94,8 +105,8 @@ class RangeSource final : public TableSource {
             .distinct_count = estimated_row_count()};
   }
 
-  std::unique_ptr<SourceScan> scan(const ScanOptions& /*options*/) const override {
-    return std::make_unique<RangeScan>(sequence_);
+  std::unique_ptr<SourceScan> scan(const ScanOptions& options) const override {
+    return std::make_unique<RangeScan>(sequence_, options.thread_count);
   }
 
  private:

@@ -21,7 +21,7 @@ struct Options {
   Dialect dialect;
   bool sniffs_delimiter = true;
   std::optional<bool> has_header;
-  std::uint64_t skipped_lines = 0;
+  std::optional<std::uint64_t> skipped_lines;
   bool all_varchar = false;
   // Types are settled on at least this many rows. The default sample is a number of bytes.
   std::uint64_t min_sample_rows = 0;

@@ -98,7 +98,8 @@ Rows::Rows(const Stretch& stretch, const Dialect& dialect, BlankLines blank_line
       const RowIndex field_end = fields_before_word + std::popcount(separators.field_ends[word] & (ends ^ (ends - 1)));
       const std::size_t line_end = word * 64 + std::countr_zero(ends);
       row.field_count = field_end - row.first_field;
-      if (line_end != row.begin || blank_lines == BlankLines::kKeep) rows[row_count_++] = row;
+      const bool blank = row.field_count == 1 && text.find_first_not_of(" \t", row.begin) >= line_end;
+      if (!blank || blank_lines == BlankLines::kKeep) rows[row_count_++] = row;
       row = {.begin = static_cast<RowIndex>(after_line_end(text, line_end)), .first_field = field_end};
     }
     fields_before_word += std::popcount(separators.field_ends[word]);

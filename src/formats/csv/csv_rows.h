@@ -25,7 +25,7 @@ Error error_at(ErrorCode code, const Stretch& stretch, std::size_t position, std
 // How many bytes at the start of the stretch are whole rows. At the end of the file, all are.
 std::size_t whole_row_bytes(const Stretch& stretch, const Dialect& dialect, Arena& arena);
 
-// In a file of one column a blank line is a NULL.
+// A blank line is empty or all spaces. In a file of one column it is a row.
 enum class BlankLines : std::uint8_t { kSkip, kKeep };
 
 class Rows {
@@ -42,11 +42,15 @@ class Rows {
   // Throws kCorruptFile unless the text is UTF-8, its quotes are closed, and each row has that many fields.
   void check(std::size_t column_count) const;
 
-  // A field without its quotes, followed by SIMD padding.
-  std::string_view field(std::size_t row, std::size_t column, Arena& arena) const {
+  std::string_view raw_field(std::size_t row, std::size_t column) const {
     const RowIndex* end = field_ends_ + rows_[row].first_field + column;
     const RowIndex begin = column == 0 ? rows_[row].begin : end[-1] + 1;
-    const std::string_view raw(stretch_.text.data() + begin, *end - begin);
+    return {stretch_.text.data() + begin, *end - begin};
+  }
+
+  // A field without its quotes, followed by SIMD padding.
+  std::string_view field(std::size_t row, std::size_t column, Arena& arena) const {
+    const std::string_view raw = raw_field(row, column);
     return !raw.empty() && raw.front() == quote_ ? unquote(raw, row, arena) : raw;
   }
 

@@ -163,6 +163,12 @@ bool parse_timestamp_field(std::string_view text, std::int64_t& micros) {
   return true;
 }
 
+bool looks_like_value(std::string_view text) {
+  const bool has_digit = text.find_first_of("0123456789") != std::string_view::npos;
+  return types_that_hold(text) != 0 ||
+         (has_digit && text.find_first_not_of("0123456789+-.,:/ ") == std::string_view::npos);
+}
+
 void TypeEvidence::add(std::string_view text) {
   has_values_ = true;
   candidates_ &= types_that_hold(text);

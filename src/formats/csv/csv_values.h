@@ -18,6 +18,9 @@ bool parse_timestamp_field(std::string_view text, std::int64_t& micros);
 
 std::string_view trim_spaces(std::string_view text);
 
+// Whether a field is more likely data than a name: it has a type, or is digits and their punctuation.
+bool looks_like_value(std::string_view text);
+
 // The types that hold every value seen so far.
 class TypeEvidence {
  public:
