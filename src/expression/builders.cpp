@@ -83,7 +83,9 @@ void fold_typing_arguments(std::span<const ScalarFunction> overloads, ExprList& 
 
 const FunctionRegistry& builtin_functions() {
   struct Builtins : FunctionRegistry {
-    Builtins() { register_builtin_functions(*this); }
+    Builtins() {
+      for (const FunctionFamily& family : function_families()) family.register_functions(*this);
+    }
   };
   static const Builtins kBuiltins;
   return kBuiltins;

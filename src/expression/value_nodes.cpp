@@ -49,8 +49,8 @@ class CallNode final : public Node {
     const ScalarFunction& function = *site_.function;
     const std::uint64_t* active = live;
     bool is_constant = !function.is_volatile;
-    for (std::size_t i = 0; i < arguments_.size(); ++i) {
-      const Vector& value = values_[i] = arguments_[i]->evaluate_plain(frame, live);
+    for (std::size_t i = 0; i < arguments_.size(); ++i) values_[i] = arguments_[i]->evaluate_plain(frame, live);
+    for (const Vector& value : values_) {
       is_constant = is_constant && value.is_constant();
       if (function.sees_nulls || value.validity == nullptr) continue;
       if (!value.is_constant()) {

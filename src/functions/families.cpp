@@ -2,16 +2,19 @@
 
 namespace tiercel {
 
-void register_builtin_functions(FunctionRegistry& registry) {
-  register_arithmetic_operators(registry);
-  register_bit_operators(registry);
-  register_math_functions(registry);
-  register_rounding_functions(registry);
-  register_text_functions(registry);
-  register_text_search_functions(registry);
-  register_date_functions(registry);
-  register_interval_functions(registry);
-  register_generic_functions(registry);
+std::span<const FunctionFamily> function_families() {
+  static constexpr FunctionFamily kFamilies[] = {
+      {"Arithmetic", register_arithmetic_operators},
+      {"Bits", register_bit_operators},
+      {"Mathematics", register_math_functions},
+      {"Rounding", register_rounding_functions},
+      {"Text", register_text_functions},
+      {"Searching text", register_text_search_functions},
+      {"Dates and timestamps", register_date_functions},
+      {"Intervals", register_interval_functions},
+      {"Any type", register_generic_functions},
+  };
+  return kFamilies;
 }
 
 }  // namespace tiercel

@@ -5,8 +5,11 @@
 
 namespace tiercel {
 
-// Calls each of the others.
-void register_builtin_functions(FunctionRegistry& registry);
+struct FunctionFamily {
+  std::string_view title;  // Its heading in docs/functions.md.
+  void (*register_functions)(FunctionRegistry&);
+};
+std::span<const FunctionFamily> function_families();
 
 void register_arithmetic_operators(FunctionRegistry& registry);
 void register_bit_operators(FunctionRegistry& registry);
