@@ -61,8 +61,9 @@ BoundCreateTable bind_statement(const syntax::CreateTable& create, StatementStat
 }
 
 BoundCreateView bind_statement(const syntax::CreateView& create, StatementState& statement) {
-  BoundCreateView bound{{.name = create.target.path.last(), .view_sql = create.query_sql},
-                        check_target(create.target, true, statement)};
+  // Not in the braces below: GCC 12 destroys a nested aggregate twice if an initializer after it throws.
+  const OnExisting on_existing = check_target(create.target, true, statement);
+  BoundCreateView bound{{.name = create.target.path.last(), .view_sql = create.query_sql}, on_existing};
   // Only to find its errors now: each use binds the text again.
   Relation rows = bind_query(*create.query, {&statement});
   apply_aliases(rows.names, create.column_names);

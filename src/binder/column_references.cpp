@@ -32,13 +32,14 @@ ExprPtr ExpressionBinder::bind_node(const syntax::ColumnPosition& position, Synt
     throw Error(ErrorCode::kUnknownColumn, "there is no column #{}: FROM has {} columns", position.number,
                 scope_.size());
   }
-  return reference_input(scope_.columns()[position.number - 1].qualified, expression.span);
+  const ScopeColumn& column = scope_.columns()[position.number - 1];
+ return reference_input(column.qualified, column.name, expression.span);
 }
 
 ExprPtr ExpressionBinder::bind_item(std::size_t position) {
   const SelectItem& item = (*items_)[position];
   if (item.group && clause_.after_grouping) return item.group;
-  if (!item.expression) return reference_input(item.column, item.span);
+  if (!item.expression) return reference_input(item.column, item.name, item.span);
   const Clause clause = std::exchange(clause_, {clause_.name, position, clause_.after_grouping});
   ExprPtr bound = bind(*item.expression);
   clause_ = clause;
@@ -63,7 +64,7 @@ ExprPtr ExpressionBinder::bind_own_name(const syntax::Path& path, SourceSpan spa
       !grouping_->is_group(*environment_.columns().reference(column))) {
     if (const std::optional<std::size_t> alias = find_alias(path)) return bind_alias(*alias);
   }
-  return reference_input(column, span);
+  return reference_input(column, found.name, span);
 }
 
 // The alias's expression is bound again, which would give a volatile one a second value.
@@ -75,9 +76,9 @@ ExprPtr ExpressionBinder::bind_alias(std::size_t position) {
       .hint("compute it in a subquery");
 }
 
-ExprPtr ExpressionBinder::reference_input(ColumnId column, SourceSpan span) {
+ExprPtr ExpressionBinder::reference_input(ColumnId column, std::string_view name, SourceSpan span) {
   ExprPtr reference = environment_.columns().reference(column);
-  if (clause_.after_grouping) grouping_->note_input_use(reference, span);
+  if (clause_.after_grouping) grouping_->note_input_use(reference, name, span);
   return reference;
 }
 

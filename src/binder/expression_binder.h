@@ -87,7 +87,7 @@ class ExpressionBinder {
   ExpressionBinder& level_of_aggregate(Syntax call);
   ExprPtr bind_own_name(const syntax::Path& path, SourceSpan span);
   ExprPtr bind_alias(std::size_t position);
-  ExprPtr reference_input(ColumnId column, SourceSpan span);
+  ExprPtr reference_input(ColumnId column, std::string_view name, SourceSpan span);
   ExprPtr borrow_from(ExpressionBinder& level, ExprPtr expression);
   [[noreturn]] void throw_unknown_column(const syntax::Path& path) const;
 

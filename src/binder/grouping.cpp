@@ -41,9 +41,15 @@ void Grouping::add_input_subqueries(std::vector<SubqueryJoin> subqueries) {
   std::ranges::move(subqueries, std::back_inserter(input_subqueries_));
 }
 
-void Grouping::note_input_use(ExprPtr reference, SourceSpan span) {
+void Grouping::note_input_use(ExprPtr reference, std::string_view name, SourceSpan span) {
   const ColumnId column = reference->column;
-  input_uses_.emplace(column, InputUse{std::move(reference), span});
+  input_uses_.emplace(column, InputUse{std::move(reference), name, span});
+}
+
+void Grouping::group_by_columns_of(const ExprPtr& expression) {
+  for_each_column(*replace_groups(expression), [&](ColumnId column) {
+    if (input_uses_.contains(column)) add_group(columns_.reference(column), columns_[column].name);
+  });
 }
 
 // From the root down, so that the largest group wins.
@@ -62,13 +68,12 @@ void Grouping::check_grouped(const Expression& expression) const {
   for (const ExprPtr& argument : expression.arguments) check_grouped(*argument);
   if (expression.kind != ExpressionKind::kColumn || !input_uses_.contains(expression.column)) return;
 
-  const std::string& name = columns_[expression.column].name;
-  Error error(ErrorCode::kInvalidQuery,
-              "column \"{}\" must appear in the GROUP BY clause or be part of an aggregate function", name);
-  for (auto [use, end] = input_uses_.equal_range(expression.column); use != end; ++use) {
-    if (use->second.reference.get() == &expression) error.at(use->second.span);
-  }
-  throw error.hint(fmt::format("add it to GROUP BY, or write any_value({}) if any row's value will do", name));
+  auto [use, end] = input_uses_.equal_range(expression.column);
+  while (std::next(use) != end && use->second.reference.get() != &expression) ++use;
+  const std::string_view name = use->second.name;
+  throw Error(ErrorCode::kInvalidQuery, "column \"{}\" must appear in the GROUP BY clause or be part of an aggregate function", name)
+      .at(use->second.span)
+      .hint(fmt::format("add it to GROUP BY, or write any_value({}) if any row's value will do", name));
 }
 
 ExprPtr Grouping::lift(const ExprPtr& expression) const {

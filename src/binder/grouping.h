@@ -16,7 +16,7 @@ class Grouping {
  public:
   explicit Grouping(ColumnTable& columns) : columns_(columns), groups_(columns) {}
 
-  // Both return a reference to the output. All groups come before the first call of replace_groups().
+  // Both return a reference to the output. 
   ExprPtr add_group(const ExprPtr& expression, const std::string& name);
   ExprPtr add_aggregate(AggregateCall call, std::string name);
   // For subqueries in groups and in the arguments of aggregates.
@@ -28,7 +28,9 @@ class Grouping {
   bool is_group(const Expression& expression) const { return groups_.find(expression).has_value(); }
 
   // Notes where a clause after GROUP BY names a column of FROM outside an aggregate.
-  void note_input_use(ExprPtr reference, SourceSpan span);
+  void note_input_use(ExprPtr reference, std::string_view name, SourceSpan span);
+  // Adds a group for each column of FROM that the expression uses outside the groups so far.
+  void group_by_columns_of(const ExprPtr& expression);
   ExprPtr replace_groups(const ExprPtr& expression) const;
   // Once every clause is bound: replace_groups(), and an error if a column of FROM is left.
   ExprPtr lift(const ExprPtr& expression) const;
@@ -39,7 +41,8 @@ class Grouping {
  private:
   struct InputUse {
     ExprPtr reference;
-    SourceSpan span;
+ std::string_view name;
+ SourceSpan span;
   };
 
   void check_grouped(const Expression& expression) const;

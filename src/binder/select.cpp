@@ -122,6 +122,9 @@ class SelectBinder {
   }
 
   void lift_above_grouping() {
+    if (select_.group_by_all) {
+      for (const Conjunct& conjunct : having_) grouping_.group_by_columns_of(conjunct.condition);
+    }
     for (Output& output : outputs_) output.expression = grouping_.lift(output.expression);
     grouping_.lift(output_subqueries_);
     for (Conjunct& conjunct : having_) {
