@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kMaxRows = ~RowIndex{0};
 constexpr std::size_t kMaxUndealtRows = 32 * 1024;
 constexpr std::size_t kBucketRows = 16 * 1024;
-constexpr std::size_t kMaxBuckets = 1024;
 constexpr std::size_t kSamplesPerBucket = 16;
 
 // Words whose rows tie before `cursor`, and are in their input order.
@@ -59,11 +58,11 @@ class SampleSorter {
     keys_.encode(stretch.cursor, rows, count, words, scratch);
   }
 
-  // Splitters have no row bits, so that rows that tie share a bucket. A key that is drawn twice is common, and is
-  // followed by the next possible key. The largest word fills the list up to a power of two.
+  // A splitter has all row bits set, which no word has, so rows that tie share a bucket. A key that is drawn twice is
+  // common, and the key before it becomes a splitter too. The largest word fills the list up to a power of two.
   std::vector<std::uint64_t> choose_splitters(const Stretch& stretch) const {
     const std::size_t bucket_count =
-        std::clamp(std::bit_ceil(stretch.words.size() / kBucketRows), std::size_t{8}, kMaxBuckets);
+        std::clamp(std::bit_ceil(stretch.words.size() / kBucketRows), std::size_t{8}, kMaxSplitters);
     const std::size_t sample_count = bucket_count * kSamplesPerBucket;
     const std::size_t stride = stretch.words.size() / sample_count;
     Arena arena(context_.memory);
@@ -78,10 +77,11 @@ class SampleSorter {
     std::vector<std::uint64_t> splitters;
     const std::uint64_t row_mask = low_bits(keys_.row_bits());
     for (std::size_t i = kSamplesPerBucket; i < sample_count; i += kSamplesPerBucket) {
-      const bool common = i > kSamplesPerBucket && keys_.tie(sample[i], sample[i - kSamplesPerBucket]);
-      // No word has all row bits set, so this one separates as the next key would, and cannot overflow.
-      const std::uint64_t splitter = common ? sample[i] | row_mask : sample[i] & ~row_mask;
-      if (splitters.empty() || splitter != splitters.back()) splitters.push_back(splitter);
+      const std::uint64_t splitter = sample[i] | row_mask;
+      if (!splitters.empty() && splitter == splitters.back()) continue;
+      const bool common = i + kSamplesPerBucket < sample_count && keys_.tie(sample[i], sample[i + kSamplesPerBucket]);
+      if (common && splitter != row_mask) splitters.push_back(splitter - row_mask - 1);
+      splitters.push_back(splitter);
     }
     splitters.resize(std::bit_ceil(splitters.size() + 1), ~std::uint64_t{0});
     return splitters;
@@ -128,7 +128,8 @@ class SampleSorter {
     for (std::size_t i = 0; i < ends.size(); ++i) {
       const std::size_t first = i == 0 ? 0 : ends[i - 1];
       const std::span<std::uint64_t> bucket = stretch.words.subspan(first, ends[i] - first);
-      if (i > 0 && bucket.size() > kMaxUndealtRows && keys_.tie(splitters[i - 1], splitters[i])) {
+      const std::uint64_t lowest_word = i == 0 ? 0 : splitters[i - 1] + 1;
+      if (bucket.size() > kMaxUndealtRows && keys_.tie(lowest_word, splitters[i])) {
         postpone(bucket, keys_.next(stretch.cursor));
       } else if (bucket.size() > 1) {
         buckets.push_back(bucket);

@@ -49,27 +49,32 @@ void append_rows(const RowIndex* __restrict rows, std::size_t count, std::uint64
   for (std::size_t i = 0; i < count; ++i) words[i] = (words[i] ^ inverted_bits) << row_bits | rows[i];
 }
 
-// Several binary searches in step, so that their loads overlap.
+// Several searches in step, so that their loads overlap. The children of tree[n] are tree[2n] and tree[2n + 1].
 template <std::size_t kWords>
-HWY_INLINE void search_splitters(const std::uint64_t* words, std::span<const std::uint64_t> splitters,
-                                 std::uint16_t* buckets) {
-  std::size_t reached[kWords] = {};
-  for (std::size_t step = splitters.size() / 2; step != 0; step /= 2) {
-    const std::uint64_t* middles = splitters.data() + step - 1;
+HWY_INLINE void descend(const std::uint64_t* tree, std::size_t leaf_count, const std::uint64_t* words,
+                        std::uint16_t* buckets) {
+  std::size_t nodes[kWords];
+  std::fill_n(nodes, kWords, 1);
+  while (nodes[0] < leaf_count) {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < kWords; ++i) {
-      reached[i] += step & -std::size_t{middles[reached[i]] <= words[i]};
-      asm("" : "+r"(reached[i]));  // Keeps the searches scalar: gathering the splitters into vectors is slower.
+      nodes[i] += nodes[i] + (tree[nodes[i]] < words[i] ? 1 : 0);
+      asm("" : "+r"(nodes[i]));  // Keeps the searches scalar: gathering the splitters into vectors is slower.
     }
   }
-  for (std::size_t i = 0; i < kWords; ++i) buckets[i] = static_cast<std::uint16_t>(reached[i]);
+  for (std::size_t i = 0; i < kWords; ++i) buckets[i] = static_cast<std::uint16_t>(nodes[i] - leaf_count);
 }
 
 void find_buckets(const std::uint64_t* words, std::size_t count, std::span<const std::uint64_t> splitters,
                   std::uint16_t* buckets) {
+  std::uint64_t tree[kMaxSplitters];
+  const std::size_t leaf_count = splitters.size();
+  for (std::size_t rank = 1; rank < leaf_count; ++rank) {
+    tree[(leaf_count + rank) >> (std::countr_zero(rank) + 1)] = splitters[rank - 1];
+  }
   std::size_t i = 0;
-  for (; i + 8 <= count; i += 8) search_splitters<8>(words + i, splitters, buckets + i);
-  for (; i < count; ++i) search_splitters<1>(words + i, splitters, buckets + i);
+  for (; i + 8 <= count; i += 8) descend<8>(tree, leaf_count, words + i, buckets + i);
+  for (; i < count; ++i) descend<1>(tree, leaf_count, words + i, buckets + i);
 }
 
 constexpr hn::ScalableTag<std::uint64_t> kWordTag;

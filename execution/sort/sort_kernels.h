@@ -19,8 +19,9 @@ void append_text_bits(const StringRef* values, std::size_t count, std::size_t fi
 void finish_sort_words(const RowIndex* rows, std::size_t count, std::uint64_t inverted_bits, unsigned row_bits,
                        std::uint64_t* words);
 
-// For each word, how many of the ascending `splitters` it reaches. Their number is a power of two, and the last is
+// For each word, how many of the ascending `splitters` lie below it. Their number is a power of two, and the last is
 // never compared.
+inline constexpr std::size_t kMaxSplitters = 1024;
 void classify_words(const std::uint64_t* words, std::size_t count, std::span<const std::uint64_t> splitters,
                     std::uint16_t* buckets);
 

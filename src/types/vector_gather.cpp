@@ -7,13 +7,24 @@
 namespace tiercel {
 namespace {
 
+template <std::size_t kWidth, typename Index>
+void gather_values(const std::byte* __restrict from, const Index* __restrict indexes, std::size_t count,
+                   std::byte* __restrict to) {
+  constexpr std::size_t kUnrolledRows = 8;
+  for (; count >= kUnrolledRows; count -= kUnrolledRows, indexes += kUnrolledRows, to += kUnrolledRows * kWidth) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < kUnrolledRows; ++i) {
+      std::memcpy(to + i * kWidth, from + indexes[i] * kWidth, kWidth);
+      asm volatile("" ::: "memory");  // Keeps the stores scalar: assembling a vector from them is slower.
+    }
+  }
+  for (std::size_t i = 0; i < count; ++i) std::memcpy(to + i * kWidth, from + indexes[i] * kWidth, kWidth);
+}
+
 template <typename Index>
 void gather_by(const void* source, std::size_t width, const Index* indexes, std::size_t count, void* destination) {
-  dispatch_width(width, [=](auto size) {
-    const auto* from = static_cast<const std::byte*>(source);
-    auto* to = static_cast<std::byte*>(destination);
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) std::memcpy(to + i * size, from + indexes[i] * size, size);
+  dispatch_width(width, [&](auto size) {
+    gather_values<size()>(static_cast<const std::byte*>(source), indexes, count, static_cast<std::byte*>(destination));
   });
 }
 

@@ -38,7 +38,18 @@ void repeat_pattern(const std::byte* __restrict pattern, std::size_t bytes, std:
 
 template <typename From, typename To>
 void convert_values(const From* __restrict from, std::size_t count, To* __restrict to) {
-  for (std::size_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[i]);
+  // The compiler vectorizes a 128-bit lane only when it is spelled as two halves.
+  using Half [[gnu::may_alias]] = std::int64_t;
+  for (std::size_t i = 0; i < count; ++i) {
+    if constexpr (sizeof(From) > sizeof(To) && sizeof(From) == 16) {
+      to[i] = static_cast<To>(reinterpret_cast<const Half*>(from)[2 * i]);
+    } else if constexpr (sizeof(From) < sizeof(To) && sizeof(To) == 16) {
+      reinterpret_cast<Half*>(to)[2 * i] = from[i];
+      reinterpret_cast<Half*>(to)[2 * i + 1] = std::int64_t{from[i]} >> 63;
+    } else {
+      to[i] = static_cast<To>(from[i]);
+    }
+  }
 }
 
 template <typename From>

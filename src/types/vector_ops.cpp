@@ -12,7 +12,7 @@ namespace {
 
 // Compressing costs by the bytes of all rows, though never less than four a row, and gathering by the selected rows.
 bool should_gather(Lane lane, std::size_t selected_count, std::size_t row_count) {
-  return selected_count * 32 < row_count * std::max<std::size_t>(lane_bytes(lane), 4);
+  return selected_count * 64 < row_count * std::max<std::size_t>(lane_bytes(lane), 4);
 }
 
 template <typename T>
