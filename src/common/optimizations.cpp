@@ -12,6 +12,22 @@ namespace {
 constexpr OptimizationInfo kOptimizations[] = {
     // Rewrites of the plan.
     {"value_facts", "Derives ranges, dictionaries and nullability, which narrow lanes and remove overflow checks."},
+    {"simplify_expressions", "Folds constants, takes casts off compared columns and common factors out of ORs."},
+    {"direct_decorrelation", "Lifts a subquery's correlated conditions into its join, so that it needs no domain."},
+    {"relax_single_joins", "Drops a scalar subquery's check for a second row, when it is proven to have none."},
+    {"inline_shares", "Reads a table again for each use of a CTE that only filters and projects it."},
+    {"filter_pushdown", "Moves conditions down to joins and scans."},
+    {"derived_predicates", "Derives conditions across equalities and out of ORs, as they are pushed down."},
+    {"outer_to_inner_joins", "Makes an outer join inner when a condition rejects its NULL-extended rows."},
+    {"mark_to_semi_joins", "Makes a semi or an anti join of an EXISTS or an IN that filters rows."},
+    {"inline_projections", "Removes aliases, and moves the expressions below an aggregate into it."},
+    {"merge_aggregates", "Computes equal aggregates once, and counts rows in place of values that are never NULL."},
+    {"reduce_group_keys", "Leaves out of a grouping's key the columns that the others are proven to determine."},
+    {"remove_unused_joins", "Removes a left join that adds neither rows nor columns that are used."},
+    {"join_order", "Orders joins and chooses their build sides by estimated cost."},
+    {"eager_aggregation", "Aggregates one side of a join before joining it."},
+    {"remove_unique_groupings", "Removes a grouping whose groups are proven to have one row each."},
+    {"top_n", "Fuses a sort and a small limit."},
     {"join_filters", "Sends a build side's keys to the scans that feed the join."},
 
     // Expressions.

@@ -1,0 +1,302 @@
+#include "optimizer/analysis/estimator.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/system.h"
+#include "optimizer/analysis/sampling.h"
+#include "optimizer/support/plan_editing.h"
+
+namespace tiercel {
+namespace {
+
+constexpr double kUnknownSelectivity = 0.25;
+constexpr double kGuessedEquality = 0.05;
+// A threshold on an aggregate is usually there to pick out a few exceptional groups.
+constexpr double kHavingSelectivity = 0.05;
+// An anti join is written because some rows are expected to have no match.
+constexpr double kMinUnmatchedShare = 0.1;
+// With fewer hits than this, a sample says little.
+constexpr double kReliableHits = 10;
+
+double value_count(const IntegerRange& range) { return static_cast<double>(range.span()) + 1; }
+
+// How many of `distinct` values, spread evenly over `rows`, are left when a share of the rows is kept.
+double surviving_values(double distinct, double rows, double share) {
+  return std::max(1.0, distinct * (1 - std::pow(1 - std::min(share, 1.0), std::max(1.0, rows / distinct))));
+}
+
+double limited_rows(double rows, std::optional<std::uint64_t> count, std::uint64_t offset) {
+  return std::min(rows - static_cast<double>(offset), count ? static_cast<double>(*count) : rows);
+}
+
+}  // namespace
+
+double common_domain(const ColumnEstimate& a, const ColumnEstimate& b) {
+  // A guess is an upper bound. The larger side is then taken to refer to the keys of the smaller.
+  const ColumnEstimate& larger = a.domain > b.domain ? a : b;
+  return larger.guessed ? std::min(a.domain, b.domain) : larger.domain;
+}
+
+ColumnEstimate& Estimator::entry(ColumnId column) {
+  if (estimates_.size() < context_.columns.size()) estimates_.resize(context_.columns.size());
+  return estimates_[static_cast<std::size_t>(column)];
+}
+
+ColumnEstimate Estimator::of(ColumnId column) const {
+  const auto index = static_cast<std::size_t>(column);
+  return index < estimates_.size() ? estimates_[index] : ColumnEstimate{};
+}
+
+ColumnEstimate Estimator::of(const ExprPtr& expression) const {
+  if (const auto column = key_column(expression)) return of(*column);
+  ColumnEstimate result{.guessed = false};
+  if (is_volatile(*expression)) result = {.domain = kMaxRows, .distinct = kMaxRows};
+  for (const ColumnId column : columns_of(expression)) {
+    const ColumnEstimate used = of(column);
+    result.domain = std::min(result.domain * used.domain, kMaxRows);
+    result.distinct = std::min(result.distinct * used.distinct, kMaxRows);
+    result.aggregated |= used.aggregated;
+    result.guessed = true;
+  }
+  if (expression->type.is_integral()) {
+    result.domain = std::min(result.domain, value_count(derive_facts(*expression, context_.columns).range));
+    result.distinct = std::min(result.distinct, result.domain);
+  }
+  return result;
+}
+
+double Estimator::selectivity(const ExprPtr& condition) const {
+  check_stack_space();
+  const ExprList& arguments = condition->arguments;
+  double share = 1;
+  switch (condition->kind) {
+    case ExpressionKind::kAnd:
+      for (const ExprPtr& operand : arguments) share *= selectivity(operand);
+      return share;
+    case ExpressionKind::kOr:
+      for (const ExprPtr& operand : arguments) share *= 1 - selectivity(operand);
+      return 1 - share;
+    case ExpressionKind::kNot:
+      return std::max(1 - selectivity(arguments[0]), kGuessedEquality);
+    case ExpressionKind::kIsNull:
+      return kGuessedEquality;
+    case ExpressionKind::kIn: {
+      const ColumnEstimate needle = of(arguments[0]);
+      const double each = needle.guessed ? kGuessedEquality : 1 / needle.distinct;
+      return std::min(1.0, each * static_cast<double>(arguments.size() - 1));
+    }
+    case ExpressionKind::kCompare:
+      return comparison_selectivity(condition);
+    default:
+      return kUnknownSelectivity;
+  }
+}
+
+double Estimator::comparison_selectivity(const ExprPtr& condition) const {
+  const ColumnEstimate left = of(condition->arguments[0]);
+  const ColumnEstimate right = of(condition->arguments[1]);
+  const bool with_constant = is_constant(condition->arguments[1]);
+  double equal = 1 / common_domain(left, right);
+  if (with_constant) equal = left.guessed ? std::max(kGuessedEquality, 1 / left.distinct) : 1 / left.distinct;
+  switch (condition->comparison) {
+    case Comparison::kEqual:
+    case Comparison::kNotDistinct:
+      return equal;
+    case Comparison::kNotEqual:
+    case Comparison::kDistinct:
+      return std::max(1 - equal, 0.5);
+    default:
+      break;
+  }
+  if (with_constant && left.aggregated) return kHavingSelectivity;
+  const auto comparison = as_column_comparison(condition);
+  if (!comparison || !comparison->constant->type().is_integral()) return 1.0 / 3;
+  const ColumnInfo& column = context_.columns[comparison->column];
+  if (column.facts.range == column.type.range()) return 1.0 / 3;
+  const IntegerRange passing = column.facts.range.intersect(passing_range(*comparison));
+  return passing.empty() ? 0 : value_count(passing) / value_count(column.facts.range);
+}
+
+double Estimator::group_count(const std::vector<Assignment>& groups, double input_rows) const {
+  double combinations = 1;
+  for (const Assignment& group : groups)
+    combinations = std::min(combinations * of(group.expression).distinct, kMaxRows);
+  return std::min(combinations, input_rows);
+}
+
+double Estimator::matching_share(const ExprPtr& probe_key, const ExprPtr& build_key, double build_rows) const {
+  const ColumnEstimate build = of(build_key);
+  return std::min(1.0, std::min(build.distinct, build_rows) / common_domain(of(probe_key), build));
+}
+
+// The columns of a composite key are seldom independent, so together they select no more than one row, or than the
+// best of them does alone.
+double Estimator::matches_per_row(const Join& join, double other_rows) const {
+  double combinations = 1;
+  double largest = 1;
+  for (const JoinKey& key : join.keys) {
+    const double domain = common_domain(of(key.left), of(key.right));
+    combinations *= domain;
+    largest = std::max(largest, domain);
+  }
+  double matches = other_rows / std::min(combinations, std::max(largest, other_rows));
+  for (const ExprPtr& condition : join.conditions) matches *= selectivity(condition);
+  return matches;
+}
+
+double Estimator::matched_share(const Join& join, std::size_t input, double other_rows) const {
+  double share = std::min(1.0, matches_per_row(join, other_rows));
+  for (const JoinKey& key : join.keys) {
+    share = std::min(share, input == 0 ? matching_share(key.left, key.right, other_rows)
+                                       : matching_share(key.right, key.left, other_rows));
+  }
+  return share;
+}
+
+double Estimator::rows_per_left_row(const Join& join, double right_rows) const {
+  switch (join.kind) {
+    case JoinKind::kInner:
+      return matches_per_row(join, right_rows);
+    case JoinKind::kLeft:
+    case JoinKind::kFull:
+      return std::max(1.0, matches_per_row(join, right_rows));
+    case JoinKind::kSemi:
+      return matched_share(join, 0, right_rows);
+    case JoinKind::kAnti:
+      return std::max(kMinUnmatchedShare, 1 - matched_share(join, 0, right_rows));
+    default:
+      return 1;
+  }
+}
+
+void Estimator::estimate(PlanNode& node) {
+  check_stack_space();
+  const auto* share = node.as<Share>();
+  for (const PlanPtr& input : node.inputs) {
+    estimate(*input);
+    if (share) shared_rows_.try_emplace(share->id, input->estimated_rows);
+  }
+  if (node.estimated_rows == 0) node.estimated_rows = std::clamp(estimate_operation(node), 1.0, kMaxRows);
+}
+
+double Estimator::estimate_operation(PlanNode& node) {
+  if (const auto* scan = node.as<Scan>()) return estimate_scan(*scan);
+  if (node.as<Join>()) return estimate_join(node);
+  if (node.as<UnionAll>()) return estimate_union(node);
+  if (const auto* values = node.as<Values>()) {
+    const double rows = std::max(1.0, static_cast<double>(values->rows.size()));
+    for (const ColumnId column : values->columns) entry(column) = {.domain = rows, .distinct = rows};
+    return rows;
+  }
+  if (const auto* shared = node.as<SharedScan>()) {
+    for (const auto& [column, definition] : shared->columns) entry(column) = of(definition);
+    return shared_rows_[shared->id];
+  }
+  double rows = node.inputs.back()->estimated_rows;
+  if (const auto* aggregate = node.as<Aggregate>()) return estimate_aggregate(*aggregate, rows);
+  if (const auto* limit = node.as<Limit>()) return limited_rows(rows, limit->count, limit->offset);
+  if (const auto* top = node.as<TopN>()) return limited_rows(rows, top->count, top->offset);
+  if (const auto* filter = node.as<Filter>()) {
+    for (const ExprPtr& condition : filter->conditions) rows *= selectivity(condition);
+  } else if (const auto* project = node.as<Project>()) {
+    for (const auto& [column, expression] : project->assignments) entry(column) = of(expression);
+  }
+  return rows;
+}
+
+double Estimator::estimate_scan(const Scan& scan) {
+  const double rows = std::max(1.0, scan.source->estimated_row_count());
+  for (const ScanColumn& column : scan.columns) {
+    const ColumnStatistics& statistics = statistics_.of(scan, column);
+    double distinct = statistics.unique ? rows : std::min(statistics.distinct_count.value_or(rows), rows);
+    if (context_.columns[column.column].type.is_integral()) {
+      distinct = std::min(distinct, value_count(statistics.facts.range));
+    }
+    distinct = std::max(distinct, 1.0);
+    entry(column.column) = {distinct, distinct, !statistics.unique && !statistics.distinct_count};
+  }
+  if (scan.filters.empty()) return rows;
+  const double share = filter_scan(scan);
+  for (const ScanColumn& column : scan.columns) {
+    ColumnEstimate& estimate = entry(column.column);
+    const double own_share = estimate.domain / estimate.distinct;
+    estimate.distinct = surviving_values(estimate.domain, rows * own_share, share / own_share);
+  }
+  return rows * share;
+}
+
+// Returns the share of rows that pass, and narrows the domain of each column that has filters of its own.
+double Estimator::filter_scan(const Scan& scan) {
+  const SampleCounts counts = count_sample(scan, context_);
+  const auto sampled = static_cast<double>(counts.row_count);
+  double tried_share = 1;
+  double untried_share = 1;
+  for (std::size_t i = 0; i < scan.filters.size(); ++i) {
+    const std::optional<std::size_t> hits = counts.passing[i];
+    double share = hits.value_or(0) > 0 ? static_cast<double>(*hits) / sampled : selectivity(scan.filters[i]);
+    if (hits == 0U) share = std::min(share, 0.5 / sampled);
+    (hits ? tried_share : untried_share) *= share;
+    if (const ColumnList columns = columns_of(scan.filters[i]); columns.size() == 1) {
+      ColumnEstimate& estimate = entry(columns[0]);
+      estimate.domain = std::max(1.0, estimate.domain * share);
+    }
+  }
+  if (counts.row_count == 0) return untried_share;
+  const auto hits = static_cast<double>(counts.passing_all);
+  if (hits >= kReliableHits) return untried_share * hits / sampled;
+  return untried_share * std::clamp(tried_share, hits / 2 / sampled, (hits + 1) * 2 / sampled);
+}
+
+void Estimator::extend_columns(const Join& join) {
+  for (const auto& [output, input] : join.extensions) entry(output) = of(input);
+}
+
+double Estimator::estimate_join(const PlanNode& node) {
+  const Join& join = *node.as<Join>();
+  extend_columns(join);
+  const double left = node.inputs[0]->estimated_rows;
+  const double right = node.inputs[1]->estimated_rows;
+  switch (join.kind) {
+    case JoinKind::kRight:
+      return right * std::max(1.0, matches_per_row(join, left));
+    case JoinKind::kRightSemi:
+      return right * matched_share(join, 1, left);
+    case JoinKind::kRightAnti:
+      return right * std::max(kMinUnmatchedShare, 1 - matched_share(join, 1, left));
+    case JoinKind::kFull:
+      return std::max(right, left * rows_per_left_row(join, right));
+    default:
+      return left * rows_per_left_row(join, right);
+  }
+}
+
+double Estimator::estimate_aggregate(const Aggregate& aggregate, double input_rows) {
+  const double rows = group_count(aggregate.groups, input_rows);
+  for (const auto& [column, expression] : aggregate.groups) {
+    ColumnEstimate estimate = of(expression);
+    estimate.distinct = std::min(estimate.distinct, rows);
+    entry(column) = estimate;
+  }
+  for (const auto& [column, call] : aggregate.aggregates) {
+    const bool passes_value = function_name(call) == "any_value";
+    entry(column) = passes_value ? of(call.arguments[0]) : ColumnEstimate{rows, rows, true, true};
+  }
+  return rows;
+}
+
+double Estimator::estimate_union(const PlanNode& node) {
+  const UnionAll& union_all = *node.as<UnionAll>();
+  double rows = 0;
+  for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+    rows += node.inputs[input]->estimated_rows;
+    for (std::size_t c = 0; c < union_all.columns.size(); ++c) {
+      const ColumnEstimate part = of(union_all.input_columns[input][c]);
+      ColumnEstimate& whole = entry(union_all.columns[c]);
+      if (input == 0 || part.domain > whole.domain) whole = part;
+    }
+  }
+  return rows;
+}
+
+}  // namespace tiercel

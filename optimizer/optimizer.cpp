@@ -1,0 +1,77 @@
+#include "optimizer/optimizer.h"
+
+#include "optimizer/analysis/verifier.h"
+#include "optimizer/passes.h"
+
+namespace tiercel {
+namespace {
+
+#ifdef NDEBUG
+constexpr bool kVerifyEachPass = false;
+#else
+constexpr bool kVerifyEachPass = true;
+#endif
+
+constexpr std::string_view kMandatory;
+
+struct Pass {
+  std::string_view name;  // In optimizations.cpp, or kMandatory.
+  void (*run)(OptimizerContext&);
+  bool only_after_domain_joins = false;
+};
+
+void estimate_rows(OptimizerContext& context) { context.estimator.estimate(*context.plan.root); }
+
+constexpr Pass kPasses[] = {
+    // First, so that the statistics of columns that nothing uses are never fetched.
+    {kMandatory, prune_columns},
+    // Facts prove that an expression cannot fail, which is what lets any later pass move it.
+    {"value_facts", derive_early_facts},
+    // Brings equalities out of ORs and from under casts, where the passes below would not see them.
+    {"simplify_expressions", simplify_expressions},
+    {kMandatory, normalize_joins},
+    {"direct_decorrelation", decorrelate},
+    // Needs the keys that decorrelation found. Pushdown can then turn these joins into inner ones.
+    {"relax_single_joins", relax_single_joins},
+    // Filters do not enter a shared subplan, so cheap ones are copied out first.
+    {"inline_shares", inline_shares},
+    // Before domains are made: a domain comes from the outer query's rows, which must not be a bare cross product.
+    {"filter_pushdown", push_filters},
+    {kMandatory, join_domains},
+    {"inline_shares", inline_shares, true},
+    {"filter_pushdown", push_filters, true},
+    // No column is correlated from here on. Without aliases, equal ids mean equal values.
+    {"inline_projections", inline_projections},
+    {"merge_aggregates", merge_aggregates},
+    // Before the joins are ordered, so that estimates see the keys that matter.
+    {"reduce_group_keys", reduce_group_keys},
+    // Join order weighs the columns that each input carries.
+    {kMandatory, prune_columns},
+    {"join_order", order_joins},
+    // Works on the join that the order left on top, and often leaves the upper grouping with one row in each group.
+    {"eager_aggregation", aggregate_eagerly},
+    {"remove_unique_groupings", remove_unique_groupings},
+    {"top_n", fuse_top_n},
+    // The shape is final from here on.
+    {kMandatory, prune_columns},
+    {kMandatory, estimate_rows},
+    {"join_filters", place_join_filters},
+    // Last, because these facts hold only for the nodes where they now stand.
+    {"value_facts", derive_final_facts},
+};
+
+}  // namespace
+
+void optimize(QueryPlan& plan, const Optimizations& optimizations, MemoryPool& memory) {
+  OptimizerContext context(plan, optimizations, memory);
+  for (const Pass& pass : kPasses) {
+    if (pass.only_after_domain_joins && !context.has_domain_joins) continue;
+    if (pass.name != kMandatory && !optimizations.enabled(pass.name)) continue;
+    pass.run(context);
+    if (kVerifyEachPass) verify_plan(plan, PlanStage::kLogical);
+  }
+  // Cheap enough for every build, and it turns a fault in a rule into an error instead of a wrong answer.
+  verify_plan(plan, PlanStage::kPhysical);
+}
+
+}  // namespace tiercel

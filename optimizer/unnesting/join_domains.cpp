@@ -1,0 +1,195 @@
+// Removes any dependent join, after Neumann and Kemper, "Unnesting Arbitrary Queries":
+//
+//   L depjoin R  =>  L join(L.c IS NOT DISTINCT FROM D.c) (D depjoin R),  where D = DISTINCT c FROM L
+//
+// The domain D moves down R, and every node on the way carries its columns, until what lies below uses no outer column
+// and an ordinary join will do. L is shared between its own rows and the domain. Inner subqueries go first, and treat
+// columns from further out as constants.
+#include <algorithm>
+
+#include "common/system.h"
+#include "optimizer/passes.h"
+#include "optimizer/support/joins.h"
+#include "optimizer/unnesting/correlation.h"
+
+namespace tiercel {
+namespace {
+
+constexpr const char* kOuterRowsName = "outer rows";
+
+class DomainJoiner {
+ public:
+  DomainJoiner(const Correlation& correlation, std::uint32_t share_id, ColumnTable& columns)
+      : correlation_(correlation), outer_(correlation.columns().to_list()), share_id_(share_id), columns_(columns) {}
+
+  void unnest(PlanPtr& node) {
+    // The nodes above keep their column ids, so it is the shared definition that gets new ones.
+    PlanPtr definition = std::move(node->inputs[0]);
+    SharedScan rows{.id = share_id_, .name = kOuterRowsName};
+    for (const ColumnId column : available_columns(*definition)) {
+      rows.columns.push_back({column, copy_column(columns_, column)});
+      definitions_.emplace(column, rows.columns.back().definition);
+    }
+    rename_columns(definition, definitions_);
+    node->inputs[0] = make_plan(std::move(rows));
+
+    Join& join = *node->as<Join>();
+    equate(join, outer_, push(node->inputs[1]));
+    join.dependent = false;
+    extract_keys(*node, columns_);
+    node = make_plan(Share{share_id_}, std::move(definition), std::move(node));
+  }
+
+ private:
+  // Makes the node yield its rows for every value of the domain. Returns the columns that hold that value.
+  ColumnList push(PlanPtr& node) {
+    check_stack_space();
+    if (!correlation_.affects(*node)) {
+      ColumnList domain;
+      node = make_plan(Join{}, std::move(node), make_domain(domain));
+      return domain;
+    }
+    if (node->as<Join>()) return push_into_join(node);
+    if (node->as<UnionAll>()) return push_into_union(*node);
+    if (const auto* share = node->as<Share>()) {
+      if (correlation_.affects(*node->inputs[0])) shared_domains_[share->id] = push(node->inputs[0]);
+      return push(node->inputs[1]);
+    }
+    if (auto* shared = node->as<SharedScan>()) {
+      const ColumnList& definitions = shared_domains_.at(shared->id);
+      const ColumnList domain = new_columns();
+      for (std::size_t i = 0; i < domain.size(); ++i) shared->columns.push_back({domain[i], definitions[i]});
+      return domain;
+    }
+    const ColumnList domain = push(node->inputs[0]);
+    bind_outer_columns(*node, domain);
+    if (node->as<Aggregate>()) return group_by_domain(node, domain);
+    if (node->as<Limit>()) throw Error(ErrorCode::kUnsupported, "LIMIT in a correlated subquery is not supported");
+    return domain;
+  }
+
+  ColumnList push_into_join(PlanPtr& node) {
+    Join& join = *node->as<Join>();
+    const bool is_full = join.kind == JoinKind::kFull;
+    const bool into_right = is_full || correlation_.affects(*node->inputs[1]);
+    const bool into_left = !into_right || join.kind != JoinKind::kInner || correlation_.affects(*node->inputs[0]);
+    const ColumnList left = into_left ? push(node->inputs[0]) : ColumnList{};
+    const ColumnList right = into_right ? push(node->inputs[1]) : ColumnList{};
+    bind_outer_columns(*node, into_left ? left : right);
+    if (into_left && into_right) equate(join, left, right);
+    extract_keys(*node, columns_);
+    if (!is_full) return into_left ? left : right;
+
+    const ColumnList domain = new_columns();
+    std::vector<Assignment> either_side;
+    for (std::size_t i = 0; i < domain.size(); ++i) {
+      ExprList sides;
+      for (const ColumnId side : {left[i], right[i]}) {
+        join.extensions.push_back({nullable_copy(columns_, side), side});
+        sides.push_back(columns_.reference(join.extensions.back().output));
+      }
+      either_side.push_back({domain[i], make_coalesce(std::move(sides))});
+    }
+    add_project(node, std::move(either_side));
+    return domain;
+  }
+
+  ColumnList push_into_union(PlanNode& node) {
+    UnionAll& union_all = *node.as<UnionAll>();
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const ColumnList part = push(node.inputs[i]);
+      ColumnList& passed = union_all.input_columns[i];
+      for (std::size_t c = 0; c < part.size(); ++c) std::ranges::replace(passed, outer_[c], part[c]);
+      passed.insert(passed.end(), part.begin(), part.end());
+    }
+    const ColumnList domain = new_columns();
+    union_all.columns.insert(union_all.columns.end(), domain.begin(), domain.end());
+    return domain;
+  }
+
+  ColumnList group_by_domain(PlanPtr& node, const ColumnList& input_domain) {
+    Aggregate& aggregate = *node->as<Aggregate>();
+    const bool had_groups = !aggregate.groups.empty();
+    const ColumnList grouped = new_columns();
+    for (std::size_t i = 0; i < grouped.size(); ++i) {
+      aggregate.groups.push_back({grouped[i], columns_.reference(input_domain[i])});
+    }
+    if (had_groups) return grouped;
+    // Without groups it had a row even for a value that selects nothing.
+    ColumnList domain;
+    PlanPtr all_values = make_domain(domain);
+    node = join_with_empty_groups(std::move(all_values), std::move(node), equalities(domain, grouped), columns_);
+    return domain;
+  }
+
+  PlanPtr make_domain(ColumnList& domain) {
+    domain = new_columns();
+    const ColumnList scanned = new_columns();
+    SharedScan rows{.id = share_id_, .name = kOuterRowsName};
+    Aggregate distinct;
+    for (std::size_t i = 0; i < outer_.size(); ++i) {
+      rows.columns.push_back({scanned[i], definitions_.at(outer_[i])});
+      distinct.groups.push_back({domain[i], columns_.reference(scanned[i])});
+    }
+    return make_plan(std::move(distinct), make_plan(std::move(rows)));
+  }
+
+  ColumnList new_columns() {
+    ColumnList copies;
+    for (const ColumnId column : outer_) copies.push_back(copy_column(columns_, column));
+    return copies;
+  }
+
+  void bind_outer_columns(PlanNode& node, const ColumnList& domain) const {
+    Renaming renaming;
+    for (std::size_t i = 0; i < outer_.size(); ++i) renaming.emplace(outer_[i], domain[i]);
+    rename_used_columns(node, renaming);
+  }
+
+  ExprList equalities(const ColumnList& left, const ColumnList& right) const {
+    ExprList conditions;
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      const Comparison comparison = columns_[outer_[i]].facts.nullable ? Comparison::kNotDistinct : Comparison::kEqual;
+      conditions.push_back(make_compare(comparison, columns_.reference(left[i]), columns_.reference(right[i])));
+    }
+    return conditions;
+  }
+
+  void equate(Join& join, const ColumnList& left, const ColumnList& right) const {
+    ExprList conditions = equalities(left, right);
+    for (ExprPtr& condition : take_conditions(join)) conditions.push_back(std::move(condition));
+    join.conditions = std::move(conditions);
+  }
+
+  const Correlation& correlation_;
+  ColumnList outer_;
+  std::uint32_t share_id_;
+  ColumnTable& columns_;
+  Renaming definitions_;
+  std::unordered_map<std::uint32_t, ColumnList> shared_domains_;
+};
+
+std::uint32_t first_free_share_id(PlanPtr& root) {
+  std::uint32_t id = 0;
+  for_each_node(root, [&](PlanPtr& node) {
+    if (const auto* share = node->as<Share>()) id = std::max(id, share->id + 1);
+  });
+  return id;
+}
+
+}  // namespace
+
+void join_domains(OptimizerContext& context) {
+  std::uint32_t next_share_id = first_free_share_id(context.plan.root);
+  for_each_node(context.plan.root, [&](PlanPtr& node) {
+    auto* join = node->as<Join>();
+    if (!join || !join->dependent) return;
+    const Correlation correlation(*node);
+    join->dependent = false;
+    if (!correlation.affects(*node->inputs[1])) return;
+    DomainJoiner(correlation, next_share_id++, context.columns).unnest(node);
+    context.has_domain_joins = true;
+  });
+}
+
+}  // namespace tiercel

@@ -1,0 +1,212 @@
+#include "plan/explain.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "common/system.h"
+
+namespace tiercel {
+namespace {
+
+constexpr std::size_t kMaxListedTables = 8;
+
+struct Description {
+  std::string_view name;
+  std::vector<std::pair<std::string, std::string>> details;
+
+  void add(std::string label, std::string text) {
+    if (!text.empty()) details.emplace_back(std::move(label), std::move(text));
+  }
+};
+
+template <typename Items, typename Format>
+std::string list(const Items& items, const Format& format, std::string_view separator = ", ") {
+  std::string text;
+  for (const auto& item : items) text.append(text.empty() ? "" : separator).append(format(item));
+  return text;
+}
+
+std::string_view kind_name(JoinKind kind) {
+  constexpr std::string_view kNames[] = {"INNER", "LEFT",       "RIGHT",      "FULL", "SEMI",
+                                         "ANTI",  "RIGHT_SEMI", "RIGHT_ANTI", "MARK", "SINGLE"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+// Stops soon after there are more than can be listed.
+void collect_tables(const PlanNode& node, std::vector<std::string>& names) {
+  check_stack_space();
+  if (names.size() > kMaxListedTables) return;
+  if (const auto* scan = node.as<Scan>()) names.push_back(scan->name);
+  if (const auto* shared = node.as<SharedScan>()) names.push_back(shared->name);
+  if (node.as<Values>()) names.emplace_back("VALUES");
+  for (std::size_t i = node.as<Share>() ? 1 : 0; i < node.inputs.size(); ++i) collect_tables(*node.inputs[i], names);
+}
+
+std::string table_names(const PlanNode& node) {
+  std::vector<std::string> names;
+  collect_tables(node, names);
+  if (names.size() > kMaxListedTables) names.back() = "...";
+  return list(names, [](const std::string& name) { return name; });
+}
+
+class Printer {
+ public:
+  Printer(const QueryPlan& plan, const PlanProfile* profile) : columns_(plan.columns), profile_(profile) {
+    find_filter_keys(*plan.root);
+  }
+
+  // `lead` goes before the node's first line, and `margin` before each of the others.
+  void print(const PlanNode& node, const std::string& lead, const std::string& margin) {
+    check_stack_space();
+    Description description =
+        std::visit([&](const auto& operation) { return describe(operation, node); }, node.operation);
+    text += fmt::format("{}{}  ({})\n", lead, description.name, measurements(node, description));
+    for (const auto& [label, value] : description.details) {
+      text += fmt::format("{}{}{}: {}\n", margin, node.inputs.empty() ? "   " : "│  ", label, value);
+    }
+    for (const PlanPtr& input : node.inputs) {
+      const bool is_last = input == node.inputs.back();
+      print(*input, margin + (is_last ? "└─ " : "├─ "), margin + (is_last ? "   " : "│  "));
+    }
+  }
+
+  std::string text;
+
+ private:
+  void find_filter_keys(const PlanNode& node) {
+    check_stack_space();
+    if (const auto* join = node.as<Join>()) {
+      for (const JoinKey& key : join->keys) {
+        if (key.filter) filter_keys_[*key.filter] = key.right;
+      }
+    }
+    for (const PlanPtr& input : node.inputs) find_filter_keys(*input);
+  }
+
+  std::string measurements(const PlanNode& node, Description& description) const {
+    const std::string estimate = fmt::format("~{:.0f} rows", node.estimated_rows);
+    if (!profile_ || !profile_->contains(&node)) return estimate;
+    const NodeProfile& measured = profile_->at(&node);
+    for (const auto& [label, value] : measured.details) description.add(label, value);
+    return fmt::format("{} rows, {:.2f} ms; estimated {}", measured.row_count, measured.seconds * 1000, estimate);
+  }
+
+  const std::string& name(ColumnId column) const { return columns_[column].name; }
+  std::string sql(const ExprPtr& expression) const {
+    return to_sql(*expression, [&](ColumnId column) { return name(column); });
+  }
+  std::string sql(const ExprList& expressions, std::string_view separator) const {
+    return list(expressions, [&](const ExprPtr& expression) { return sql(expression); }, separator);
+  }
+  std::string sql(const AggregateCall& call) const {
+    return fmt::format("{}({}{}){}", function_name(call), call.distinct ? "DISTINCT " : "", sql(call.arguments, ", "),
+                       call.filter ? fmt::format(" FILTER (WHERE {})", sql(call.filter)) : "");
+  }
+  std::string sql(const JoinKey& key) const {
+    return fmt::format("{} {} {}", sql(key.left), key.nulls_equal ? "IS NOT DISTINCT FROM" : "=", sql(key.right));
+  }
+  std::string sql(const std::vector<Assignment>& assignments) const {
+    return list(assignments, [&](const Assignment& assignment) { return sql(assignment.expression); });
+  }
+  std::string sql(const std::vector<SortKey>& keys) const {
+    return list(keys, [&](const SortKey& key) {
+      return fmt::format("{} {}{}", name(key.column), key.descending ? "DESC" : "ASC",
+                         key.nulls_first ? " NULLS FIRST" : "");
+    });
+  }
+  std::string names(const ColumnList& columns) const {
+    return list(columns, [&](ColumnId column) { return name(column); });
+  }
+
+  Description describe(const Scan& scan, const PlanNode& node) const {
+    Description result{"TABLE_SCAN"};
+    result.add("Table", scan.name);
+    result.add("Filters", sql(scan.filters, " AND "));
+    result.add("Join Filters", list(scan.join_filters, [&](const ScanJoinFilter& filter) {
+                 return fmt::format("{} IN {}", name(filter.column), sql(filter_keys_.at(filter.filter)));
+               }));
+    result.add("Columns", names(node.outputs));
+    return result;
+  }
+
+  Description describe(const Values& values, const PlanNode& /*node*/) const {
+    Description result{values.rows.empty() ? "EMPTY_RESULT" : "VALUES"};
+    result.add("Columns", names(values.columns));
+    return result;
+  }
+
+  Description describe(const Filter& filter, const PlanNode& /*node*/) const {
+    return {"FILTER", {{"Conditions", sql(filter.conditions, " AND ")}}};
+  }
+
+  Description describe(const Project& project, const PlanNode& /*node*/) const {
+    return {"PROJECTION", {{"Expressions", sql(project.assignments)}}};
+  }
+
+  Description describe(const Join& join, const PlanNode& node) const {
+    const bool hashes_mark = join.mark_condition && join.mark_condition->kind == ExpressionKind::kCompare &&
+                             join.mark_condition->comparison == Comparison::kEqual && join.conditions.empty();
+    Description result{"HASH_JOIN"};
+    if (join.keys.empty() && !hashes_mark) result.name = "NESTED_LOOP_JOIN";
+    if (join.keys.empty() && join.conditions.empty() && join.kind == JoinKind::kInner) result.name = "CROSS_PRODUCT";
+    std::string conditions = list(join.keys, [&](const JoinKey& key) { return sql(key); }, " AND ");
+    if (!conditions.empty() && !join.conditions.empty()) conditions += " AND ";
+    result.add("Join Type", std::string(kind_name(join.kind)));
+    result.add("Conditions", conditions + sql(join.conditions, " AND "));
+    if (join.mark_condition) result.add("Mark", sql(join.mark_condition));
+    result.add("Build Side", table_names(*node.inputs[1]));
+    result.add("Probe Side", table_names(*node.inputs[0]));
+    return result;
+  }
+
+  Description describe(const Aggregate& aggregate, const PlanNode& /*node*/) const {
+    Description result{aggregate.groups.empty() ? "UNGROUPED_AGGREGATE" : "HASH_GROUP_BY"};
+    result.add("Groups", sql(aggregate.groups));
+    result.add("Aggregates",
+               list(aggregate.aggregates, [&](const AggregateOutput& output) { return sql(output.call); }));
+    return result;
+  }
+
+  Description describe(const Sort& sort, const PlanNode& /*node*/) const {
+    return {"ORDER_BY", {{"Keys", sql(sort.keys)}}};
+  }
+
+  Description describe(const Limit& limit, const PlanNode& /*node*/) const {
+    Description result{"LIMIT"};
+    if (limit.count) result.add("Count", std::to_string(*limit.count));
+    if (limit.offset > 0) result.add("Offset", std::to_string(limit.offset));
+    return result;
+  }
+
+  Description describe(const TopN& top, const PlanNode& /*node*/) const {
+    Description result{"TOP_N", {{"Keys", sql(top.keys)}, {"Count", std::to_string(top.count)}}};
+    if (top.offset > 0) result.add("Offset", std::to_string(top.offset));
+    return result;
+  }
+
+  Description describe(const UnionAll& /*union_all*/, const PlanNode& /*node*/) const { return {"UNION_ALL"}; }
+
+  Description describe(const Share& share, const PlanNode& /*node*/) const {
+    return {"SHARE", {{"Id", std::to_string(share.id)}}};
+  }
+
+  Description describe(const SharedScan& shared, const PlanNode& node) const {
+    Description result{"SHARED_SCAN", {{"Id", std::to_string(shared.id)}, {"Name", shared.name}}};
+    result.add("Columns", names(node.outputs));
+    return result;
+  }
+
+  const ColumnTable& columns_;
+  const PlanProfile* profile_;
+  std::unordered_map<JoinFilterId, ExprPtr> filter_keys_;
+};
+
+}  // namespace
+
+std::string explain(const QueryPlan& plan, const PlanProfile* profile) {
+  Printer printer(plan, profile);
+  printer.print(*plan.root, "", "");
+  return std::move(printer.text);
+}
+
+}  // namespace tiercel
