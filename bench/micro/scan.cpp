@@ -63,10 +63,10 @@ void run_filter(benchmark::State& state, const std::vector<RowGroupPtr>& row_gro
                                benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
 }
 
-void scan_range(benchmark::State& state, Generator generator) {
+void scan_range(benchmark::State& state, Generator generator, int max) {
   MemoryPool memory;
   Arena arena(memory);
-  run_filter(state, make_integers(generator, memory), IntegerRange{10, 50}, arena);
+  run_filter(state, make_integers(generator, memory), IntegerRange{10, max}, arena);
 }
 
 void scan_bitmap(benchmark::State& state, Generator generator, std::size_t bit_count) {
@@ -105,8 +105,8 @@ void scan_like(benchmark::State& state) {
 
 void densities(benchmark::internal::Benchmark* benchmark) { benchmark->Arg(1)->Arg(2)->Arg(8)->Arg(100); }
 
-BENCHMARK_CAPTURE(scan_range, bytes, scattered<100>)->Apply(densities);
-BENCHMARK_CAPTURE(scan_range, ints, scattered<1'000'000>)->Apply(densities);
+BENCHMARK_CAPTURE(scan_range, bytes, scattered<100>, 50)->Apply(densities);
+BENCHMARK_CAPTURE(scan_range, ints, scattered<1'000'000>, 500'000)->Apply(densities);
 BENCHMARK_CAPTURE(scan_bitmap, bytes, scattered<100>, 100)->Arg(1);
 BENCHMARK_CAPTURE(scan_bitmap, shorts, scattered<50'000>, 50'000)->Apply(densities);
 BENCHMARK_CAPTURE(scan_bitmap, ints, scattered<1'000'000>, 1'000'000)->Apply(densities);

@@ -6,6 +6,7 @@
 
 #include "common/simd.h"
 #include "types/core/hash.h"
+#include "types/vector_arrays.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "types/filter_kernels.cpp"
@@ -21,10 +22,18 @@ using std::size_t;
 using std::uint32_t;
 using std::uint64_t;
 
-// Set membership is tested on this many keys at a time. They stay in L1, and the next as many can all be in flight.
-constexpr size_t kChunkKeys = 1024;
+// Set membership is tested on this many keys at a time. With more, fetching them and testing them overlap less.
+constexpr size_t kChunkKeys = 256;
 constexpr size_t kChunkWords = kChunkKeys / 64;
 constexpr size_t kCacheLineBytes = 64;
+constexpr size_t kPrefetchBytes = 4096;
+
+template <typename T>
+HWY_INLINE void prefetch_ahead_of(const T* values, size_t count) {
+  for (size_t byte = 0; byte < count * sizeof(T); byte += kCacheLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const char*>(values) + kPrefetchBytes + byte);
+  }
+}
 
 // One bit for each of 64 values.
 template <typename T, typename Test>
@@ -38,14 +47,11 @@ HWY_INLINE uint64_t test_word(const T* values, const Test& test) {
 
 template <typename T, typename Test>
 HWY_INLINE void keep_where(const T* values, size_t row_count, uint64_t* mask, const Test& test) {
-  constexpr size_t kPrefetchBytes = 2048;
   const size_t whole_words = row_count / 64;
   for (size_t word = 0; word < whole_words; ++word) {
     if (sizeof(T) > 2 && mask[word] == 0) continue;
     const T* first = values + word * 64;
-    for (size_t line = 0; line < sizeof(T); ++line) {
-      __builtin_prefetch(reinterpret_cast<const char*>(first) + kPrefetchBytes + line * kCacheLineBytes);
-    }
+    prefetch_ahead_of(first, 64);
     mask[word] &= test_word(first, test);
   }
   if (row_count % 64 != 0) {
@@ -97,38 +103,20 @@ HWY_INLINE Chunk next_chunk(const uint64_t* mask, size_t word_count) {
 template <typename T>
 constexpr size_t kSparseRatio = std::max<size_t>(kCacheLineBytes / sizeof(T), 16);
 
-template <typename T, typename Key>
-HWY_INLINE void load_all_keys(const T* __restrict values, Key bias, size_t count, Key* __restrict keys) {
-  for (size_t byte = 0; byte < count * sizeof(T); byte += kCacheLineBytes) {
-    __builtin_prefetch(reinterpret_cast<const char*>(values + kChunkKeys) + byte);
+// Packs the values of live rows, of which there are at most kChunkKeys.
+template <typename T>
+void collect_live(const T* values, size_t row_count, const uint64_t* mask, size_t live_count, T* live) {
+  if (live_count * kSparseRatio<T> < row_count) {
+    RowIndex rows[kChunkKeys + 64];
+    return gather_array(values, sizeof(T), rows, mask_to_rows(mask, row_count, 0, rows), live);
   }
-  for (size_t i = 0; i < count; ++i) keys[i] = static_cast<Key>(values[i]) + bias;
-}
-
-template <typename T, typename Key>
-void compress_live_keys(const T* values, Key bias, size_t row_count, const uint64_t* mask, Key* keys) {
-  const hn::ScalableTag<Key> d;
-  HWY_ALIGN Key all[64] = {};
-  for (size_t first = 0; first < row_count; first += 64) {
-    if (row_count - first >= 64) [[likely]] {
-      load_all_keys(values + first, bias, 64, all);
-    } else {
-      load_all_keys(values + first, bias, row_count - first, all);
-    }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < 64; i += hn::Lanes(d)) {
-      const uint64_t bits = mask[first / 64] >> i & ((uint64_t{1} << hn::Lanes(d)) - 1);
-      hn::StoreU(hn::CompressBits(hn::Load(d, all + i), reinterpret_cast<const std::uint8_t*>(&bits)), d, keys);
-      keys += hwy::PopCount(bits);
-    }
+  constexpr size_t kSliceRows = 1024 / sizeof(T);  // A longer burst of prefetches stalls.
+  for (size_t first = 0; first < row_count; first += kSliceRows) {
+    const size_t count = std::min(kSliceRows, row_count - first);
+    prefetch_ahead_of(values + first, count);
+    compress_array(values + first, sizeof(T), mask + first / 64, count, live);
+    for (size_t word = 0; word < mask_words(count); ++word) live += hwy::PopCount(mask[first / 64 + word]);
   }
-}
-
-template <typename T, typename Key>
-void fetch_live_keys(const T* values, Key bias, size_t row_count, const uint64_t* mask, Key* keys) {
-  HWY_ALIGN RowIndex rows[kChunkKeys + 64];
-  const size_t count = mask_to_rows(mask, row_count, 0, rows);
-  for (size_t i = 0; i < count; ++i) keys[i] = static_cast<Key>(keep_scalar(values[rows[i]])) + bias;
 }
 
 // Brings the keys (value + bias, wrapping) of live rows together, and has test(keys, word_count, verdicts) judge them
@@ -137,7 +125,8 @@ template <typename Key, typename T, typename Test>
 void keep_members(const T* values, Key bias, size_t row_count, uint64_t* mask, const Test& test) {
   HWY_ALIGN Key keys[kChunkKeys + 64];
   uint64_t verdicts[kChunkWords + 1] = {};
-  const auto judge = [&](size_t key_count) HWY_ATTR {
+  const auto judge = [&](const T* __restrict source, size_t key_count) HWY_ATTR {
+    for (size_t i = 0; i < key_count; ++i) keys[i] = static_cast<Key>(source[i]) + bias;
     std::fill(keys + key_count, keys + mask_words(key_count) * 64, keys[key_count - 1]);
     test(keys, mask_words(key_count), verdicts);
   };
@@ -146,16 +135,13 @@ void keep_members(const T* values, Key bias, size_t row_count, uint64_t* mask, c
     size_t extent = std::min(chunk.word_count * 64, row_count);
     if (chunk.live_count * 8 >= extent * 7) {
       extent = std::min(extent, kChunkKeys);
-      load_all_keys(values, bias, extent, keys);
-      judge(extent);
+      prefetch_ahead_of(values, extent);
+      judge(values, extent);
       for (size_t word = 0; word < mask_words(extent); ++word) mask[word] &= verdicts[word];
     } else if (chunk.live_count != 0) {
-      if (chunk.live_count * kSparseRatio<T> < extent) {
-        fetch_live_keys(values, bias, extent, mask, keys);
-      } else {
-        compress_live_keys(values, bias, extent, mask, keys);
-      }
-      judge(chunk.live_count);
+      HWY_ALIGN T live[kChunkKeys + 64];
+      collect_live(values, extent, mask, chunk.live_count, live);
+      judge(live, chunk.live_count);
       keep_words_by_rank(verdicts, chunk.word_count, mask);
     }
     values += extent;
@@ -195,6 +181,17 @@ void keep_between(const T* values, T min, T max, size_t row_count, uint64_t* mas
   keep_where(values, row_count, mask, [&](auto value) HWY_ATTR { return hn::Lt(hn::Add(value, shifts), limits); });
 }
 
+// Makes the lowest bit of each word the one that the low bits of its position name.
+template <typename Words>
+HWY_INLINE Words bit_to_bottom(Words words, Words positions) {
+  using T = hn::TFromV<Words>;
+#if HWY_TARGET == HWY_AVX3
+  return {sizeof(T) == 8 ? _mm512_rorv_epi64(words.raw, positions.raw) : _mm512_rorv_epi32(words.raw, positions.raw)};
+#else
+  return words >> hn::And(positions, hn::Set(hn::DFromV<Words>(), sizeof(T) * 8 - 1));
+#endif
+}
+
 // Tests bit numbers against a bitmap. Numbers above `last` fail.
 class BitmapTest {
  public:
@@ -221,8 +218,8 @@ class BitmapTest {
 
   HWY_INLINE uint64_t test_lanes(hn::Vec<Tag> keys, hn::Vec<Tag> words) const {
     const Tag d;
-    const auto bits = hn::Set(d, 1) << hn::And(keys, hn::Set(d, 31));
-    return lane_bits(d, hn::AndNot(hn::Gt(keys, hn::Set(d, last_)), hn::TestBit(words, bits)));
+    const auto ones = hn::IfThenZeroElse(hn::Gt(keys, hn::Set(d, last_)), hn::Set(d, 1));
+    return lane_bits(d, hn::Ne(hn::And(bit_to_bottom(words, keys), ones), hn::Zero(d)));
   }
 
   // Where the bitmap is small or the keys are clustered, one register of it serves a whole vector of keys.
@@ -304,26 +301,34 @@ class BloomTest {
     const size_t count = word_count * 64;
     const KeyBloom bloom = bloom_;
     for (size_t i = 0; i < count; ++i) {
-      const uint64_t hash = core::hash_word(keys[i]);
-      slots[i] = bloom.word_of(hash);
-      keys[i] = KeyBloom::bits_of(hash);
+      keys[i] = core::hash_word(keys[i]);
+      slots[i] = bloom.word_of(keys[i]);
     }
     // A loop this short has as many misses in flight as the processor allows.
 #pragma GCC unroll 16
     for (size_t i = 0; i < count; ++i) slots[i] = keep_scalar(bloom.words[slots[i]]);
-    const hn::ScalableTag<uint64_t> d;
+    const Tag d;
     for (size_t word = 0; word < word_count; ++word) {
       uint64_t bits = 0;
 #pragma GCC unroll 8
       for (size_t i = 0; i < 64; i += hn::Lanes(d)) {
-        const auto missing = hn::AndNot(hn::Load(d, slots + word * 64 + i), hn::Load(d, keys + word * 64 + i));
-        bits |= lane_bits(d, hn::Eq(missing, hn::Zero(d))) << i;
+        bits |= test_lanes(hn::Load(d, keys + word * 64 + i), hn::Load(d, slots + word * 64 + i)) << i;
       }
       verdicts[word] = bits;
     }
   }
 
  private:
+  using Tag = hn::ScalableTag<uint64_t>;
+
+  // Whether each word has all of KeyBloom::bits_of() its hash.
+  static HWY_INLINE uint64_t test_lanes(hn::Vec<Tag> hashes, hn::Vec<Tag> words) {
+    const auto low = hn::And(bit_to_bottom(words, hashes), bit_to_bottom(words, hn::ShiftRight<6>(hashes)));
+    const auto high =
+        hn::And(bit_to_bottom(words, hn::ShiftRight<12>(hashes)), bit_to_bottom(words, hn::ShiftRight<18>(hashes)));
+    return lane_bits(Tag(), hn::TestBit(hn::And(low, high), hn::Set(Tag(), 1)));
+  }
+
   const KeyBloom& bloom_;
 };
 
