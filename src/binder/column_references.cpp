@@ -47,8 +47,7 @@ ExprPtr ExpressionBinder::bind_item(std::size_t position) {
 }
 
 std::optional<std::size_t> ExpressionBinder::find_alias(const syntax::Path& path) const {
-  if (clause_.visible_items == 0 || path.parts.size() != 1) return std::nullopt;
-  return items_->find_alias(path.last(), clause_.visible_items);
+  return clause_.visible_items == 0 ? std::nullopt : items_->find_alias(path, clause_.visible_items);
 }
 
 // Null if this level does not have the name.

@@ -44,9 +44,15 @@ struct Environment {
 
 // Every column is available from the plan, so none belongs to an outer query. One may appear more than once.
 struct Relation {
+  struct OtherName {
+    std::string name;
+    std::size_t position;
+  };
+
   PlanPtr plan;
   ColumnList columns;
   std::vector<std::string> names;
+  std::vector<OtherName> other_names;  // What later operands of a set operation call the columns, for its ORDER BY.
 };
 
 // Puts the shared plans above the relation's, and takes the statement's columns.

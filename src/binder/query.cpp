@@ -1,6 +1,6 @@
 #include "binder/query.h"
 
-#include <algorithm>
+#include <unordered_set>
 
 #include "binder/common_tables.h"
 #include "binder/expression_binder.h"
@@ -15,7 +15,7 @@ namespace tiercel::binding {
 namespace {
 
 bool item_matches(const syntax::SelectItem& item, const syntax::Expression& key, std::string_view key_text) {
-  if (equal_ignoring_case(item.alias.text, key_text) || equal_ignoring_case(to_sql(*item.expression), key_text))
+  if ( equal_ignoring_case(to_sql(*item.expression), key_text))
     return true;
   const auto* column = item.expression->as<syntax::ColumnName>();
   const auto* key_column = key.as<syntax::ColumnName>();
@@ -23,7 +23,7 @@ bool item_matches(const syntax::SelectItem& item, const syntax::Expression& key,
          equal_ignoring_case(column->path.last(), key_column->path.last());
 }
 
-// The ORDER BY of a set operation may repeat an item, or its alias, from the SELECT of any operand.
+// The ORDER BY of a set operation may repeat the expression of an item from the SELECT of any operand.
 std::optional<std::size_t> find_in_operands(const syntax::Query& query, const syntax::Expression& key,
                                             std::string_view key_text) {
   check_stack_space();
@@ -47,16 +47,21 @@ void sort_result(Relation& relation, const syntax::Query& query, const Environme
   if (query.order_by.empty()) return;
   std::vector<std::string> names = relation.names;
   make_names_unique(names);
-  const Scope scope("", relation.columns, std::move(names));
+  Scope scope("", relation.columns, std::move(names));
+  std::unordered_set<std::string> synonyms;
+  for (const auto& [name, position] : relation.other_names) {
+    if (synonyms.insert(ascii_lower(name)).second) scope.add_synonym(position, name);
+  }
   ExpressionBinder binder(environment, scope, {"this ORDER BY"});
   AssignmentSet computed(environment.columns());
 
   const auto position_of = [&](const syntax::Expression& key) {
     const std::string text = to_sql(key);
     const auto* column = key.as<syntax::ColumnName>();
-    std::optional<std::size_t> position = column ? scope.find(column->path) : std::nullopt;
-    if (!position) position = find_in_operands(query, key, text);
+    const bool qualified = column && column->path.parts.size() > 1;
+    std::optional<std::size_t> position = qualified ? find_in_operands(query, key, text) : std::nullopt;
     if (!position && column) position = scope.find({}, column->path.parts.back());
+    if (!position && !qualified) position = find_in_operands(query, key, text);
     if (position) return *position;
     relation.columns.push_back(computed.add(binder.bind(key), text));
     return relation.columns.size() - 1;

@@ -97,8 +97,8 @@ class SelectBinder {
 
   std::optional<std::size_t> alias_named_by(const syntax::Expression& expression, std::size_t visible_items) const {
     const auto* column = expression.as<syntax::ColumnName>();
-    if (!column || column->path.parts.size() != 1 || from_.scope.find(column->path)) return std::nullopt;
-    return items_.find_alias(column->path.last(), visible_items);
+    if (!column || from_.scope.find(column->path)) return std::nullopt;
+ return items_.find_alias(column->path, visible_items);
   }
 
   std::optional<std::size_t> item_named_by(const syntax::Expression& group) const {

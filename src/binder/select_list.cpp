@@ -141,6 +141,11 @@ std::optional<std::size_t> SelectList::find_alias(std::string_view name, std::si
   return std::nullopt;
 }
 
+std::optional<std::size_t> SelectList::find_alias(const syntax::Path& path, std::size_t visible_count) const {
+  const bool may_be_alias = path.parts.size() == 1 || (path.parts.size() == 2 && equal_ignoring_case(path.parts[0].text, "alias"));
+  return may_be_alias ? find_alias(path.last(), visible_count) : std::nullopt;
+}
+
 std::optional<std::size_t> SelectList::find_result_name(std::string_view name) const {
   if (const std::optional<std::size_t> aliased = find_alias(name, size())) return aliased;
   const std::vector<std::size_t>& positions = positions_of(name);

@@ -29,6 +29,8 @@ class SelectList {
 
   // The last of the first `visible_count` items with this alias.
   std::optional<std::size_t> find_alias(std::string_view name, std::size_t visible_count) const;
+  // The same for a column reference: x, or alias.x, which is never a column.
+  std::optional<std::size_t> find_alias(const syntax::Path& path, std::size_t visible_count) const;
   // The same among all items, or else the only item that has this name without an alias.
   std::optional<std::size_t> find_result_name(std::string_view name) const;
   std::vector<std::string> aliases() const;

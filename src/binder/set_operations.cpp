@@ -27,13 +27,25 @@ void align_by_name(std::vector<Relation>& operands, ColumnTable& columns) {
                     operand.names[i]);
       column = operand.columns[i];
     }
+    for (Relation::OtherName& other : operand.other_names) other.position = positions[ascii_lower(operand.names[other.position])];
+    operand.names = names;
     AssignmentSet nulls(columns);
     operand.columns.clear();
     for (const std::optional<ColumnId> column : aligned)
       operand.columns.push_back(column ? *column : nulls.add(make_constant(Value()), "NULL"));
     operand.plan = nulls.project(std::move(operand.plan));
   }
-  operands.front().names = std::move(names);
+  }
+
+std::vector<Relation::OtherName> collect_other_names(std::vector<Relation>& operands) {
+  std::vector<Relation::OtherName> names;
+  for (Relation& operand : operands) {
+    for (std::size_t i = 0; i < operand.names.size(); ++i) {
+      if (operand.names[i] != operands.front().names[i]) names.push_back({operand.names[i], i});
+    }
+    std::ranges::move(operand.other_names, std::back_inserter(names));
+  }
+  return names;
 }
 
 // Unlike in CASE, text may meet any other type, and takes it in.
@@ -81,14 +93,17 @@ Relation bind_set_operation(const syntax::SetOperation& operation, const Environ
   if (operation.by_name) align_by_name(operands, columns);
   cast_to_common_types(operands, columns);
 
+  std::vector<Relation::OtherName> other_names = collect_other_names(operands);
+
   Relation result;
-  if (operation.kind == Kind::kUnion) {
+ if (operation.kind == Kind::kUnion) {
     result = make_union_all(std::move(operands), columns);
   } else {
     result = std::move(operands.front());
     const JoinKind kind = operation.kind == Kind::kIntersect ? JoinKind::kSemi : JoinKind::kAnti;
     for (Relation& operand : std::span(operands).subspan(1)) result.plan = match_rows(kind, result, operand, columns);
   }
+  result.other_names = std::move(other_names);
   if (!operation.all) remove_duplicates(result, result.columns.size(), environment);
   return result;
 }

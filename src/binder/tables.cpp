@@ -129,9 +129,10 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
 NamedRelation bind_source(const syntax::Table& table, const Environment& environment) {
   if (const auto* name = std::get_if<syntax::TableName>(&table.node)) return bind_name(name->path, environment);
   if (const auto* call = std::get_if<syntax::TableCall>(&table.node)) return bind_call(*call, environment);
-  Relation relation = bind_query(*std::get<syntax::TableQuery>(table.node).query, environment);
+  const auto& [query, number] = std::get<syntax::TableQuery>(table.node);
+  Relation relation = bind_query(*query, environment);
   make_names_unique(relation.names);
-  return {std::move(relation), "unnamed_subquery"};
+  return {std::move(relation), number > 1 ? fmt::format("unnamed_subquery{}", number) : "unnamed_subquery"};
 }
 
 }  // namespace

@@ -23,6 +23,13 @@ Path parse_path(Parser& parser, std::string_view what) {
   return path;
 }
 
+Name parse_prefix_alias(Parser& parser) {
+  if (!parser.is(":", 1)) return {};
+  Name alias = parser.expect_name("a name");
+  parser.expect(":");
+  return alias;
+}
+
 ExpressionPtr make_expression(Expression::Node node, SourceSpan span, ExpressionList arguments) {
   return std::make_unique<Expression>(std::move(node), std::move(arguments), span);
 }

@@ -18,6 +18,8 @@ struct Parser : TokenStream {
 
   // Of the current statement.
   std::vector<std::string> parameter_names;
+  // Of the innermost FROM, so far.
+  std::size_t unnamed_subquery_count = 0;
   // Those in scope, innermost last. One whose query is null is recursive and still being parsed.
   std::vector<CommonTable*> common_tables;
 };
@@ -84,6 +86,8 @@ Statement parse_statement(Parser& parser);
 void parse_parenthesized_list(Parser& parser, FunctionRef<void()> parse_item);
 std::vector<Name> parse_column_names(Parser& parser);
 Path parse_path(Parser& parser, std::string_view what);
+// name: before a table or an item of SELECT. Empty if there is none.
+Name parse_prefix_alias(Parser& parser);
 
 ExpressionPtr make_expression(Expression::Node node, SourceSpan span, ExpressionList arguments = {});
 ExpressionPtr make_call_expression(std::string name, SourceSpan span, ExpressionList arguments);

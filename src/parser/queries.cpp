@@ -18,13 +18,9 @@ bool list_continues(Parser& parser) {
 
 SelectItem parse_select_item(Parser& parser) {
   SelectItem item;
-  if (parser.is(":", 1) && parser.is_name()) {
-    item.alias = parser.take_name();
-    parser.expect(":");
-    item.expression = parse_expression(parser);
-    return item;
-  }
+  item.alias = parse_prefix_alias(parser);
   item.expression = parse_expression(parser);
+  if (!item.alias.text.empty()) return item;
   if (parser.accept("as")) {
     item.alias = parser.expect_label("a column name");
   } else if (parser.is_name() && !alias_needs_as(parser.peek().text) && !item.expression->as<Star>()) {
@@ -45,10 +41,11 @@ void parse_select_list(Parser& parser, Select& select) {
 
 void parse_from(Parser& parser, Select& select) {
   if (!parser.accept("from")) return;
+  const std::size_t unnamed_outside = std::exchange(parser.unnamed_subquery_count, 0);
   do {
     if (!select.from.empty()) parser.push_down();
-    select.from.push_back(parse_table(parser));
-  } while (list_continues(parser));
+    select.from.push_back(parse_table(parser)); } while (list_continues(parser));
+  parser.unnamed_subquery_count = unnamed_outside;
 }
 
 void parse_group_by(Parser& parser, Select& select) {
@@ -146,8 +143,8 @@ void parse_order_by(Parser& parser, Query& query) {
 ExpressionPtr parse_limit(Parser& parser) {
   const SourceSpan span = parser.span();
   if (parser.accept("all")) return make_expression(Literal{}, span);
-  const bool ends_in_percent_sign =
-      parser.is("%", 1) && (parser.peek(2).kind == TokenKind::kEnd || parser.is_any({";", ")", "offset"}, 2));
+  const std::size_t sign = parser.is("(") ? parser.after_parentheses(0) : 1;
+  const bool ends_in_percent_sign = parser.is("%", sign) && (parser.peek(sign + 1).kind == TokenKind::kEnd || parser.is_any({";", ")", "offset"}, sign + 1));
   ExpressionPtr count = ends_in_percent_sign ? nullptr : parse_expression(parser);
   if (!count || parser.is("percent")) parser.refuse("LIMIT as a percentage");
   return count;

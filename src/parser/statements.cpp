@@ -86,9 +86,10 @@ CreateView parse_create_view(Parser& parser, CreateTarget target) {
 // Takes TABLE or VIEW after CREATE or DROP, and says whether it was VIEW.
 bool parse_object_kind(Parser& parser, std::string_view verb) {
   if (parser.is_any({"schema", "index", "unique", "sequence", "macro", "function", "type", "secret", "persistent",
-                     "database", "trigger", "recursive", "materialized"})) {
+                     "database", "trigger"})) {
     parser.refuse(fmt::format("{} {}", verb, parser.is("unique") ? "INDEX" : upper_case(parser.peek().text)));
   }
+  if (parser.is_any({"recursive", "materialized"})) parser.refuse(upper_case(parser.peek().text) + " VIEW");
   if (parser.accept("view")) return true;
   if (!parser.accept("table")) parser.fail("TABLE or VIEW");
   return false;

@@ -161,6 +161,7 @@ struct TableCall {
 
 struct TableQuery {
   QueryPtr query;
+  std::size_t unnamed_number = 0;  // Counts the subqueries without an alias in one FROM, from 1.
 };
 
 // Joins in parentheses, which can have an alias.

@@ -52,17 +52,15 @@ Table::Node parse_table_source(Parser& parser) {
 
 TablePtr parse_single_table(Parser& parser) {
   const std::uint32_t begin = parser.begin();
-  Name alias;
-  if (parser.is(":", 1) && parser.is_name()) {
-    alias = parser.take_name();
-    parser.expect(":");
-  }
+  Name alias = parse_prefix_alias(parser);
   Table::Node source = parse_table_source(parser);
   TablePtr table = make_table(std::move(source), parser.span_from(begin));
   if (alias.text.empty() && (parser.accept("as") || parser.is_name())) {
     alias = parser.expect_name("a table name");
     if (parser.is("(")) table->column_aliases = parse_column_names(parser);
   }
+  auto* subquery = std::get_if<TableQuery>(&table->node);
+  if (subquery && alias.text.empty()) subquery->unnamed_number = ++parser.unnamed_subquery_count;
   table->alias = std::move(alias);
   parser.refuse_any({"tablesample", "pivot", "unpivot", "at"});
   return table;

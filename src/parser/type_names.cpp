@@ -95,7 +95,7 @@ const TypeSpelling& find_spelling(const Name& name) {
 // The numbers in parentheses after a type's name, if any.
 std::vector<int> parse_modifiers(Parser& parser) {
   std::vector<int> modifiers;
-  if (!parser.is("(")) return modifiers;
+  if (parser.accept({"(", ")"}) || !parser.is("(")) return modifiers;
   parse_parenthesized_list(parser, [&] {
     const Value value = parser.peek().kind == TokenKind::kNumber ? number_value(parser.peek().text) : Value();
     if (value.type() != TypeId::kInteger) parser.fail("a whole number");
