@@ -46,8 +46,7 @@ void bind_decimal_remainder(Binding& binding) {
   const Type b = binding.parameters[1];
   const int scale = std::max(a.scale(), b.scale());
   const int precision = std::max(whole_digits(a), whole_digits(b)) + scale;
-  const bool is_huge = binding.arguments[0].type == kHugeInt || binding.arguments[1].type == kHugeInt;
-  binding.result = precision > kMaxDecimalPrecision || is_huge ? Type(kDouble) : Type::decimal(precision, scale);
+  binding.result = precision > kMaxDecimalPrecision ? Type(kDouble) : Type::decimal(precision, scale);
   binding.parameters = {binding.result, binding.result};
 }
 
@@ -100,9 +99,26 @@ ScalarFunction shift_date() {
 }
 
 template <int kSign>
+void analyze_shifted_timestamp(CallSite& site) {
+  const Value* interval = site.arguments[1].constant;
+  if (interval == nullptr || interval->is_null()) return;
+  const auto shift = [&](Int128 micros) {
+    return core::add_interval(static_cast<std::int64_t>(micros), interval->as_interval(), kSign);
+  };
+  const auto first = shift(site.range_of(0).min);
+  const auto last = shift(site.range_of(0).max);
+  // Stopping at the end of a month can put a later time ahead of an earlier one, but by less than a day.
+  const IntegerRange results = {Int128{first.value} - core::kMicrosPerDay, Int128{last.value} + core::kMicrosPerDay};
+  if (first.ok() && last.ok() && core::is_finite_timestamp(results.min) && core::is_finite_timestamp(results.max)) {
+    site.expect_range(results);
+  }
+}
+
+template <int kSign>
 void add_interval_overloads(Overloads& overloads) {
   overloads.push_back(checked({kTimestamp, kInterval}, kTimestamp, "add_interval",
                               per_row([](std::int64_t a, Interval b) { return core::add_interval(a, b, kSign); })));
+  overloads.back().analyze = analyze_shifted_timestamp<kSign>;
   overloads.push_back(checked({kInterval, kInterval}, kInterval, "add_intervals",
                               per_row([](Interval a, Interval b) { return core::add_intervals(a, b, kSign); })));
 }
@@ -260,7 +276,7 @@ Overloads remainder_overloads() {
   add_for_types(overloads, kIntegerTypes, exact);
   exact.bind = [](Binding& binding) {
     bind_decimal_remainder(binding);
-    if (binding.result == kDouble) ++binding.function;  // The next overload.
+    if (binding.result == kDouble) ++binding.function;  // The overload for doubles, which is added next.
   };
   add_for_types(overloads, kDecimalType, exact);
   overloads.push_back({{kDouble, kDouble}, kDouble, of_doubles});

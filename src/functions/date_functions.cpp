@@ -90,14 +90,19 @@ const std::vector<PartInfo>& all_parts() {
   return kParts;
 }
 
-const PartInfo& find_part(std::string_view name) {
+const PartInfo* look_up_part(std::string_view name) {
   const auto matches = [&](std::string_view spelling) { return equal_ignoring_case(name, spelling); };
   for (const PartInfo& info : all_parts()) {
     if (matches(info.function.name) || std::ranges::any_of(info.function.aliases, matches) ||
         std::ranges::any_of(info.spellings, matches)) {
-      return info;
+      return &info;
     }
   }
+  return nullptr;
+}
+
+const PartInfo& find_part(std::string_view name) {
+  if (const PartInfo* info = look_up_part(name)) return *info;
   std::vector<std::string> names;
   for (const PartInfo& info : all_parts()) names.emplace_back(info.function.name);
   throw Error(ErrorCode::kInvalidArgument, "date part \"{}\" is not recognized", name)
@@ -217,10 +222,22 @@ std::vector<ScalarFunction> date_part_overloads() {
   return overloads;
 }
 
+// Truncation keeps the order of timestamps.
+void analyze_truncation(CallSite& site) {
+  const Value* name = site.arguments[0].constant;
+  const PartInfo* info = name != nullptr ? look_up_part(name->as_string()) : nullptr;
+  const IntegerRange range = site.range_of(1);
+  if (info == nullptr || !core::is_finite_timestamp(range.min)) return;
+  const auto first = core::truncate_timestamp(info->part, static_cast<std::int64_t>(range.min));
+  const auto last = core::truncate_timestamp(info->part, static_cast<std::int64_t>(range.max));
+  if (first.ok() && last.ok()) site.expect_range(IntegerRange{first.value, last.value});
+}
+
 std::vector<ScalarFunction> date_trunc_overloads() {
   return {{.parameters = {kVarchar, kTimestamp},
            .result = kTimestamp,
            .kernel = [](const Call& call) { return map_named_parts<std::int64_t>(call, core::truncate_timestamp); },
+           .analyze = analyze_truncation,
            .core = "truncate_timestamp",
            .can_fail = true},
           {.parameters = {kVarchar, kInterval},

@@ -84,7 +84,8 @@ void register_generic_functions(FunctionRegistry& registry) {
                        .doc = "The name of the type of x.",
                        .example = {"typeof(1.5)", "DECIMAL(2,1)"}},
                       {{.parameters = {kAnyType}, .result = TypeId::kVarchar, .bind = [](Binding& binding) {
-                          binding.constant = Value::varchar(binding.parameters.front().name());
+                          const Type& type = binding.parameters.front();
+                          binding.constant = Value::varchar(type == TypeId::kNull ? "\"NULL\"" : type.name());
                         }}});
   registry.add_scalar(
       {.name = "hash",

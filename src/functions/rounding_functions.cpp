@@ -76,7 +76,7 @@ void bind_decimal_places(Binding& binding) {
   }
   binding.result = Type::decimal(from.precision(), static_cast<int>(std::clamp<Int128>(places, 0, from.scale())));
   // Rounding a whole number up can add a digit, which no dropped place makes room for.
-  if (places < 0 && from.scale() == 0 && from.precision() < kMaxDecimalPrecision &&
+  if (places < 0 && -places <= from.precision() && from.scale() == 0 && from.precision() < kMaxDecimalPrecision &&
       binding.function->info->name == "round") {
     binding.result = Type::decimal(from.precision() + 1, 0);
   }

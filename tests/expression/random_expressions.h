@@ -47,7 +47,7 @@ class RandomExpressions {
   // These throw where the random types do not fit.
   ExprPtr any(int depth) {
     return (this->*pick({&RandomExpressions::number, &RandomExpressions::number, &RandomExpressions::condition,
-                         &RandomExpressions::text}))(depth);
+                         &RandomExpressions::text, &RandomExpressions::timestamp}))(depth);
   }
 
   ExprPtr condition(int depth) {
@@ -127,9 +127,16 @@ class RandomExpressions {
     }
   }
 
+  ExprPtr timestamp(int depth) {
+    const ExprPtr interval = make_constant(Value::interval({pick({0, 1, -13}), pick({0, 40}), pick({0L, -1L})}));
+    const ExprPtr moved = call(pick({"+", "-"}), {date(depth - 1), interval});
+    if (one_in(2)) return moved;
+    return call("date_trunc", {make_constant(Value::varchar(pick({"decade", "month", "week", "hour"}))), moved});
+  }
+
   ExprPtr date(int depth) {
     if (depth <= 0 || one_in(3)) return leaf(TypeId::kDate);
-    if (one_in(3)) return make_cast(make_cast(date(depth - 1), TypeId::kTimestamp), TypeId::kDate);
+    if (one_in(2)) return make_cast(timestamp(depth), TypeId::kDate);
     return call(pick({"+", "-"}), {date(depth - 1), make_try_cast(number(0), TypeId::kInteger)});
   }
 
