@@ -13,7 +13,7 @@ namespace {
 bool is_implicit_name(std::string_view name) {
   constexpr std::string_view kNames[] = {"rowid",           "current_date",   "current_time", "current_timestamp",
                                          "localtime",       "localtimestamp", "current_user", "current_role",
-                                         "current_catalog", "current_schema", "session_user"};
+                                         "current_catalog", "current_schema", "session_user", "user"};
   return std::ranges::any_of(kNames, [&](std::string_view implicit) { return equal_ignoring_case(implicit, name); });
 }
 

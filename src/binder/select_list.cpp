@@ -114,9 +114,9 @@ void SelectList::expand_star(const syntax::Star& star, SourceSpan span, const Sc
 
   StarEdits edits(star);
   for (const ScopeColumn& column : scope.columns()) {
-    if (qualified ? !equal_ignoring_case(column.table, star.table.last()) : column.merged) continue;
+    if (qualified && !equal_ignoring_case(column.table, star.table.last())) continue;
     const StarEdits::Edit* edit = edits.apply_to(column);
-    if (edit && !edit->new_name) continue;
+    if ((edit && !edit->new_name) || (column.merged && !qualified)) continue;
     items_.push_back({.expression = edit ? edit->replacement : nullptr,
                       .column = qualified ? column.qualified : column.unqualified,
                       .name = edit ? edit->new_name->text : column.name,

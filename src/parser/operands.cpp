@@ -86,6 +86,8 @@ ExpressionPtr parse_star(Parser& parser, Path table, std::uint32_t begin) {
     parser.expect("as");
     star.renamed.push_back({std::move(column), parser.expect_label("a column name")});
   });
+  parser.refuse_any({"columns"});
+  if (parser.is_any({"like", "ilike"}, parser.is("not") ? 1 : 0)) parser.refuse("choosing columns with * LIKE");
   return make_expression(std::move(star), parser.span_from(begin));
 }
 
