@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(tiercel VERSION 0.1.0 DESCRIPTION "An embeddable analytical SQL engine" LANGUAGES C CXX)
 
+option(TIERCEL_BUILD_SHELL "Build the shell" ${PROJECT_IS_TOP_LEVEL})
 option(TIERCEL_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(TIERCEL_BUILD_BENCHMARKS "Build the microbenchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TIERCEL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
@@ -25,7 +26,7 @@ tiercel_layer(optimizer optimizer)
 tiercel_layer(execution execution)
 tiercel_layer(api src/api)
 
-include(cmake/Products.cmake OPTIONAL)
+include(cmake/Products.cmake)
 
 if(TIERCEL_BUILD_TESTS)
   enable_testing()

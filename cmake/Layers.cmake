@@ -6,6 +6,7 @@ target_include_directories(tiercel_base INTERFACE ${PROJECT_SOURCE_DIR}/src ${PR
 target_include_directories(tiercel_base SYSTEM INTERFACE ${TIERCEL_XXHASH_INCLUDE_DIR})
 target_link_libraries(tiercel_base INTERFACE fmt::fmt Threads::Threads)
 set(TIERCEL_LAYERS "")
+set(TIERCEL_LAYER_LIBRARIES "")
 set(TIERCEL_TOP_LAYER tiercel_base)
 
 function(tiercel_layer name folder)
@@ -22,5 +23,6 @@ function(tiercel_layer name folder)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
   set(TIERCEL_LAYERS ${TIERCEL_LAYERS} ${name} PARENT_SCOPE)
+  set(TIERCEL_LAYER_LIBRARIES ${TIERCEL_LAYER_LIBRARIES} ${LAYER_LIBRARIES} PARENT_SCOPE)
   set(TIERCEL_TOP_LAYER tiercel_${name} PARENT_SCOPE)
 endfunction()

@@ -1,0 +1,247 @@
+/* Tiercel's C interface (C99).
+ *
+ * Errors. A function that can fail returns NULL on success, and otherwise an error that the caller frees with
+ * tiercel_error_free(). After a failure, a handle or stream that it should have made is NULL or marked released, and
+ * every other handle stays usable. A NULL argument is an error too, unless the function says that it accepts one.
+ * No exception, abort or signal crosses this interface.
+ *
+ * Ownership. Each handle is released once, by the function named beside its type, and handles may be released in any
+ * order: each keeps alive what it needs. Arguments are copied, so none has to outlive the call.
+ *
+ * Threads. Any number of threads may use a database at once. A connection together with its prepared statements, a
+ * result, and an Arrow stream each serve one thread at a time, and may move between threads. */
+#ifndef TIERCEL_TIERCEL_H
+#define TIERCEL_TIERCEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tiercel/arrow_abi.h"
+
+#define TIERCEL_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tiercel_database tiercel_database;     /* Released by tiercel_close(). */
+typedef struct tiercel_connection tiercel_connection; /* Released by tiercel_disconnect(). */
+typedef struct tiercel_statement tiercel_statement;   /* Released by tiercel_statement_free(). */
+typedef struct tiercel_result tiercel_result;         /* Released by tiercel_result_free(). */
+typedef struct tiercel_error tiercel_error;           /* Released by tiercel_error_free(). */
+
+/* "MAJOR.MINOR.PATCH", in static memory. */
+TIERCEL_API const char* tiercel_version(void);
+
+/* ---- Errors. An error never changes, so threads may share it. Its strings last until it is freed. ---- */
+
+/* The numbers never change; later versions may add more. */
+typedef enum tiercel_code {
+  TIERCEL_OK = 0,
+  TIERCEL_ERROR_SYNTAX = 1,
+  TIERCEL_ERROR_UNKNOWN_TABLE = 2,
+  TIERCEL_ERROR_UNKNOWN_COLUMN = 3,
+  TIERCEL_ERROR_UNKNOWN_FUNCTION = 4,
+  TIERCEL_ERROR_UNKNOWN_TYPE = 5,
+  TIERCEL_ERROR_UNKNOWN_SETTING = 6,
+  TIERCEL_ERROR_AMBIGUOUS_NAME = 7,
+  TIERCEL_ERROR_ALREADY_EXISTS = 8,
+  TIERCEL_ERROR_TYPE_MISMATCH = 9,
+  TIERCEL_ERROR_INVALID_QUERY = 10,
+  TIERCEL_ERROR_INVALID_ARGUMENT = 11,
+  TIERCEL_ERROR_CONVERSION = 12,
+  TIERCEL_ERROR_OUT_OF_RANGE = 13,
+  TIERCEL_ERROR_DIVISION_BY_ZERO = 14,
+  TIERCEL_ERROR_CARDINALITY = 15,
+  TIERCEL_ERROR_CONSTRAINT = 16,
+  TIERCEL_ERROR_CONFLICT = 17,
+  TIERCEL_ERROR_READ_ONLY = 18,
+  TIERCEL_ERROR_PERMISSION = 19,
+  TIERCEL_ERROR_IO = 20,
+  TIERCEL_ERROR_CORRUPT_FILE = 21,
+  TIERCEL_ERROR_UNSUPPORTED = 22,
+  TIERCEL_ERROR_LIMIT_EXCEEDED = 23,
+  TIERCEL_ERROR_OUT_OF_MEMORY = 24,
+  TIERCEL_ERROR_INTERRUPTED = 25,
+  TIERCEL_ERROR_INTERNAL = 26
+} tiercel_code;
+
+/* "unknown_column" for TIERCEL_ERROR_UNKNOWN_COLUMN, in static memory. */
+TIERCEL_API const char* tiercel_code_name(tiercel_code code);
+
+/* These accept NULL, for which they give TIERCEL_OK, "" and false. */
+TIERCEL_API tiercel_code tiercel_error_code(const tiercel_error* error);
+/* For people: the code's name, what failed, the line of SQL with the place marked, and the hint. */
+TIERCEL_API const char* tiercel_error_message(const tiercel_error* error);
+/* What to try, or "". */
+TIERCEL_API const char* tiercel_error_hint(const tiercel_error* error);
+/* Whether the error has a place in the SQL text; if so, it is bytes [*begin, *end). Either pointer may be NULL. */
+TIERCEL_API bool tiercel_error_position(const tiercel_error* error, size_t* begin, size_t* end);
+TIERCEL_API void tiercel_error_free(tiercel_error* error);
+
+/* ---- Databases and connections. ---- */
+
+/* `path` is ":memory:" or "", and each call makes a new, empty database. Database files are refused as unsupported. */
+TIERCEL_API tiercel_error* tiercel_open(const char* path, tiercel_database** out);
+/* The same, with `count` settings, named and spelled as in SET. The arrays may be NULL if `count` is 0. */
+TIERCEL_API tiercel_error* tiercel_open_with(const char* path, const char* const* names, const char* const* values,
+                                             size_t count, tiercel_database** out);
+/* Accepts NULL. The data lives on until the database's other handles are released too. */
+TIERCEL_API void tiercel_close(tiercel_database* database);
+
+TIERCEL_API tiercel_error* tiercel_connect(tiercel_database* database, tiercel_connection** out);
+/* Accepts NULL. The connection's results and prepared statements stay usable. */
+TIERCEL_API void tiercel_disconnect(tiercel_connection* connection);
+
+/* Cancels the connection's running statement, and those whose results are still streaming; they fail with
+ * TIERCEL_ERROR_INTERRUPTED. Later statements are not affected. Safe from any thread and from a signal handler, for as
+ * long as the connection is not released. Accepts NULL. */
+TIERCEL_API void tiercel_interrupt(tiercel_connection* connection);
+
+/* ---- Running SQL. ----
+ *
+ * `sql` is UTF-8 and holds any number of statements. If one does not parse, none runs; otherwise they run in turn
+ * until one fails, and the one that fails changes nothing. The result is that of the last. The statements before it,
+ * and a last one that changes data, are complete on return.
+ *
+ * A result streams: it is computed as it is read, a bounded amount ahead, from the data as it was when the statement
+ * began. It stays valid while its connection runs other statements. */
+
+/* The result as Arrow record batches, in the types that DuckDB exports. The caller calls out->release, and releases
+ * each schema and array, which may outlive everything else. A failure in mid-stream comes through the stream:
+ * get_next returns ENOMEM, ECANCELED, EIO or EINVAL, and get_last_error the message. */
+TIERCEL_API tiercel_error* tiercel_query_arrow(tiercel_connection* connection, const char* sql,
+                                               struct ArrowArrayStream* out);
+/* The result as rows. If `out` is NULL, the last statement runs to its end and its rows are dropped. */
+TIERCEL_API tiercel_error* tiercel_query(tiercel_connection* connection, const char* sql, tiercel_result** out);
+
+/* For shells and editors. Calls `found` with the bytes [begin, end) of each statement that a semicolon ends, and sets
+ * *rest to the start of an unfinished statement, or to `size` if there is none. Any thread may call it. */
+TIERCEL_API tiercel_error* tiercel_split_script(const char* script, size_t size,
+                                                void (*found)(void* context, size_t begin, size_t end), void* context,
+                                                size_t* rest);
+
+/* ---- Types and values. ---- */
+
+/* The numbers never change; later versions may add more. */
+typedef enum tiercel_type {
+  TIERCEL_TYPE_NULL = 0,
+  TIERCEL_TYPE_BOOLEAN = 1,
+  TIERCEL_TYPE_TINYINT = 2,
+  TIERCEL_TYPE_SMALLINT = 3,
+  TIERCEL_TYPE_INTEGER = 4,
+  TIERCEL_TYPE_BIGINT = 5,
+  TIERCEL_TYPE_HUGEINT = 6,
+  TIERCEL_TYPE_UTINYINT = 7,
+  TIERCEL_TYPE_USMALLINT = 8,
+  TIERCEL_TYPE_UINTEGER = 9,
+  TIERCEL_TYPE_UBIGINT = 10,
+  TIERCEL_TYPE_DECIMAL = 11,
+  TIERCEL_TYPE_DATE = 12,
+  TIERCEL_TYPE_TIMESTAMP = 13,
+  TIERCEL_TYPE_FLOAT = 14,
+  TIERCEL_TYPE_DOUBLE = 15,
+  TIERCEL_TYPE_INTERVAL = 16,
+  TIERCEL_TYPE_VARCHAR = 17,
+  TIERCEL_TYPE_BLOB = 18
+} tiercel_type;
+
+/* The number (high * 2^64 + low) / 10^scale. */
+typedef struct tiercel_decimal {
+  uint64_t low;
+  int64_t high;
+  int32_t scale;
+} tiercel_decimal;
+
+typedef struct tiercel_interval {
+  int32_t months;
+  int32_t days;
+  int64_t microseconds;
+} tiercel_interval;
+
+/* ---- Results as rows. Columns are numbered from 0. ---- */
+
+typedef enum tiercel_result_kind {
+  TIERCEL_RESULT_ROWS = 0,  /* Of a query. */
+  TIERCEL_RESULT_PLAN = 1,  /* Of EXPLAIN: one row, with the plan as text in its last column. */
+  TIERCEL_RESULT_STATUS = 2 /* Of any other statement: no row, or one with the number of rows written. */
+} tiercel_result_kind;
+
+/* These accept NULL and a column past the last, for which they give 0 or NULL. Strings last as long as the result. */
+TIERCEL_API tiercel_result_kind tiercel_result_kind_of(const tiercel_result* result);
+TIERCEL_API size_t tiercel_column_count(const tiercel_result* result);
+TIERCEL_API const char* tiercel_column_name(const tiercel_result* result, size_t column);
+TIERCEL_API tiercel_type tiercel_column_type(const tiercel_result* result, size_t column);
+/* As SQL writes it: "DECIMAL(15,2)". */
+TIERCEL_API const char* tiercel_column_type_name(const tiercel_result* result, size_t column);
+
+/* Moves to the next row, at first to the first, and sets *has_row to false after the last. A failure in mid-stream
+ * comes from here, and again from each later call. */
+TIERCEL_API tiercel_error* tiercel_next_row(tiercel_result* result, bool* has_row);
+/* At least this many rows follow the current one: they are already computed. Accepts NULL. */
+TIERCEL_API size_t tiercel_buffered_rows(const tiercel_result* result);
+/* Accepts NULL. Rows that were not read are never computed. */
+TIERCEL_API void tiercel_result_free(tiercel_result* result);
+
+/* Whether the current row holds NULL in the column. Also true if there is no such value. */
+TIERCEL_API bool tiercel_is_null(const tiercel_result* result, size_t column);
+
+/* A value of the current row. Another type than the ones named is TIERCEL_ERROR_TYPE_MISMATCH, a number that does not
+ * fit is TIERCEL_ERROR_OUT_OF_RANGE, and NULL is TIERCEL_ERROR_CONVERSION. */
+TIERCEL_API tiercel_error* tiercel_get_boolean(tiercel_result* result, size_t column, bool* out);
+/* From any integer type, or a DECIMAL without a fraction. */
+TIERCEL_API tiercel_error* tiercel_get_int64(tiercel_result* result, size_t column, int64_t* out);
+TIERCEL_API tiercel_error* tiercel_get_uint64(tiercel_result* result, size_t column, uint64_t* out);
+/* From any integer type or DECIMAL, exactly. */
+TIERCEL_API tiercel_error* tiercel_get_decimal(tiercel_result* result, size_t column, tiercel_decimal* out);
+/* The double nearest to any number. */
+TIERCEL_API tiercel_error* tiercel_get_double(tiercel_result* result, size_t column, double* out);
+/* Days, and microseconds, from 1970-01-01. Plus and minus the largest value stand for infinity. */
+TIERCEL_API tiercel_error* tiercel_get_date(tiercel_result* result, size_t column, int32_t* out);
+TIERCEL_API tiercel_error* tiercel_get_timestamp(tiercel_result* result, size_t column, int64_t* out);
+TIERCEL_API tiercel_error* tiercel_get_interval(tiercel_result* result, size_t column, tiercel_interval* out);
+/* Any type, as a cast to VARCHAR spells it, followed by a zero byte. `size` may be NULL, but text can hold zero bytes.
+ * The result owns the text, which lasts until the next row. */
+TIERCEL_API tiercel_error* tiercel_get_text(tiercel_result* result, size_t column, const char** out, size_t* size);
+/* The bytes of a BLOB or VARCHAR, in place. They last until the next row. */
+TIERCEL_API tiercel_error* tiercel_get_bytes(tiercel_result* result, size_t column, const void** out, size_t* size);
+
+/* ---- Prepared statements. Parameters are written ?, $1 or $name, and are numbered from 1. ---- */
+
+/* Parses exactly one statement. Its names are resolved at each execution, against the tables as they are then. */
+TIERCEL_API tiercel_error* tiercel_prepare(tiercel_connection* connection, const char* sql, tiercel_statement** out);
+/* Accepts NULL. The statement's results stay usable. */
+TIERCEL_API void tiercel_statement_free(tiercel_statement* statement);
+
+/* Accepts NULL. */
+TIERCEL_API size_t tiercel_parameter_count(const tiercel_statement* statement);
+/* The number of the parameter $name. `name` has no dollar sign, and its case does not matter. */
+TIERCEL_API tiercel_error* tiercel_parameter_number(const tiercel_statement* statement, const char* name, size_t* out);
+
+/* Each gives a parameter its value, which holds for all later executions. Results that are open keep the old one. */
+TIERCEL_API tiercel_error* tiercel_bind_null(tiercel_statement* statement, size_t number);
+TIERCEL_API tiercel_error* tiercel_bind_boolean(tiercel_statement* statement, size_t number, bool value);
+TIERCEL_API tiercel_error* tiercel_bind_int64(tiercel_statement* statement, size_t number, int64_t value);
+TIERCEL_API tiercel_error* tiercel_bind_uint64(tiercel_statement* statement, size_t number, uint64_t value);
+/* A DECIMAL of at most 38 digits. */
+TIERCEL_API tiercel_error* tiercel_bind_decimal(tiercel_statement* statement, size_t number, tiercel_decimal value);
+TIERCEL_API tiercel_error* tiercel_bind_double(tiercel_statement* statement, size_t number, double value);
+TIERCEL_API tiercel_error* tiercel_bind_date(tiercel_statement* statement, size_t number, int32_t days);
+TIERCEL_API tiercel_error* tiercel_bind_timestamp(tiercel_statement* statement, size_t number, int64_t microseconds);
+TIERCEL_API tiercel_error* tiercel_bind_interval(tiercel_statement* statement, size_t number, tiercel_interval value);
+/* `text` must be UTF-8. Both accept NULL if `size` is 0. */
+TIERCEL_API tiercel_error* tiercel_bind_text(tiercel_statement* statement, size_t number, const char* text,
+                                             size_t size);
+TIERCEL_API tiercel_error* tiercel_bind_blob(tiercel_statement* statement, size_t number, const void* bytes,
+                                             size_t size);
+
+/* As tiercel_query() and tiercel_query_arrow(). Every parameter must have a value. */
+TIERCEL_API tiercel_error* tiercel_execute(tiercel_statement* statement, tiercel_result** out);
+TIERCEL_API tiercel_error* tiercel_execute_arrow(tiercel_statement* statement, struct ArrowArrayStream* out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TIERCEL_TIERCEL_H */

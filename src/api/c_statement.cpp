@@ -1,0 +1,129 @@
+// The C interface to prepared statements.
+#include "api/arrow_stream.h"
+#include "api/c_error.h"
+#include "api/c_handles.h"
+#include "types/text.h"
+
+using namespace tiercel;
+
+namespace {
+
+std::string_view sql_of(const tiercel_statement* statement) {
+  return statement != nullptr ? std::string_view(statement->prepared.sql()) : "";
+}
+
+PreparedStatement& prepared(tiercel_statement* statement) { return not_null(statement, "statement")->prepared; }
+
+tiercel_error* bind_value(tiercel_statement* statement, std::size_t number, FunctionRef<Value()> make_value) {
+  return guard([&] { prepared(statement).bind(number, make_value()); });
+}
+
+tiercel_error* bind_integral(tiercel_statement* statement, std::size_t number, Type type, Int128 value) {
+  return bind_value(statement, number, [&] {
+    if (!type.range().contains(value)) {
+      throw Error(ErrorCode::kOutOfRange, "parameter {} is out of range for {}", number, type.name());
+    }
+    return Value::integral(type, value);
+  });
+}
+
+// With as few digits as hold it, like a literal.
+Value decimal_value(const tiercel_decimal& decimal) {
+  const auto unscaled = static_cast<Int128>(static_cast<UInt128>(decimal.high) << 64 | decimal.low);
+  for (int precision = std::max(decimal.scale, 1); decimal.scale >= 0 && precision <= kMaxDecimalPrecision;
+       ++precision) {
+    const Type type = Type::decimal(precision, decimal.scale);
+    if (type.range().contains(unscaled)) return Value::integral(type, unscaled);
+  }
+  throw Error(ErrorCode::kOutOfRange, "a DECIMAL has at most {0} digits, and a scale from 0 to {0}",
+              kMaxDecimalPrecision);
+}
+
+std::string copy_bytes(const void* bytes, std::size_t size, const char* name) {
+  if (size > kMaxStringBytes) {
+    throw Error(ErrorCode::kLimitExceeded, "a value has at most {} bytes, not {}", kMaxStringBytes, size);
+  }
+  return size == 0 ? std::string() : std::string(static_cast<const char*>(not_null(bytes, name)), size);
+}
+
+}  // namespace
+
+tiercel_error* tiercel_prepare(tiercel_connection* connection, const char* sql, tiercel_statement** out) {
+  return guard(sql != nullptr ? sql : "", [&] {
+    tiercel_statement*& handle = cleared(out);
+    handle = new tiercel_statement{{not_null(connection, "connection")->connection, not_null(sql, "sql")}};
+  });
+}
+
+void tiercel_statement_free(tiercel_statement* statement) { delete statement; }
+
+size_t tiercel_parameter_count(const tiercel_statement* statement) {
+  return statement != nullptr ? statement->prepared.parameter_count() : 0;
+}
+
+tiercel_error* tiercel_parameter_number(const tiercel_statement* statement, const char* name, size_t* out) {
+  return guard(
+      [&] { cleared(out) = not_null(statement, "statement")->prepared.parameter_number(not_null(name, "name")); });
+}
+
+tiercel_error* tiercel_bind_null(tiercel_statement* statement, size_t number) {
+  return bind_value(statement, number, [] { return Value(); });
+}
+
+tiercel_error* tiercel_bind_boolean(tiercel_statement* statement, size_t number, bool value) {
+  return bind_integral(statement, number, TypeId::kBoolean, value ? 1 : 0);
+}
+
+tiercel_error* tiercel_bind_int64(tiercel_statement* statement, size_t number, int64_t value) {
+  return bind_integral(statement, number, TypeId::kBigInt, value);
+}
+
+tiercel_error* tiercel_bind_uint64(tiercel_statement* statement, size_t number, uint64_t value) {
+  return bind_integral(statement, number, TypeId::kUBigInt, value);
+}
+
+tiercel_error* tiercel_bind_decimal(tiercel_statement* statement, size_t number, tiercel_decimal value) {
+  return bind_value(statement, number, [&] { return decimal_value(value); });
+}
+
+tiercel_error* tiercel_bind_double(tiercel_statement* statement, size_t number, double value) {
+  return bind_value(statement, number, [&] { return Value::floating(TypeId::kDouble, value); });
+}
+
+tiercel_error* tiercel_bind_date(tiercel_statement* statement, size_t number, int32_t days) {
+  return bind_integral(statement, number, TypeId::kDate, days);
+}
+
+tiercel_error* tiercel_bind_timestamp(tiercel_statement* statement, size_t number, int64_t microseconds) {
+  return bind_integral(statement, number, TypeId::kTimestamp, microseconds);
+}
+
+tiercel_error* tiercel_bind_interval(tiercel_statement* statement, size_t number, tiercel_interval value) {
+  return bind_value(statement, number, [&] { return Value::interval({value.months, value.days, value.microseconds}); });
+}
+
+tiercel_error* tiercel_bind_text(tiercel_statement* statement, size_t number, const char* text, size_t size) {
+  return bind_value(statement, number, [&] {
+    std::string copy = copy_bytes(text, size, "text");
+    if (!is_valid_utf8(copy)) {
+      throw Error(ErrorCode::kConversion, "parameter {} is not valid UTF-8", number).hint("bind it as a blob");
+    }
+    return Value::varchar(std::move(copy));
+  });
+}
+
+tiercel_error* tiercel_bind_blob(tiercel_statement* statement, size_t number, const void* bytes, size_t size) {
+  return bind_value(statement, number, [&] { return Value::blob(copy_bytes(bytes, size, "bytes")); });
+}
+
+tiercel_error* tiercel_execute(tiercel_statement* statement, tiercel_result** out) {
+  if (out != nullptr) *out = nullptr;
+  return guard(sql_of(statement), [&] { export_rows(prepared(statement).execute(), sql_of(statement), out); });
+}
+
+tiercel_error* tiercel_execute_arrow(tiercel_statement* statement, ArrowArrayStream* out) {
+  return guard(sql_of(statement), [&] {
+    ArrowArrayStream& stream = cleared(out);
+    export_arrow_stream(prepared(statement).execute(), std::string(sql_of(statement)), stream);
+  });
+}

@@ -1,0 +1,28 @@
+// One client's way into a database. One thread uses it at a time, apart from interrupt().
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "api/interrupter.h"
+#include "api/result.h"
+#include "parser/parser.h"
+
+namespace tiercel {
+
+class Connection {
+ public:
+  explicit Connection(std::shared_ptr<Database> database) : database_(std::move(database)) {}
+
+  // Runs each statement in turn, and returns the result of the last.
+  Result run_script(std::string_view sql);
+  Result run(const Statement& statement, std::span<const Value> parameters);
+  void interrupt() noexcept { interrupter_.interrupt(); }
+
+ private:
+  std::shared_ptr<Database> database_;
+  Interrupter interrupter_;
+};
+
+}  // namespace tiercel

@@ -1,0 +1,43 @@
+// What a database's connections share: memory, threads, settings and the catalog. It is safe for any number of threads.
+// Every handle holds it by shared_ptr, which is why handles can be released in any order.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "api/settings.h"
+#include "catalog/catalog.h"
+#include "common/memory_pool.h"
+#include "common/scheduler.h"
+
+namespace tiercel {
+
+// A statement keeps the one that it began with, whatever SET does meanwhile.
+struct Configuration {
+  Settings settings;
+  std::shared_ptr<Scheduler> scheduler;
+};
+
+class Database {
+ public:
+  // Throws kUnsupported unless the path stands for an in-memory database.
+  explicit Database(std::string_view path);
+
+  const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
+  Catalog& catalog() { return catalog_; }
+
+  std::shared_ptr<const Configuration> configuration() const;
+  // Changes nothing if it throws.
+  void set(const Setting& setting, std::string_view text);
+
+ private:
+  void configure(Settings settings);
+
+  std::shared_ptr<MemoryPool> memory_;  // Declared first, so that it outlives the tables.
+  Catalog catalog_;
+  mutable std::mutex configuration_mutex_;
+  std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
+};
+
+}  // namespace tiercel

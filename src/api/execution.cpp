@@ -1,0 +1,36 @@
+#include "api/execution.h"
+
+#include "optimizer/optimizer.h"
+
+namespace tiercel {
+namespace {
+
+QueryPlan optimized(QueryPlan plan, const StatementScope& scope) {
+  optimize(plan, scope.settings().optimizations, scope.memory());
+  return plan;
+}
+
+}  // namespace
+
+StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag interrupted)
+    : database(std::move(database)),
+      interrupted(std::move(interrupted)),
+      configuration(this->database->configuration()),
+      catalog(this->database->catalog().snapshot()) {}
+
+StatementScope::~StatementScope() {
+  catalog.reset();  // It may be the last owner of a dropped table.
+  memory().trim();
+}
+
+Execution::Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan, bool profiling)
+    : scope_(std::move(scope)),
+      plan_(optimized(std::move(plan), *scope_)),
+      context_{.columns = plan_.columns,
+               .memory = scope_->memory(),
+               .scheduler = *scope_->configuration->scheduler,
+               .optimizations = scope_->settings().optimizations,
+               .interrupted = *scope_->interrupted},
+      executor_(plan_, context_, profiling) {}
+
+}  // namespace tiercel

@@ -1,0 +1,46 @@
+// One execution of one statement, and everything that must stay alive for it.
+#pragma once
+
+#include <memory>
+
+#include "api/database.h"
+#include "api/interrupter.h"
+#include "execution/executor.h"
+
+namespace tiercel {
+
+// The database as one statement sees it. It outlives whatever is bound against it.
+struct StatementScope {
+  StatementScope(std::shared_ptr<Database> database, InterruptFlag interrupted);
+  StatementScope(const StatementScope&) = delete;
+  StatementScope& operator=(const StatementScope&) = delete;
+  // Gives the memory that the statement has freed back to the system.
+  ~StatementScope();
+
+  const Settings& settings() const { return configuration->settings; }
+  MemoryPool& memory() const { return *database->memory(); }
+
+  std::shared_ptr<Database> database;
+  InterruptFlag interrupted;
+  std::shared_ptr<const Configuration> configuration;
+  std::shared_ptr<const CatalogSnapshot> catalog;
+};
+
+class Execution {
+ public:
+  // Optimizes the plan, and runs nothing yet.
+  Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan, bool profiling = false);
+
+  const QueryPlan& plan() const { return plan_; }
+  QueryContext& context() { return context_; }
+  Executor& executor() { return executor_; }
+
+ private:
+  // Each member refers to those before it.
+  std::shared_ptr<const StatementScope> scope_;
+  QueryPlan plan_;
+  QueryContext context_;
+  Executor executor_;
+};
+
+}  // namespace tiercel

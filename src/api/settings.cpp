@@ -1,0 +1,123 @@
+#include "api/settings.h"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <vector>
+
+#include "common/ascii.h"
+#include "common/error.h"
+#include "common/system.h"
+#include "types/text.h"
+
+namespace tiercel {
+namespace {
+
+constexpr std::size_t kMaxThreads = 1024;
+constexpr std::size_t kUnlimitedBytes = std::numeric_limits<std::size_t>::max();
+
+[[noreturn]] void throw_bad_value(std::string_view name, std::string_view text, std::string_view wanted) {
+  throw Error(ErrorCode::kInvalidArgument, "{} must be {}, not '{}'", name, wanted, text);
+}
+
+// Zero if there is no such unit.
+double unit_bytes(std::string_view unit) {
+  struct Unit {
+    std::string_view name;
+    double bytes;
+  };
+  constexpr Unit kUnits[] = {{"b", 1},        {"bytes", 1},    {"k", 1e3},      {"kb", 1e3},    {"m", 1e6},
+                             {"mb", 1e6},     {"g", 1e9},      {"gb", 1e9},     {"t", 1e12},    {"tb", 1e12},
+                             {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  if (unit == "%") return static_cast<double>(physical_memory_bytes()) / 100;
+  const auto* found = std::ranges::find(kUnits, unit, &Unit::name);
+  return found == std::end(kUnits) ? 0 : found->bytes;
+}
+
+void assign_memory_limit(Settings& settings, std::string_view text) {
+  std::string spelling = ascii_lower(text);
+  std::erase(spelling, ' ');
+  if (spelling == "none" || spelling == "-1") {
+    settings.memory_limit_bytes = kUnlimitedBytes;
+    return;
+  }
+  double count = 0;
+  const char* unit = std::from_chars(spelling.data(), spelling.data() + spelling.size(), count).ptr;
+  const double bytes = count * unit_bytes(unit);
+  if (!(bytes >= 1)) throw_bad_value("memory_limit", text, "a size such as '2GB', '512MiB' or '50%', or 'none'");
+  settings.memory_limit_bytes = bytes < 0x1p63 ? static_cast<std::size_t>(bytes) : kUnlimitedBytes;
+}
+
+void assign_threads(Settings& settings, std::string_view text) {
+  Int128 count = 0;
+  if (!parse_integer(text, count) || count < 1 || count > Int128{kMaxThreads}) {
+    throw_bad_value("threads", text, fmt::format("a number from 1 to {}", kMaxThreads));
+  }
+  settings.thread_count = static_cast<std::size_t>(count);
+}
+
+void assign_temp_directory(Settings& settings, std::string_view text) {
+  if (!settings.enable_external_access) {
+    throw Error(ErrorCode::kPermission, "temp_directory cannot be changed while enable_external_access is off");
+  }
+  settings.temp_directory = text;
+}
+
+void assign_enable_external_access(Settings& settings, std::string_view text) {
+  bool enable = false;
+  if (!parse_boolean(text, enable)) throw_bad_value("enable_external_access", text, "true or false");
+  if (enable && !settings.enable_external_access) {
+    throw Error(ErrorCode::kPermission, "enable_external_access cannot be switched back on");
+  }
+  settings.enable_external_access = enable;
+}
+
+void assign_disabled_optimizations(Settings& settings, std::string_view text) {
+  settings.optimizations = Optimizations::without(text);
+}
+
+// Every query runs on the CPU, which satisfies both 'auto' and 'off'.
+void assign_gpu(Settings& /*settings*/, std::string_view text) {
+  const std::string mode = ascii_lower(text);
+  if (mode == "force") throw Error(ErrorCode::kUnsupported, "gpu = 'force' is not supported: there is no GPU backend");
+  if (mode != "auto" && mode != "off") throw_bad_value("gpu", text, "'auto', 'off' or 'force'");
+}
+
+void assign_access_mode(Settings& /*settings*/, std::string_view text) {
+  const std::string mode = ascii_lower(text);
+  if (mode == "read_only") throw Error(ErrorCode::kInvalidArgument, "an in-memory database cannot be read-only");
+  if (mode != "automatic" && mode != "read_write") {
+    throw_bad_value("access_mode", text, "'automatic', 'read_only' or 'read_write'");
+  }
+}
+
+constexpr Setting kSettings[] = {
+    {"threads", "worker_threads", [] { return std::to_string(std::min(available_cpu_count(), kMaxThreads)); },
+     assign_threads},
+    {"memory_limit", "max_memory", [] { return std::string("80%"); }, assign_memory_limit},
+    {"temp_directory", "", [] { return std::string(); }, assign_temp_directory},
+    {"enable_external_access", "", [] { return std::string("true"); }, assign_enable_external_access},
+    {"disabled_optimizations", "", [] { return std::string(); }, assign_disabled_optimizations},
+    {"gpu", "", [] { return std::string("auto"); }, assign_gpu},
+    {"access_mode", "", [] { return std::string("automatic"); }, assign_access_mode},
+};
+
+}  // namespace
+
+Settings Settings::defaults() {
+  Settings settings;
+  for (const Setting& setting : kSettings) setting.assign(settings, setting.default_text());
+  return settings;
+}
+
+const Setting& find_setting(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Setting& setting : kSettings) {
+    if (equal_ignoring_case(name, setting.name)) return setting;
+    if (!name.empty() && equal_ignoring_case(name, setting.alias)) return setting;
+    names.emplace_back(setting.name);
+  }
+  throw Error(ErrorCode::kUnknownSetting, "there is no setting named \"{}\"", name).suggest(closest_name(name, names));
+}
+
+}  // namespace tiercel

@@ -1,0 +1,33 @@
+// What SET, RESET and tiercel_open_with() can change. The list is in settings.cpp.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "common/optimizations.h"
+
+namespace tiercel {
+
+struct Settings {
+  std::size_t thread_count = 1;
+  std::size_t memory_limit_bytes = 0;
+  std::string temp_directory;
+  bool enable_external_access = true;
+  Optimizations optimizations;
+
+  static Settings defaults();
+};
+
+struct Setting {
+  std::string_view name;
+  std::string_view alias;
+  std::string (*default_text)();
+  // Throws if `text` is no value that the setting can take now.
+  void (*assign)(Settings& settings, std::string_view text);
+};
+
+// By name or alias, in any case. Throws kUnknownSetting.
+const Setting& find_setting(std::string_view name);
+
+}  // namespace tiercel

@@ -1,0 +1,18 @@
+// Text as a terminal shows it: East Asian characters take two cells, and combining marks none.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace tiercel::shell {
+
+// With control characters and bytes that are not UTF-8 escaped, so that data cannot move the cursor.
+std::string printable(std::string_view text);
+
+// Both take printable text.
+std::size_t display_width(std::string_view text);
+// Cut to end in an ellipsis, if it is wider than `width`.
+std::string truncated(std::string_view text, std::size_t width);
+
+}  // namespace tiercel::shell

@@ -1,0 +1,26 @@
+// Results on standard output.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "tiercel/tiercel.hpp"
+
+namespace tiercel::shell {
+
+enum class Mode : std::uint8_t { kTable, kCsv, kJson, kMarkdown };
+
+// Throws if there is none.
+Mode mode_named(std::string_view name);
+
+struct PrintOptions {
+  Mode mode = Mode::kTable;
+  bool header = true;
+  std::size_t max_table_rows = 40;  // A longer table loses its middle. The other modes print every row.
+};
+
+// Reads the result to its end. A plan is printed as plain text, and the status of other statements not at all.
+void print_result(Result& result, const PrintOptions& options);
+
+}  // namespace tiercel::shell

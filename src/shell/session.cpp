@@ -1,0 +1,184 @@
+#include "shell/session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <chrono>
+#include <cstring>
+#include <ctime>
+
+#include "shell/line_editor.h"
+#include "shell/output.h"
+
+namespace tiercel::shell {
+namespace {
+
+constexpr std::string_view kSpaces = " \t\r\n";
+constexpr int kMaxFileDepth = 32;
+constexpr std::string_view kHelp = R"(.headers on|off    print column names
+.help              show this list
+.maxrows N         leave out the middle of a table longer than N rows; -1 for no limit
+.mode NAME         print results as table, csv, json or markdown
+.quit              leave the shell (also .exit and Ctrl-D)
+.read FILE         run a script
+.timer on|off      print the time that each statement takes
+)";
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+}
+
+std::string_view unquoted(std::string_view text) {
+  const bool quoted = text.size() >= 2 && text.front() == text.back() && (text.front() == '\'' || text.front() == '"');
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+bool parse_switch(std::string_view command, std::string_view text) {
+  if (text == "on" || text == "off") return text == "on";
+  throw Error(TIERCEL_ERROR_INVALID_ARGUMENT, fmt::format("{} takes on or off", command));
+}
+
+std::size_t parse_row_limit(std::string_view text) {
+  if (text == "-1") return std::numeric_limits<std::size_t>::max();
+  std::size_t limit = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, limit).ptr == end && limit > 0) return limit;
+  throw Error(TIERCEL_ERROR_INVALID_ARGUMENT, ".maxrows takes a positive number, or -1");
+}
+
+// Without its line feed. False at the end of the stream, and after an error.
+bool read_line(std::FILE* stream, std::string& line) {
+  line.clear();
+  for (int c = 0; (c = getc_unlocked(stream)) != EOF; line += static_cast<char>(c)) {
+    if (c == '\n') return true;
+  }
+  return !line.empty() && std::ferror(stream) == 0;
+}
+
+[[noreturn]] void throw_unreadable(std::string_view name) {
+  throw Error(TIERCEL_ERROR_IO, fmt::format("cannot read {}: {}", name, std::strerror(errno)));
+}
+
+}  // namespace
+
+void report(const std::exception& error) { fmt::print(stderr, "error: {}\n", error.what()); }
+
+Session::Session(Connection connection, PrintOptions print_options)
+    : connection_(std::move(connection)), interrupts_(connection_), print_options_(print_options) {}
+
+void Session::run_text(std::string_view text) {
+  std::string pending;
+  for (std::size_t begin = 0, end = 0; begin < text.size() && !quit_; begin = end + 1) {
+    end = std::min(text.find('\n', begin), text.size());
+    feed(text.substr(begin, end - begin), pending);
+  }
+  run_statement(split_statements(pending).rest);
+}
+
+void Session::run_file(const std::string& path) {
+  if (quit_) return;
+  if (file_depth_ == kMaxFileDepth) {
+    throw Error(TIERCEL_ERROR_LIMIT_EXCEEDED, fmt::format("scripts are nested more than {} deep", kMaxFileDepth));
+  }
+  const auto close = [this](std::FILE* file) {
+    std::fclose(file);
+    --file_depth_;
+  };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "re"), close);
+  if (!file) throw_unreadable(fmt::format("\"{}\"", path));
+  ++file_depth_;
+  run_stream(file.get(), fmt::format("\"{}\"", path));
+}
+
+void Session::run_stream(std::FILE* stream, std::string_view name) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::string pending;
+  std::string line;
+  for (bool first = true; !quit_ && read_line(stream, line); first = false) {
+    if (first && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    feed(line, pending);
+  }
+  check_interrupt();
+  if (std::ferror(stream) != 0) throw_unreadable(name);
+  run_statement(split_statements(pending).rest);
+}
+
+void Session::run_terminal() {
+  write_output(
+      fmt::format("Tiercel {}. End statements with a semicolon; .help lists the commands.\n", tiercel_version()));
+  LineEditor editor;
+  std::string pending;
+  std::string line;
+  while (!quit_) {
+    pending = std::string(split_statements(pending).rest);
+    const LineEditor::Outcome outcome = editor.read(pending.empty() ? "tiercel> " : "     ..> ", line);
+    interrupts_.take_interrupt();
+    if (outcome != LineEditor::Outcome::kLine) {
+      write_output("\n");
+      pending.clear();
+      quit_ = outcome == LineEditor::Outcome::kEndOfInput;
+      continue;
+    }
+    try {
+      feed(line, pending);
+    } catch (const Error& error) {
+      report(error);
+      pending.clear();
+    }
+  }
+}
+
+void Session::feed(std::string_view line, std::string& pending) {
+  if (trimmed(line).starts_with('.') && split_statements(pending).rest.empty()) return run_command(trimmed(line));
+  pending.append(line) += '\n';
+  if (line.find(';') == std::string_view::npos) return;
+  const SplitScript pieces = split_statements(pending);
+  for (const std::string_view statement : pieces.complete) run_statement(statement);
+  pending = std::string(pieces.rest);
+}
+
+void Session::run_statement(std::string_view sql) {
+  if (sql.empty()) return;
+  check_interrupt();
+  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t cpu_start = std::clock();
+  Result result = connection_.query(trimmed(sql));
+  print_result(result, print_options_);
+  if (!timer_) return;
+  const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
+  const double cpu_milliseconds = static_cast<double>(std::clock() - cpu_start) * 1000 / CLOCKS_PER_SEC;
+  write_output(fmt::format("Run Time: {:.3f} ms (CPU {:.3f} ms)\n", elapsed.count(), cpu_milliseconds));
+}
+
+void Session::run_command(std::string_view line) {
+  if (line.ends_with(';')) line.remove_suffix(1);
+  const std::string_view command = line.substr(0, line.find_first_of(kSpaces));
+  const std::string_view argument = unquoted(trimmed(line.substr(command.size())));
+  if (command == ".headers" || command == ".header") {
+    print_options_.header = parse_switch(command, argument);
+  } else if (command == ".help") {
+    write_output(kHelp);
+  } else if (command == ".maxrows") {
+    print_options_.max_table_rows = parse_row_limit(argument);
+  } else if (command == ".mode") {
+    print_options_.mode = mode_named(argument);
+  } else if (command == ".quit" || command == ".exit") {
+    quit_ = true;
+  } else if (command == ".read") {
+    run_file(std::string(argument));
+  } else if (command == ".timer") {
+    timer_ = parse_switch(command, argument);
+  } else {
+    throw Error(TIERCEL_ERROR_SYNTAX, fmt::format("there is no command {}\nhint: .help lists them", command));
+  }
+}
+
+// Ctrl-C between two statements stops a script too.
+void Session::check_interrupt() {
+  if (interrupts_.take_interrupt()) throw Error(TIERCEL_ERROR_INTERRUPTED, "the script was interrupted");
+}
+
+}  // namespace tiercel::shell

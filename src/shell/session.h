@@ -1,0 +1,41 @@
+// Runs lines of SQL and dot commands on one connection. A script stops at its first error, by throwing it; a terminal
+// reports the error and goes on.
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+#include "shell/interrupt_handler.h"
+#include "shell/printers.h"
+#include "tiercel/tiercel.hpp"
+
+namespace tiercel::shell {
+
+class Session {
+ public:
+  Session(Connection connection, PrintOptions print_options);
+
+  void run_text(std::string_view text);
+  void run_file(const std::string& path);
+  void run_stream(std::FILE* stream, std::string_view name);
+  void run_terminal();
+
+ private:
+  // `pending` holds the unfinished statement from the lines before.
+  void feed(std::string_view line, std::string& pending);
+  void run_statement(std::string_view sql);
+  void run_command(std::string_view line);
+  void check_interrupt();
+
+  Connection connection_;
+  InterruptHandler interrupts_;
+  PrintOptions print_options_;
+  bool timer_ = false;
+  bool quit_ = false;
+  int file_depth_ = 0;
+};
+
+void report(const std::exception& error);
+
+}  // namespace tiercel::shell
