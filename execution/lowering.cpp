@@ -61,7 +61,9 @@ class Lowering {
   }
   Flow lower(const Sort& /*sort*/, const PlanNode& node) { return cut(make_sort(node, context_), node); }
   Flow lower(const TopN& /*top_n*/, const PlanNode& node) { return cut(make_top_n(node, context_), node); }
-  Flow lower(const Limit& /*limit*/, const PlanNode& node) { return cut(make_limit(node, context_), node); }
+  Flow lower(const Limit& limit, const PlanNode& node) {
+    return cut(limit.partition.empty() ? make_limit(node, context_) : make_partition_limit(node, context_), node);
+  }
 
   Flow lower(const Join& join, const PlanNode& node) {
     HashJoin* hash_join = keep(make_hash_join(node, graph_.filter_demands, graph_.join_filters, context_), &node);

@@ -8,5 +8,6 @@ namespace tiercel {
 std::unique_ptr<Breaker> make_sort(const PlanNode& node, QueryContext& context);
 std::unique_ptr<Breaker> make_top_n(const PlanNode& node, QueryContext& context);
 std::unique_ptr<Breaker> make_limit(const PlanNode& node, QueryContext& context);
+std::unique_ptr<Breaker> make_partition_limit(const PlanNode& node, QueryContext& context);
 
 }  // namespace tiercel

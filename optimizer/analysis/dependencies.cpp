@@ -58,7 +58,7 @@ void Dependencies::add(PlanNode& node) {
     for (const Assignment& group : aggregate->groups) groups.push_back(group.column);
     add_relation(node, {groups});
   } else if (const auto* limit = node.as<Limit>(); limit && limit->count && *limit->count <= 1) {
-    add_relation(node, {ColumnList{}});
+    add_relation(node, {limit->partition});
   } else if (const auto* values = node.as<Values>(); values && values->rows.size() <= 1) {
     add_relation(node, {ColumnList{}});
   } else if (node.inputs.empty() || node.as<UnionAll>()) {

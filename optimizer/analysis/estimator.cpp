@@ -195,7 +195,8 @@ double Estimator::estimate_operation(PlanNode& node) {
   }
   double rows = node.inputs.back()->estimated_rows;
   if (const auto* aggregate = node.as<Aggregate>()) return estimate_aggregate(*aggregate, rows);
-  if (const auto* limit = node.as<Limit>()) return limited_rows(rows, limit->count, limit->offset);
+  if (const auto* limit = node.as<Limit>(); limit && limit->partition.empty())
+    return limited_rows(rows, limit->count, limit->offset);
   if (const auto* top = node.as<TopN>()) return limited_rows(rows, top->count, top->offset);
   if (const auto* filter = node.as<Filter>()) {
     for (const ExprPtr& condition : filter->conditions) rows *= selectivity(condition);

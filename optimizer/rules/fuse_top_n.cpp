@@ -33,7 +33,7 @@ void fuse(PlanNode& node) {
 
 void fuse_top_n(OptimizerContext& context) {
   for_each_node(context.plan.root, [](PlanPtr& node) {
-    if (node->as<Limit>()) fuse(*sink_below_projections(node));
+    if (const auto* limit = node->as<Limit>(); limit && limit->partition.empty()) fuse(*sink_below_projections(node));
   });
 }
 

@@ -10,6 +10,8 @@ void for_each_named_column(PlanNode& node, FunctionRef<void(ColumnId&)> visit) {
     for (NullExtension& extension : join->extensions) visit(extension.input);
   } else if (auto* sort = node.as<Sort>()) {
     for (SortKey& key : sort->keys) visit(key.column);
+  } else if (auto* limit = node.as<Limit>()) {
+    for (ColumnId& column : limit->partition) visit(column);
   } else if (auto* top = node.as<TopN>()) {
     for (SortKey& key : top->keys) visit(key.column);
   } else if (auto* union_all = node.as<UnionAll>()) {

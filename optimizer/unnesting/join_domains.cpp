@@ -64,8 +64,19 @@ class DomainJoiner {
     const ColumnList domain = push(node->inputs[0]);
     bind_outer_columns(*node, domain);
     if (node->as<Aggregate>()) return group_by_domain(node, domain);
-    if (node->as<Limit>()) throw Error(ErrorCode::kUnsupported, "LIMIT in a correlated subquery is not supported");
+    if (node->as<Limit>()) limit_each_value(*node, domain);
     return domain;
+  }
+
+  // Sorting is stable, so the rows of one value keep the order that they had.
+  static void limit_each_value(PlanNode& limit_node, const ColumnList& domain) {
+    PlanPtr& input = limit_node.inputs[0];
+    if (!input->as<Sort>()) input = make_plan(Sort{}, std::move(input));
+    std::vector<SortKey>& keys = input->as<Sort>()->keys;
+    for (const ColumnId column : domain) {
+      keys.insert(keys.begin(), {column});
+      limit_node.as<Limit>()->partition.push_back(column);
+    }
   }
 
   ColumnList push_into_join(PlanPtr& node) {

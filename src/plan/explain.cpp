@@ -175,6 +175,7 @@ class Printer {
     Description result{"LIMIT"};
     if (limit.count) result.add("Count", std::to_string(*limit.count));
     if (limit.offset > 0) result.add("Offset", std::to_string(limit.offset));
+    result.add("For Each", names(limit.partition));
     return result;
   }
 

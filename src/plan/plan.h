@@ -124,6 +124,8 @@ struct Sort {
 struct Limit {
   std::optional<std::uint64_t> count;
   std::uint64_t offset = 0;
+  // If there are any, the limit applies anew to each run of rows that agree in these columns.
+  ColumnList partition;
 };
 
 struct TopN {
