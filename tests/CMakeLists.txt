@@ -13,3 +13,5 @@ endforeach()
 
 # The Snappy library is the reference that our own decoder is tested against.
 target_link_libraries(formats_test PRIVATE PkgConfig::snappy)
+
+add_subdirectory(sql_runner)
