@@ -145,7 +145,8 @@ Result run_statement(const Statement& statement, std::span<const Value> paramete
                                                    .functions = builtin_functions(),
                                                    .memory = scope->memory(),
                                                    .parameters = parameters,
-                                                   .enable_external_access = scope->settings().enable_external_access});
+                                                   .enable_external_access = scope->settings().enable_external_access,
+                                                   .default_null_order = scope->settings().default_null_order});
   return std::visit(StatementRunner(scope), bound);
 }
 

@@ -72,6 +72,26 @@ void assign_enable_external_access(Settings& settings, std::string_view text) {
   settings.enable_external_access = enable;
 }
 
+void assign_default_null_order(Settings& settings, std::string_view text) {
+  constexpr std::pair<std::string_view, NullOrder> kOrders[] = {{"nulls_last", {false, false}},
+                                                                {"last", {false, false}},
+                                                                {"nulls_first", {true, true}},
+                                                                {"first", {true, true}},
+                                                                {"nulls_first_on_asc_last_on_desc", {true, false}},
+                                                                {"sqlite", {true, false}},
+                                                                {"mysql", {true, false}},
+                                                                {"nulls_last_on_asc_first_on_desc", {false, true}},
+                                                                {"postgres", {false, true}}};
+  std::string spelling = ascii_lower(text);
+  std::ranges::replace(spelling, ' ', '_');
+  for (const auto& [name, order] : kOrders) {
+    if (name != spelling) continue;
+    settings.default_null_order = order;
+    return;
+  }
+  throw_bad_value("default_null_order", text, "'nulls_last', 'nulls_first', 'sqlite' or 'postgres'");
+}
+
 void assign_disabled_optimizations(Settings& settings, std::string_view text) {
   settings.optimizations = Optimizations::without(text);
 }
@@ -97,6 +117,7 @@ constexpr Setting kSettings[] = {
     {"memory_limit", "max_memory", [] { return std::string("80%"); }, assign_memory_limit},
     {"temp_directory", "", [] { return std::string(); }, assign_temp_directory},
     {"enable_external_access", "", [] { return std::string("true"); }, assign_enable_external_access},
+    {"default_null_order", "null_order", [] { return std::string("nulls_last"); }, assign_default_null_order},
     {"disabled_optimizations", "", [] { return std::string(); }, assign_disabled_optimizations},
     {"gpu", "", [] { return std::string("auto"); }, assign_gpu},
     {"access_mode", "", [] { return std::string("automatic"); }, assign_access_mode},

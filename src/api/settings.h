@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "binder/null_order.h"
 #include "common/optimizations.h"
 
 namespace tiercel {
@@ -14,6 +15,7 @@ struct Settings {
   std::size_t memory_limit_bytes = 0;
   std::string temp_directory;
   bool enable_external_access = true;
+  NullOrder default_null_order;
   Optimizations optimizations;
 
   static Settings defaults();

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "binder/null_order.h"
 #include "catalog/catalog.h"
 #include "parser/parser.h"
 #include "plan/plan.h"
@@ -22,6 +23,7 @@ struct BindContext {
   // One for each of Statement::parameter_names. They are bound as literals, so each execution binds anew.
   std::span<const Value> parameters;
   bool enable_external_access = true;
+  NullOrder default_null_order = {};
 };
 
 // What CREATE does when its name is taken. The binder applies this to its snapshot, so that a statement fails before it

@@ -174,7 +174,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
 ExprPtr ExpressionBinder::bind_conditional_call(std::string_view name, Syntax expression) {
   if (name == "coalesce" || name == "ifnull") {
     if (name == "ifnull") expect_argument_count(name, expression, 2);
-    
+
     return make_coalesce(bind_arguments(expression));
   }
   if (name == "if") {
@@ -193,6 +193,7 @@ ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expres
     Error error(ErrorCode::kInvalidQuery, "{} cannot contain aggregates", clause_.name);
     throw clause_.name == "WHERE" ? error.hint("use HAVING to filter groups") : error;
   }
+  if (const auto known = aggregate_outputs_.find(&call); known != aggregate_outputs_.end()) return known->second;
   const Clause clause = std::exchange(clause_, {"the argument of an aggregate", clause_.visible_items});
   std::vector<SubqueryJoin> subqueries_outside = take_subqueries();
 
@@ -202,7 +203,7 @@ ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expres
 
   grouping_->add_input_subqueries(std::exchange(subqueries_, std::move(subqueries_outside)));
   clause_ = clause;
-  return grouping_->add_aggregate(std::move(bound), to_sql(expression));
+  return aggregate_outputs_[&call] = grouping_->add_aggregate(std::move(bound), to_sql(expression));
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::Cast& cast, Syntax expression) {

@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -100,6 +101,8 @@ class ExpressionBinder {
   ColumnList lent_columns_;
   ExprList lent_after_grouping_;
   std::unordered_set<ColumnId> borrowed_columns_;
+  // So that each use of the alias of sum(random()) means one aggregate.
+  std::unordered_map<const syntax::Call*, ExprPtr> aggregate_outputs_;
 };
 
 // An expression that may use no column and no subquery, as in LIMIT.

@@ -22,6 +22,7 @@ struct SortPosition {
 
 // Resolves ALL and numbers among the first `column_count` positions, and leaves other keys to `position_of`.
 std::vector<SortPosition> bind_order_by(std::span<const syntax::OrderKey> keys, std::size_t column_count,
+                                        NullOrder null_order,
                                         FunctionRef<std::size_t(const syntax::Expression&)> position_of);
 
 // Then drops the columns past the last name, which were there only for sorting.

@@ -15,8 +15,7 @@ namespace tiercel::binding {
 namespace {
 
 bool item_matches(const syntax::SelectItem& item, const syntax::Expression& key, std::string_view key_text) {
-  if ( equal_ignoring_case(to_sql(*item.expression), key_text))
-    return true;
+  if (equal_ignoring_case(to_sql(*item.expression), key_text)) return true;
   const auto* column = item.expression->as<syntax::ColumnName>();
   const auto* key_column = key.as<syntax::ColumnName>();
   return column && key_column && (column->path.parts.size() == 1 || key_column->path.parts.size() == 1) &&
@@ -66,7 +65,8 @@ void sort_result(Relation& relation, const syntax::Query& query, const Environme
     relation.columns.push_back(computed.add(binder.bind(key), text));
     return relation.columns.size() - 1;
   };
-  const std::vector<SortPosition> keys = bind_order_by(query.order_by, relation.names.size(), position_of);
+  const std::vector<SortPosition> keys =
+      bind_order_by(query.order_by, relation.names.size(), environment.context().default_null_order, position_of);
   relation.plan = computed.project(join_subqueries(std::move(relation.plan), binder.take_subqueries()));
   sort_relation(relation, keys);
 }

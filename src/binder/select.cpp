@@ -43,7 +43,8 @@ class SelectBinder {
     binder_.enter({.name = "HAVING", .visible_items = items_.size(), .after_grouping = true, .prefers_aliases = true});
     if (select_.having) having_ = binder_.bind_conjuncts(*select_.having);
     const std::vector<SortPosition> keys =
-        bind_order_by(order_by, items_.size(), [&](const syntax::Expression& key) { return bind_order_key(key); });
+        bind_order_by(order_by, items_.size(), environment_.context().default_null_order,
+                      [&](const syntax::Expression& key) { return bind_order_key(key); });
     std::ranges::move(binder_.take_subqueries(), std::back_inserter(output_subqueries_));
 
     lift_above_grouping();
@@ -98,7 +99,7 @@ class SelectBinder {
   std::optional<std::size_t> alias_named_by(const syntax::Expression& expression, std::size_t visible_items) const {
     const auto* column = expression.as<syntax::ColumnName>();
     if (!column || from_.scope.find(column->path)) return std::nullopt;
- return items_.find_alias(column->path, visible_items);
+    return items_.find_alias(column->path, visible_items);
   }
 
   std::optional<std::size_t> item_named_by(const syntax::Expression& group) const {

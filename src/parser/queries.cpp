@@ -18,7 +18,7 @@ bool list_continues(Parser& parser) {
 
 SelectItem parse_select_item(Parser& parser) {
   SelectItem item;
-  item.alias = parse_prefix_alias(parser);
+  if (parser.is_name()) item.alias = parse_prefix_alias(parser);
   item.expression = parse_expression(parser);
   if (!item.alias.text.empty()) return item;
   if (parser.accept("as")) {
@@ -44,7 +44,8 @@ void parse_from(Parser& parser, Select& select) {
   const std::size_t unnamed_outside = std::exchange(parser.unnamed_subquery_count, 0);
   do {
     if (!select.from.empty()) parser.push_down();
-    select.from.push_back(parse_table(parser)); } while (list_continues(parser));
+    select.from.push_back(parse_table(parser));
+  } while (list_continues(parser));
   parser.unnamed_subquery_count = unnamed_outside;
 }
 
@@ -144,7 +145,8 @@ ExpressionPtr parse_limit(Parser& parser) {
   const SourceSpan span = parser.span();
   if (parser.accept("all")) return make_expression(Literal{}, span);
   const std::size_t sign = parser.is("(") ? parser.after_parentheses(0) : 1;
-  const bool ends_in_percent_sign = parser.is("%", sign) && (parser.peek(sign + 1).kind == TokenKind::kEnd || parser.is_any({";", ")", "offset"}, sign + 1));
+  const bool ends_in_percent_sign = parser.is("%", sign) && (parser.peek(sign + 1).kind == TokenKind::kEnd ||
+                                                             parser.is_any({";", ")", "offset"}, sign + 1));
   ExpressionPtr count = ends_in_percent_sign ? nullptr : parse_expression(parser);
   if (!count || parser.is("percent")) parser.refuse("LIMIT as a percentage");
   return count;
