@@ -58,7 +58,7 @@ Vector replace_nulls(Vector values, std::size_t count, std::uint64_t replacement
   return {.data = words, .lane = Lane::kInt64};
 }
 
-// Writes the fields of one batch into its words.
+// Writes the fields of one batch into its words. It goes in the fields' order, since the first of a word overwrites it.
 class KeyCodec::Packer {
  public:
   Packer(const KeyCodec& codec, std::size_t count, Vector* encoded, Arena& arena)
@@ -67,7 +67,12 @@ class KeyCodec::Packer {
   void pack_key(const Key& key, Vector values) {
     values = key.layout.dictionary != nullptr ? to_layout(values, count_, key.layout, arena_).codes()
                                               : flatten(values, count_, arena_);
+    pack_values(key, values);
     if (key.valid_field) pack_validity(*key.valid_field, values.validity);
+  }
+
+ private:
+  void pack_values(const Key& key, Vector values) {
     switch (key.form) {
       case Form::kInteger: {
         const auto base = static_cast<std::uint64_t>(key.base);
@@ -87,7 +92,6 @@ class KeyCodec::Packer {
     }
   }
 
- private:
   void pack(std::size_t field_index, Vector values, std::uint64_t base = 0) {
     const Field& field = codec_.fields_[field_index];
     Vector& words = encoded_[field.word];
