@@ -109,7 +109,7 @@ void analyze_shifted_timestamp(CallSite& site) {
   const auto last = shift(site.range_of(0).max);
   // Stopping at the end of a month can put a later time ahead of an earlier one, but by less than a day.
   const IntegerRange results = {Int128{first.value} - core::kMicrosPerDay, Int128{last.value} + core::kMicrosPerDay};
-  if (first.ok() && last.ok() && core::is_finite_timestamp(results.min) && core::is_finite_timestamp(results.max)) {
+  if (first.ok() && last.ok() && core::finite_timestamp(results.min).ok() && core::finite_timestamp(results.max).ok()) {
     site.expect_range(results);
   }
 }

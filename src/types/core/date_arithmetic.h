@@ -16,8 +16,9 @@ constexpr Checked<Int32> finite_date(Int128 days) {
   return within<Int32>({days}, 1 - kInfiniteDate, kInfiniteDate - 1);
 }
 
+// The earliest is a midnight, so that every timestamp's date is a timestamp too.
 constexpr Checked<Int64> finite_timestamp(Int128 micros) {
-  return within<Int64>({micros}, 1 - kInfiniteTimestamp, kInfiniteTimestamp - 1);
+  return within<Int64>({micros}, -kInfiniteTimestamp / kMicrosPerDay * kMicrosPerDay, kInfiniteTimestamp - 1);
 }
 
 constexpr Checked<Interval> make_interval(Int128 months, Int128 days, Int128 micros) {
