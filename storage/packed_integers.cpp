@@ -27,7 +27,8 @@ std::size_t count_below(const RowSelection& selection, std::size_t done, std::si
   if (selection.contiguous()) return end_row - selection.first - done;
   if (selection.rows != nullptr) {
     const RowIndex* next = selection.rows + done;
-    return static_cast<std::size_t>(std::lower_bound(next, selection.rows + selection.count, end_row) - next);
+    const auto in_later_block = [&](RowIndex row) { return row >= end_row; };
+    return static_cast<std::size_t>(std::find_if(next, selection.rows + selection.count, in_later_block) - next);
   }
   if (selection.first % 64 != 0) return count_set_bits(selection.mask, end_row - selection.first) - done;
   begin_row = std::max<std::size_t>(begin_row, selection.first);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "types/mask_bits.h"
+#include "types/fetch_kernels.h"
 #include "types/zone_map.h"
 
 namespace tiercel {
@@ -12,17 +12,6 @@ namespace {
 std::uint64_t new_segment_id() {
   static std::atomic<std::uint64_t> last_id = 0;
   return last_id.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
-const std::uint64_t* select_validity(const std::uint64_t* validity, const RowSelection& selection, Arena& arena) {
-  if (selection.first % 64 == 0 && selection.contiguous()) return validity + selection.first / 64;
-  auto* result = arena.allocate<std::uint64_t>(mask_words(selection.count));
-  if (selection.first % 64 == 0 && selection.rows == nullptr) {
-    compress_bits(validity + selection.first / 64, selection.mask, selection.extent, result);
-  } else {
-    gather_bits(validity, selected_rows(selection, arena), selection.count, result);
-  }
-  return result;
 }
 
 }  // namespace
@@ -52,9 +41,7 @@ void Segment::filter(const ColumnFilter& filter, const ColumnLayout& layout, Row
 Vector Segment::read(std::size_t first_row, const RowSelection& selection, const ColumnLayout& layout,
                      Arena& arena) const {
   Vector result = read_values(first_row, selection, layout, arena);
-  if (const std::uint64_t* validity = validity_from(first_row)) {
-    result.validity = select_validity(validity, selection, arena);
-  }
+  result.validity = select_validity(validity_from(first_row), selection, arena);
   result.stable = true;
   return result;
 }

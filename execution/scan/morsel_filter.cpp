@@ -41,7 +41,7 @@ struct MorselFilter::Step {
   const ScanCondition* condition;
   std::optional<Predicate> predicate;
   // An expression is tested on whole blocks while there are at most this many rows for each live one.
-  double max_dense_ratio = 8;
+  double max_dense_ratio = 4;
   bool open = false;  // The bounds of the current morsel do not decide it.
   std::size_t resting_morsels = 0;
   std::size_t next_rest_morsels = kFirstRestMorsels;

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 
+#include "types/fetch_kernels.h"
+
 namespace tiercel {
-namespace {
-
-// Beyond this, fetching the selected rows is quicker than compressing them all.
-constexpr std::size_t kMaxDenseRowsPerSelectedRow = 8;
-
-}  // namespace
 
 bool SelectionCursor::next(RowSelection& selection, Arena& arena) {
   if (next_row_ >= row_count_) return false;
@@ -33,7 +29,7 @@ bool SelectionCursor::next(RowSelection& selection, Arena& arena) {
   while (mask_[end - 1] == 0) --end;
   const std::size_t extent = (end - first) * 64 - static_cast<std::size_t>(std::countl_zero(mask_[end - 1]));
   selection = {count, static_cast<RowIndex>(first * 64), extent, nullptr, mask_ + first};
-  if (count * kMaxDenseRowsPerSelectedRow < extent) selection.rows = selected_rows(selection, arena);
+  if (is_sparse(sizeof(std::int32_t), count, extent)) selection.rows = selected_rows(selection, arena);
   return true;
 }
 

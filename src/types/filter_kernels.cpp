@@ -6,7 +6,7 @@
 
 #include "common/simd.h"
 #include "types/core/hash.h"
-#include "types/vector_arrays.h"
+#include "types/fetch_kernels.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "types/filter_kernels.cpp"
@@ -25,15 +25,6 @@ using std::uint64_t;
 // Set membership is tested on this many keys at a time. With more, fetching them and testing them overlap less.
 constexpr size_t kChunkKeys = 256;
 constexpr size_t kChunkWords = kChunkKeys / 64;
-constexpr size_t kCacheLineBytes = 64;
-constexpr size_t kPrefetchBytes = 4096;
-
-template <typename T>
-HWY_INLINE void prefetch_ahead_of(const T* values, size_t count) {
-  for (size_t byte = 0; byte < count * sizeof(T); byte += kCacheLineBytes) {
-    __builtin_prefetch(reinterpret_cast<const char*>(values) + kPrefetchBytes + byte);
-  }
-}
 
 // One bit for each of 64 values.
 template <typename T, typename Test>
@@ -51,7 +42,7 @@ HWY_INLINE void keep_where(const T* values, size_t row_count, uint64_t* mask, co
   for (size_t word = 0; word < whole_words; ++word) {
     if (sizeof(T) > 2 && mask[word] == 0) continue;
     const T* first = values + word * 64;
-    prefetch_ahead_of(first, 64);
+    prefetch_ahead_of(first, 64 * sizeof(T));
     mask[word] &= test_word(first, test);
   }
   if (row_count % 64 != 0) {
@@ -99,24 +90,12 @@ HWY_INLINE Chunk next_chunk(const uint64_t* mask, size_t word_count) {
   return chunk;
 }
 
-// Below one live row for each cache line, fetching rows one by one beats streaming them all.
-template <typename T>
-constexpr size_t kSparseRatio = std::max<size_t>(kCacheLineBytes / sizeof(T), 16);
-
 // Packs the values of live rows, of which there are at most kChunkKeys.
 template <typename T>
 void collect_live(const T* values, size_t row_count, const uint64_t* mask, size_t live_count, T* live) {
-  if (live_count * kSparseRatio<T> < row_count) {
-    RowIndex rows[kChunkKeys + 64];
-    return gather_array(values, sizeof(T), rows, mask_to_rows(mask, row_count, 0, rows), live);
-  }
-  constexpr size_t kSliceRows = 1024 / sizeof(T);  // A longer burst of prefetches stalls.
-  for (size_t first = 0; first < row_count; first += kSliceRows) {
-    const size_t count = std::min(kSliceRows, row_count - first);
-    prefetch_ahead_of(values + first, count);
-    compress_array(values + first, sizeof(T), mask + first / 64, count, live);
-    for (size_t word = 0; word < mask_words(count); ++word) live += hwy::PopCount(mask[first / 64 + word]);
-  }
+  if (!is_sparse(sizeof(T), live_count, row_count)) return stream_rows(values, sizeof(T), mask, row_count, live);
+  RowIndex rows[kChunkKeys + 64];
+  fetch_rows(values, sizeof(T), rows, list_rows(mask, row_count, 0, rows), live);
 }
 
 // Brings the keys (value + bias, wrapping) of live rows together, and has test(keys, word_count, verdicts) judge them
@@ -135,7 +114,7 @@ void keep_members(const T* values, Key bias, size_t row_count, uint64_t* mask, c
     size_t extent = std::min(chunk.word_count * 64, row_count);
     if (chunk.live_count * 8 >= extent * 7) {
       extent = std::min(extent, kChunkKeys);
-      prefetch_ahead_of(values, extent);
+      prefetch_ahead_of(values, extent * sizeof(T));
       judge(values, extent);
       for (size_t word = 0; word < mask_words(extent); ++word) mask[word] &= verdicts[word];
     } else if (chunk.live_count != 0) {
@@ -151,18 +130,18 @@ void keep_members(const T* values, Key bias, size_t row_count, uint64_t* mask, c
 }
 
 // Judged from a few words, spread over the mask.
-bool looks_sparse(const uint64_t* mask, size_t row_count, size_t ratio) {
+bool looks_sparse(const uint64_t* mask, size_t row_count, size_t width) {
   constexpr size_t kSampleWords = 32;
   const size_t step = row_count / 64 / kSampleWords;
   if (step == 0) return false;
   size_t live_count = 0;
   for (size_t i = 0; i < kSampleWords; ++i) live_count += hwy::PopCount(mask[i * step]);
-  return live_count * ratio < kSampleWords * 64;
+  return is_sparse(width, live_count * 2, kSampleWords * 64);  // A comparison is cheaper than a compression.
 }
 
 template <typename T>
 void keep_between(const T* values, T min, T max, size_t row_count, uint64_t* mask) {
-  if (looks_sparse(mask, row_count, kSparseRatio<T> * 4)) {
+  if (looks_sparse(mask, row_count, sizeof(T))) {
     const uint64_t span = static_cast<uint64_t>(max) - static_cast<uint64_t>(min);
     const auto test = [span](const uint64_t* keys, size_t word_count, uint64_t* verdicts) HWY_ATTR {
       const auto last = hn::Set(hn::ScalableTag<uint64_t>(), span);

@@ -3,15 +3,24 @@
 #include <algorithm>
 #include <numeric>
 
+#include "types/fetch_kernels.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
 
 Vector select_rows(Vector column, const RowSelection& selection, Arena& arena) {
   if (selection.contiguous()) return slice(column, selection.first, selection.count, arena);
-  if (selection.rows != nullptr) return gather(column, selection.rows, selection.count, arena);
-  const Vector extent = slice(column, selection.first, selection.extent, arena);
-  return compress(extent, selection.mask, selection.extent, selection.count, arena);
+  if (column.is_constant()) return column;
+  const std::size_t width = lane_bytes(column.lane);
+  auto* data = arena.allocate<std::byte>(selection.count * width);
+  if (selection.mask == nullptr || is_sparse(width, selection.count, selection.extent)) {
+    fetch_rows(column.data, width, selected_rows(selection, arena), selection.count, data);
+  } else {
+    stream_rows(column.values<std::byte>() + selection.first * width, width, selection.mask, selection.extent, data);
+  }
+  column.data = data;
+  column.validity = select_validity(column.validity, selection, arena);
+  return column;
 }
 
 const RowIndex* selected_rows(const RowSelection& selection, Arena& arena) {
@@ -20,7 +29,7 @@ const RowIndex* selected_rows(const RowSelection& selection, Arena& arena) {
   if (selection.contiguous()) {
     std::iota(rows, rows + selection.count, selection.first);
   } else {
-    mask_to_rows(selection.mask, selection.extent, selection.first, rows);
+    list_rows(selection.mask, selection.extent, selection.first, rows);
   }
   return rows;
 }

@@ -3,7 +3,9 @@
 
 #include "storage/encodings/encodings.h"
 #include "storage/stored_text.h"
+#include "types/fetch_kernels.h"
 #include "types/filter_kernels.h"
+#include "types/mask_bits.h"
 #include "types/text_filter.h"
 
 namespace tiercel {
@@ -17,13 +19,30 @@ class PlainTextSegment final : public Segment {
  private:
   void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
                      Arena& arena) const override {
-    if (const auto* match = std::get_if<TextMatch>(&filter); match != nullptr && try_sweep(*match, rows, mask, arena)) {
-      return;
+    if (const auto* match = std::get_if<TextMatch>(&filter)) {
+      if (try_sweep(*match, rows, mask, arena)) return;
+      if (!match->negated) keep_leading_bytes(match->pattern.prefix, rows, mask);
     }
     const bool on_text = visit_text_filter(filter, [&](const auto& text_filter) {
       keep_rows_if(rows.count, mask, [&](std::size_t row) { return passes(text_filter, text_[rows.first + row]); });
     });
     if (!on_text) decode_and_filter(filter, layout, rows, mask, arena);
+  }
+
+  // Rules most rows out by one comparison of a word, with no branch to mispredict.
+  void keep_leading_bytes(std::string_view prefix, RowSpan rows, std::uint64_t* mask) const {
+    if (prefix.empty()) return;
+    const std::size_t size = std::min(prefix.size(), sizeof(std::uint64_t));
+    std::uint64_t wanted = 0;
+    std::memcpy(&wanted, prefix.data(), size);
+    const std::uint64_t compared = low_bits(size * 8);
+    keep_rows_if(rows.count, mask, [=, text = text_](std::size_t row) {
+      const char* bytes = text[rows.first + row].data();
+      prefetch_ahead_of(bytes, 1);
+      std::uint64_t leading = 0;
+      std::memcpy(&leading, bytes, sizeof(leading));
+      return (leading & compared) == wanted;
+    });
   }
 
   bool try_sweep(const TextMatch& match, RowSpan rows, std::uint64_t* mask, Arena& arena) const {
