@@ -22,39 +22,80 @@ namespace hn = hwy::HWY_NAMESPACE;
 // An element that yields at most this many bytes is copied in one move.
 constexpr std::size_t kShortBytes = 32;
 constexpr std::size_t kWindowBytes = 4096;
+constexpr std::size_t kSimdBytes = 64;
 constexpr unsigned kLiteral = 0;
 constexpr unsigned kFirstLongLiteral = 60;
 
-// An element's offset is (the two bytes after its tag & offset_mask) | offset_bits. That is made its length for a short
+// An element's offset is (the bytes after its tag & offset_mask) | offset_bits. That is made its length for a short
 // literal, and 0 for whatever is not short, so that one comparison finds all that needs care.
-struct alignas(8) ShortForm {
-  std::uint16_t length;
-  std::uint16_t offset_mask;
-  std::uint16_t offset_bits;
+struct alignas(16) ShortForm {
+  std::uint32_t length;
+  std::uint32_t offset_mask;
+  std::uint32_t offset_bits;
 };
 
 constexpr std::array<ShortForm, 256> kShortForms = [] {
   std::array<ShortForm, 256> forms{};
   for (unsigned tag = 0; tag < 256; ++tag) {
     const unsigned kind = tag & 3;
-    const auto length = static_cast<std::uint16_t>(kind == 1 ? (tag >> 2 & 7) + 4 : (tag >> 2) + 1);
+    const unsigned length = kind == 1 ? (tag >> 2 & 7) + 4 : (tag >> 2) + 1;
     forms[tag].length = length;
     if (length > kShortBytes) continue;
     if (kind == kLiteral) forms[tag].offset_bits = length;
-    if (kind == 1) forms[tag] = {length, 0xff, static_cast<std::uint16_t>(tag >> 5 << 8)};
+    if (kind == 1) forms[tag] = {length, 0xff, tag >> 5 << 8};
     if (kind == 2) forms[tag].offset_mask = 0xffff;
   }
   return forms;
 }();
 
-// The size that a short element would have at each position. With these at hand, the next element is one load away.
-HWY_NOINLINE void measure_steps(const char* __restrict input, std::size_t count, std::uint8_t* __restrict steps) {
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto tag = static_cast<std::uint8_t>(input[i]);
-    const auto kind = static_cast<std::uint8_t>(tag & 3);
-    steps[i] = static_cast<std::uint8_t>((kind == kLiteral ? static_cast<std::uint8_t>((tag >> 2) + 1) : kind) + 1);
+// Where an element starts depends on the one before, and that chain of loads is what limits a decoder. So sizes are
+// worked out beforehand for every position, as if a short element started there, and then for a pair of them.
+class Steps {
+ public:
+  HWY_NOINLINE Steps(const char* __restrict input, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto tag = static_cast<std::uint8_t>(input[i]);
+      const auto kind = static_cast<std::uint8_t>(tag & 3);
+      singles_[i] =
+          static_cast<std::uint8_t>((kind == kLiteral ? static_cast<std::uint8_t>((tag >> 2) + 1) : kind) + 1);
+    }
+    measure_pairs(count);
   }
-}
+
+  HWY_INLINE std::size_t after_one(std::size_t position) const { return position + singles_[position]; }
+
+#if HWY_TARGET == HWY_SCALAR
+  HWY_INLINE std::size_t after_two(std::size_t position) const { return after_one(after_one(position)); }
+
+ private:
+  void measure_pairs(std::size_t /*count*/) {}
+#else
+  HWY_INLINE std::size_t after_two(std::size_t position) const { return position + pairs_[position]; }
+
+ private:
+  // A shuffle reaches 16 bytes, and the second element starts within the 16 of the first or the next 48.
+  HWY_INLINE void measure_pairs(std::size_t count) {
+    const hn::CappedTag<std::uint8_t, kSimdBytes> tag;
+    const auto sixteen = hn::Set(tag, 16);
+    const auto low_bits = hn::Set(tag, 15);
+    std::memset(singles_ + count, 0, 2 * kSimdBytes);
+    for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
+      const auto first = hn::LoadU(tag, singles_ + i);
+      const auto index = hn::Add(hn::And(hn::Iota(tag, 0), low_bits), first);
+      auto block = hn::AndNot(low_bits, index);
+      auto pair = first;
+      for (std::size_t ahead = 0; ahead < 64; ahead += 16, block = hn::Sub(block, sixteen)) {
+        const auto second = hn::TableLookupBytes(hn::LoadU(tag, singles_ + i + ahead), hn::And(index, low_bits));
+        pair = hn::Add(pair, hn::IfThenElseZero(hn::Eq(block, hn::Zero(tag)), second));
+      }
+      hn::StoreU(pair, tag, pairs_ + i);
+    }
+  }
+
+  std::uint8_t pairs_[kWindowBytes];
+#endif
+  std::uint8_t singles_[kWindowBytes + 2 * kSimdBytes];
+};
 
 // Loads all before it stores any, so the two may overlap.
 HWY_INLINE void move_short(const char* from, char* to) {
@@ -120,29 +161,40 @@ struct Decoder {
     return true;
   }
 
+  // Leaves `in` alone, and does nothing unless the element is short and plainly valid.
+  HWY_INLINE bool try_short_element(const char* element) {
+    const auto tag = static_cast<std::uint8_t>(*element);
+    const ShortForm& form = kShortForms[tag];
+    const std::size_t offset = (load<std::uint32_t>(element + 1) & form.offset_mask) | form.offset_bits;
+    if (offset < form.length || offset > static_cast<std::size_t>(out - out_begin) || out >= out_end) [[unlikely]] {
+      return false;
+    }
+    const char* literal = element + 1;
+    const char* earlier = out - offset;
+    asm("" : "+r"(literal), "+r"(earlier));  // Makes the choice a conditional move, since it cannot be predicted.
+    move_short((tag & 3) == kLiteral ? literal : earlier, out);
+    out += form.length;
+    return true;
+  }
+
   HWY_INLINE bool decode_window() {
-    std::uint8_t steps[kWindowBytes];
     const char* const window = in;
     const std::size_t size = std::min<std::size_t>(kWindowBytes, in_end - in);
-    measure_steps(window, size, steps);
+    const Steps steps(window, size);
     std::size_t position = 0;
     while (position < size) {
-      const char* element = window + position;
-      const auto tag = static_cast<std::uint8_t>(*element);
-      const ShortForm& form = kShortForms[tag];
-      const std::size_t offset = (load<std::uint16_t>(element + 1) & form.offset_mask) | form.offset_bits;
-      if (offset < form.length || offset > static_cast<std::size_t>(out - out_begin) || out >= out_end) [[unlikely]] {
-        in = element;
-        if (!decode_any_element()) return false;
-        position = in - window;
-        continue;
+      if (try_short_element(window + position)) [[likely]] {
+        const std::size_t second = steps.after_one(position);
+        if (second < size && try_short_element(window + second)) [[likely]] {
+          position = steps.after_two(position);
+          continue;
+        }
+        position = second;
+        if (position >= size) break;
       }
-      const char* literal = element + 1;
-      const char* earlier = out - offset;
-      asm("" : "+r"(literal), "+r"(earlier));  // Makes the choice a conditional move, since it cannot be predicted.
-      move_short((tag & 3) == kLiteral ? literal : earlier, out);
-      out += form.length;
-      position += steps[position];
+      in = window + position;
+      if (!decode_any_element()) return false;
+      position = in - window;
     }
     in = window + position;
     return true;
