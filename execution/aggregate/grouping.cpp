@@ -16,7 +16,8 @@ std::deque<LocalGrouping>& Grouping::reuse_workers(std::size_t count) {
 
 std::unique_ptr<Source> Grouping::finish() {
   constexpr std::size_t kMinParallelGroups = 8192;
-  if (plan_.codec().key_count() == 0 && workers_.empty()) workers_.emplace_back(plan_).become_direct();
+  // Without keys there is one group, even if no worker saw a row.
+  if (plan_.codec().key_count() == 0) reuse_workers(1).front().become_direct();
   std::vector<LocalGrouping*> others;
   std::vector<const DirectTable*> tables;
   std::size_t unflushed_groups = 0;
