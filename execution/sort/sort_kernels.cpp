@@ -30,7 +30,7 @@ void append_numbers(const T* __restrict values, std::size_t count, Int128 base, 
 
 void append_texts(const StringRef* __restrict values, std::size_t count, std::size_t first_bit, unsigned bit_count,
                   std::uint64_t* __restrict words) {
-  constexpr std::size_t kPrefetchRows = 32;
+  constexpr std::size_t kPrefetchRows = 64;
   const std::size_t first_byte = first_bit / 8;
   for (std::size_t i = 0; i < count; ++i) {
     __builtin_prefetch(values[std::min(i + kPrefetchRows, count - 1)].data() + std::min<std::size_t>(first_byte, 64));

@@ -19,6 +19,69 @@ void intersect_words(std::uint64_t* __restrict mask, const std::uint64_t* __rest
   for (std::size_t i = 0; i < word_count; ++i) mask[i] &= other[i];
 }
 
+// expand_block() writes the rows of up to this many words, and returns their end.
+constexpr std::size_t kBlockWords = 64;
+
+#if HWY_TARGET == HWY_AVX3
+
+using Rows = hn::Vec512<RowIndex>;
+constexpr hn::Full512<RowIndex> kRowsTag;
+
+HWY_INLINE RowIndex* store_selected(Rows candidates, __mmask16 selected, RowIndex* rows) {
+  // Merging, because the zeroing form has a false dependency on some processors.
+  _mm512_storeu_si512(rows, _mm512_mask_compress_epi32(candidates.raw, selected, candidates.raw));
+  return rows + std::popcount(unsigned{selected});
+}
+
+RowIndex* expand_dense_block(const std::uint64_t* words, std::size_t word_count, RowIndex first_row, RowIndex* rows) {
+  Rows candidates = hn::Iota(kRowsTag, 0) + hn::Set(kRowsTag, first_row);
+  for (std::size_t i = 0; i < word_count; ++i) {
+    const std::uint64_t word = words[i];
+    for (int shift = 0; shift < 64; shift += 16) {
+      rows = store_selected(candidates, static_cast<__mmask16>(word >> shift), rows);
+      candidates += hn::Set(kRowsTag, 16);
+    }
+  }
+  return rows;
+}
+
+// Lists the bytes that have any bit, each with its position above it, and then expands two of them at a time.
+// No branch depends on a bit.
+RowIndex* expand_sparse_block(const std::uint64_t* words, std::size_t word_count, RowIndex first_row, RowIndex* rows) {
+  RowIndex listed[kBlockWords * 8 + 16];
+  RowIndex* listed_end = listed;
+  Rows positions = hn::ShiftLeft<11>(hn::Iota(kRowsTag, 0));
+  for (std::size_t i = 0; i < word_count; i += 2) {
+    const __m128i bytes = _mm_maskz_loadu_epi64(i + 1 < word_count ? 3 : 1, words + i);
+    const Rows wide = {_mm512_maskz_cvtepu8_epi32(0xffff, bytes)};
+    listed_end = store_selected(wide | positions, _mm_test_epi8_mask(bytes, bytes), listed_end);
+    positions += hn::Set(kRowsTag, 16 << 11);
+  }
+  *listed_end = 0;
+
+  const Rows bit_numbers = hn::Iota(kRowsTag, 0) & hn::Set(kRowsTag, 7);
+  const Rows bits = hn::Set(kRowsTag, 1) << bit_numbers;
+  const Rows first_rows = bit_numbers + hn::Set(kRowsTag, first_row);
+  for (const RowIndex* next = listed; next < listed_end; next += 2) {
+    const Rows pair = {_mm512_mask_set1_epi32(hn::Set(kRowsTag, next[0]).raw, 0xff00, static_cast<int>(next[1]))};
+    rows = store_selected(hn::ShiftRight<8>(pair) + first_rows, hn::TestBit(pair, bits).raw, rows);
+  }
+  return rows;
+}
+
+RowIndex* expand_block(const std::uint64_t* words, std::size_t word_count, RowIndex first_row, RowIndex* rows) {
+  constexpr int kDenseBitsInThreeWords = 28;
+  std::uint64_t any = 0;
+  for (std::size_t i = 0; i < word_count; ++i) any |= words[i];
+  if (any == 0) return rows;
+  const int sampled =
+      std::popcount(words[0]) + std::popcount(words[word_count / 2]) + std::popcount(words[word_count - 1]);
+  return (sampled >= kDenseBitsInThreeWords ? expand_dense_block : expand_sparse_block)(words, word_count, first_row,
+                                                                                        rows);
+}
+
+#else
+
 // Writes kAlways rows whether or not the word has them, since a branch on each bit would be mispredicted.
 template <int kAlways>
 HWY_INLINE RowIndex* expand_sparse_word(std::uint64_t word, RowIndex first_row, RowIndex* rows) {
@@ -36,17 +99,6 @@ HWY_INLINE RowIndex* expand_sparse_word(std::uint64_t word, RowIndex first_row, 
 }
 
 HWY_INLINE RowIndex* expand_dense_word(std::uint64_t word, RowIndex first_row, RowIndex* rows) {
-#if HWY_TARGET == HWY_AVX3
-  const hn::Full512<RowIndex> d;
-  auto candidates = hn::Iota(d, 0) + hn::Set(d, first_row);
-  for (int shift = 0; shift < 64; shift += 16) {
-    const auto bits = static_cast<__mmask16>(word >> shift);
-    // Merging, because the zeroing form has a false dependency on some processors.
-    _mm512_storeu_si512(rows, _mm512_mask_compress_epi32(candidates.raw, bits, candidates.raw));
-    rows += std::popcount(bits);
-    candidates += hn::Set(d, 16);
-  }
-#else
   const hn::CappedTag<RowIndex, 8> d;
   const hn::Rebind<std::uint8_t, decltype(d)> d_bytes;
   auto first = hn::Set(d, first_row);
@@ -58,7 +110,6 @@ HWY_INLINE RowIndex* expand_dense_word(std::uint64_t word, RowIndex first_row, R
     rows += std::popcount(bits);
     first += hn::Set(d, 8);
   }
-#endif
   return rows;
 }
 
@@ -71,7 +122,7 @@ RowIndex* expand_block(const std::uint64_t* words, std::size_t word_count, RowIn
     bit_count += std::popcount(words[i]);
   }
   const std::size_t live_count = std::popcount(live);
-  constexpr std::size_t kDenseBitsPerWord = HWY_TARGET == HWY_AVX3 ? 3 : HWY_TARGET == HWY_SCALAR ? 64 : 6;
+  constexpr std::size_t kDenseBitsPerWord = HWY_TARGET == HWY_SCALAR ? 64 : 6;
   const bool dense = bit_count > live_count * kDenseBitsPerWord;
   const bool mostly_single = bit_count * 4 <= live_count * 5;
   for (; live != 0; live &= live - 1) {
@@ -84,12 +135,14 @@ RowIndex* expand_block(const std::uint64_t* words, std::size_t word_count, RowIn
   return rows;
 }
 
+#endif
+
 std::size_t expand_mask(const std::uint64_t* words, std::size_t row_count, RowIndex first_row, RowIndex* rows) {
   const std::size_t whole_words = row_count / 64;
   RowIndex* end = rows;
-  for (std::size_t i = 0; i < whole_words; i += 64) {
-    end = expand_block(words + i, std::min<std::size_t>(64, whole_words - i), first_row + static_cast<RowIndex>(i * 64),
-                       end);
+  for (std::size_t i = 0; i < whole_words; i += kBlockWords) {
+    end =
+        expand_block(words + i, std::min(kBlockWords, whole_words - i), first_row + static_cast<RowIndex>(i * 64), end);
   }
   if (row_count % 64 != 0) {
     const std::uint64_t last = word_of_rows(words, whole_words * 64, row_count);
