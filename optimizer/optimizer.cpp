@@ -45,6 +45,8 @@ constexpr Pass kPasses[] = {
     {"merge_aggregates", merge_aggregates},
     // Before the joins are ordered, so that estimates see the keys that matter.
     {"reduce_group_keys", reduce_group_keys},
+    // After pushdown, which may have made copies differ, and before the joins in them are ordered twice.
+    {"share_common_subplans", share_common_subplans},
     // Join order weighs the columns that each input carries.
     {kMandatory, prune_columns},
     {"join_order", order_joins},

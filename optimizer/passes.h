@@ -30,6 +30,7 @@ void push_filters(OptimizerContext& context);
 void reduce_group_keys(OptimizerContext& context);
 void relax_single_joins(OptimizerContext& context);
 void remove_unique_groupings(OptimizerContext& context);
+void share_common_subplans(OptimizerContext& context);
 void simplify_expressions(OptimizerContext& context);
 
 }  // namespace tiercel

@@ -12,9 +12,6 @@ bool contains_all(const ColumnSet& set, const ColumnList& columns) {
   return std::ranges::all_of(columns, [&](ColumnId column) { return set.contains(column); });
 }
 
-// 0.0 equals -0.0 and a month equals 30 days, yet functions tell them apart.
-bool equal_values_are_identical(const Type& type) { return type.is_integral() || type.is_string(); }
-
 }  // namespace
 
 Dependencies::Dependencies(PlanNode& node, ScanStatistics& statistics) : statistics_(statistics) { add(node); }
@@ -106,7 +103,7 @@ void Dependencies::add_conditions(const ExprList& conditions) {
 }
 
 void Dependencies::add_equality(const ExprPtr& one, const ExprPtr& other) {
-  if (!equal_values_are_identical(one->type) || is_volatile(*one) || is_volatile(*other)) return;
+  if (!equal_means_identical(one->type) || is_volatile(*one) || is_volatile(*other)) return;
   if (const auto column = key_column(one)) dependencies_.push_back({columns_of(other), {*column}});
   if (const auto column = key_column(other)) dependencies_.push_back({columns_of(one), {*column}});
 }

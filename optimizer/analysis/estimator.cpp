@@ -76,7 +76,8 @@ double Estimator::selectivity(const ExprPtr& condition) const {
       return share;
     case ExpressionKind::kOr:
       for (const ExprPtr& operand : arguments) share *= 1 - selectivity(operand);
-      return 1 - share;
+      // Much of an OR across tables has been applied already, through the conditions derived from it.
+      return std::max(1 - share, columns_of(condition).size() > 1 ? kUnknownSelectivity : 0);
     case ExpressionKind::kNot:
       return std::max(1 - selectivity(arguments[0]), kGuessedEquality);
     case ExpressionKind::kIsNull:

@@ -1,6 +1,7 @@
 #include "optimizer/analysis/filter_reach.h"
 
 #include <algorithm>
+#include <span>
 
 #include "common/system.h"
 #include "optimizer/support/joins.h"
@@ -16,9 +17,20 @@ class Reach {
 
   void descend(PlanNode& node) {
     check_stack_space();
+    const std::size_t first_target = targets.size();
+    visit(node);
+    for (FilterTarget& target : std::span(targets).subspan(first_target)) {
+      target.fewest_rows = std::min(target.fewest_rows, node.estimated_rows);
+    }
+  }
+
+  std::vector<FilterTarget> targets;
+
+ private:
+  void visit(PlanNode& node) {
     if (const auto* scan = node.as<Scan>()) {
       for (const ScanColumn& column : scan->columns) {
-        if (equal_.contains(column.column)) targets.push_back({&node, column.column, groupings_});
+        if (equal_.contains(column.column)) targets.push_back({&node, column.column, groupings_, node.estimated_rows});
       }
     } else if (const auto* project = node.as<Project>()) {
       follow(project->assignments);
@@ -37,9 +49,6 @@ class Reach {
     }
   }
 
-  std::vector<FilterTarget> targets;
-
- private:
   bool follow(ColumnId column, const ExprPtr& source) {
     const std::optional<ColumnId> source_column = equal_.contains(column) ? key_column(source) : std::nullopt;
     if (source_column) equal_.insert(*source_column);

@@ -12,6 +12,7 @@ struct FilterTarget {
   PlanNode* scan;
   ColumnId column;
   std::vector<PlanNode*> groupings;  // The aggregates between the scan and the top.
+  double fewest_rows;  // The least estimate of a node on the way, which bounds the column's values at the top.
 };
 
 // The scanned columns for which dropping the rows with some value drops only rows of `node` with that value in

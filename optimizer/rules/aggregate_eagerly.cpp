@@ -1,10 +1,11 @@
 // Aggregate(G, f(x))(X join Y)  =>  Aggregate(G, merge(p))(Aggregate(K, p := f(x))(X) join Y)
 //
-// K holds the columns of X that the join and G use. Rows of X that agree in K meet the same rows of Y and fall into the
+// K holds what the join and G use of X. Rows of X that agree in K meet the same rows of Y and fall into the
 // same groups, so they can be added up first. After Yan and Larson, "Eager Aggregation and Lazy Aggregation".
 // The arguments now run on rows that the join would have dropped, so they must not be able to fail.
 #include <algorithm>
 
+#include "optimizer/analysis/dependencies.h"
 #include "optimizer/passes.h"
 #include "optimizer/support/joins.h"
 
@@ -35,6 +36,8 @@ class EagerAggregation {
   EagerAggregation(PlanNode& aggregate_node, std::size_t input, OptimizerContext& context)
       : columns_(context.columns),
         estimator_(context.estimator),
+        statistics_(context.statistics),
+        input_(input),
         aggregate_(*aggregate_node.as<Aggregate>()),
         join_node_(*aggregate_node.inputs[0]),
         join_(*join_node_.as<Join>()),
@@ -56,6 +59,11 @@ class EagerAggregation {
     std::vector<Assignment> results;
     for (AggregateOutput& output : aggregate_.aggregates) {
       if (moves(output.call)) split_call(output, partial, results);
+    }
+    for (Assignment& group : aggregate_.groups) {
+      if (!is_computed_below(group.expression)) continue;
+      partial.groups.push_back(assign_new_column(columns_, group.expression));
+      group.expression = columns_.reference(partial.groups.back().column);
     }
     // The nodes above keep their column ids, so the key columns below get new ones.
     Renaming renaming;
@@ -86,32 +94,51 @@ class EagerAggregation {
     return !call.filter && (call.arguments.empty() || !strict_columns(call.arguments[0]).to_list().empty());
   }
 
+  // A function of the side's columns, such as the year of a date, makes fewer groups than the columns do.
+  bool is_computed_below(const ExprPtr& group) const {
+    return !is_extended_ && !is_column(group) && uses_only(group, side_columns_) && !is_pinned(group, columns_);
+  }
+
   bool choose_keys() {
     const auto add_key = [&](ColumnId column) {
       if (side_columns_.contains(column)) keys_.insert(column);
     };
     const auto add_keys = [&](const ExprPtr& e) { for_each_column(*substitute(e, unextended_), add_key); };
     for_each_expression(join_node_, [&](ExprPtr& expression) { add_keys(expression); });
-    for (const Assignment& group : aggregate_.groups) add_keys(group.expression);
+    for (const Assignment& group : aggregate_.groups) {
+      if (!is_computed_below(group.expression)) add_keys(group.expression);
+    }
     for (const auto& [column, call] : aggregate_.aggregates) {
       if (moves(call)) continue;
       if (!ignores_repeats(call) || call.filter) return false;
       std::ranges::for_each(call.arguments, add_keys);
     }
-    // Grouping would merge values that are only equal, such as 0.0 and -0.0.
     const ColumnList keys = keys_.to_list();
-    return !keys.empty() && std::ranges::all_of(keys, [&](ColumnId key) {
-      return columns_[key].type.is_integral() || columns_[key].type.is_string();
-    });
+    return !keys.empty() &&
+           std::ranges::all_of(keys, [&](ColumnId key) { return equal_means_identical(columns_[key].type); });
   }
 
   bool pays() {
     std::vector<Assignment> groups;
     for (const ColumnId key : keys_.to_list()) groups.push_back({key, columns_.reference(key)});
+    for (const Assignment& group : aggregate_.groups) {
+      if (is_computed_below(group.expression)) groups.push_back(group);
+    }
     const double rows = side_->estimated_rows;
     group_count_ = estimator_.group_count(groups, rows);
-    return rows >= kMinRows && group_count_ * kMinRowsPerGroup <= rows &&
-           join_node_.estimated_rows >= kMinJoinedShare * rows;
+    return rows >= kMinRows && join_node_.estimated_rows >= kMinJoinedShare * rows &&
+           (group_count_ * kMinRowsPerGroup <= rows || takes_over_the_grouping());
+  }
+
+  // Whether each partial group is a whole one. The grouping then only moves, to where the rows are narrower.
+  bool takes_over_the_grouping() const {
+    ColumnSet groups;
+    for (const Assignment& group : aggregate_.groups) {
+      if (is_column(group.expression)) groups.insert(group.expression->column);
+    }
+    const ColumnSet fixed = Dependencies(join_node_, statistics_).closure(groups);
+    return std::ranges::all_of(keys_.to_list(), [&](ColumnId key) { return fixed.contains(key); }) &&
+           matches_at_most_once(join_node_, 1 - input_, statistics_);
   }
 
   void split_call(AggregateOutput& output, Aggregate& partial, std::vector<Assignment>& results) {
@@ -136,6 +163,8 @@ class EagerAggregation {
 
   ColumnTable& columns_;
   Estimator& estimator_;
+  ScanStatistics& statistics_;
+  std::size_t input_;
   Aggregate& aggregate_;
   PlanNode& join_node_;
   Join& join_;

@@ -112,7 +112,7 @@ class FilterPlacer {
     const std::optional<ColumnId> column = key_column(key);
     if (!column || build.as<UnionAll>()) return count;
     for (const FilterTarget& equal : filter_targets(build, *column)) {
-      count = std::min(count, estimator_.of(equal.column).distinct);
+      count = std::min({count, equal.fewest_rows, estimator_.of(equal.column).distinct});
     }
     return count;
   }

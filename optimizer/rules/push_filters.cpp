@@ -124,12 +124,11 @@ class FilterPusher {
 
   void push_through_aggregate(PlanPtr& node, const ExprList& conditions) {
     const Aggregate& aggregate = *node->as<Aggregate>();
-    // A function could tell apart rows of one group, if their keys are 0.0 and -0.0, or a month and 30 days.
     ColumnSet results;
     ColumnSet inexact_keys;
     for (const AggregateOutput& output : aggregate.aggregates) results.insert(output.column);
     for (const auto& [column, key] : aggregate.groups) {
-      if (!key->type.is_integral() && !key->type.is_string()) inexact_keys.insert(column);
+      if (!equal_means_identical(key->type)) inexact_keys.insert(column);
     }
     const Substitution keys = substitution_of(aggregate.groups);
     const auto selects_whole_groups = [&](const ExprPtr& condition) {

@@ -28,10 +28,8 @@ void reduce_keys(Aggregate& aggregate, const Dependencies& dependencies) {
     ColumnSet others;
     for (std::size_t i = 0; i < groups.size(); ++i) {
       if (i == candidate || !groups[i].expression) continue;
-      // Keys that are merely equal, like 0.0 and -0.0, do not determine functions of them.
-      const Type& type = groups[i].expression->type;
       const auto column = key_column(groups[i].expression);
-      if (column && (type.is_integral() || type.is_string())) others.insert(*column);
+      if (column && equal_means_identical(groups[i].expression->type)) others.insert(*column);
     }
     ExprPtr& key = groups[candidate].expression;
     if (remaining == 1 || is_volatile(*key) || !uses_only(key, dependencies.closure(others))) continue;

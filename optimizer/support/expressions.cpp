@@ -35,8 +35,7 @@ bool is_boolean(const ExprPtr& expression, bool value) {
 ExprPtr make_boolean(bool value) { return make_constant(Value::boolean(value)); }
 
 bool is_pinned(const ExprPtr& expression, const ColumnTable& columns) {
-  return !expression->arguments.empty() ? is_volatile(*expression) || can_fail(*expression, columns)
-                                        : is_volatile(*expression);
+  return is_volatile(*expression) || can_fail(*expression, columns);
 }
 
 bool uses_any(const ExprPtr& expression, const ColumnSet& columns) {

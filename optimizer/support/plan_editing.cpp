@@ -108,13 +108,16 @@ void for_each_node(PlanPtr& root, FunctionRef<void(PlanPtr&)> visit) {
   visit(root);
 }
 
-void rename_used_columns(PlanNode& node, const Renaming& renaming) {
-  if (renaming.empty() || node.as<Values>()) return;
-  const auto rename_reference = [&](const ExprPtr& part) {
+ExprPtr renamed(const ExprPtr& expression, const Renaming& renaming) {
+  return transform(expression, [&](const ExprPtr& part) {
     const auto found = is_column(part) ? renaming.find(part->column) : renaming.end();
     return found == renaming.end() ? part : make_column(found->second, part->type);
-  };
-  for_each_expression(node, [&](ExprPtr& expression) { expression = transform(expression, rename_reference); });
+  });
+}
+
+void rename_used_columns(PlanNode& node, const Renaming& renaming) {
+  if (renaming.empty() || node.as<Values>()) return;
+  for_each_expression(node, [&](ExprPtr& expression) { expression = renamed(expression, renaming); });
   for_each_named_column(node, [&](ColumnId& column) { rename(column, renaming); });
 }
 

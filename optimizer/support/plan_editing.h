@@ -20,6 +20,7 @@ ColumnSet available_set(const PlanNode& node);
 void for_each_node(PlanPtr& root, FunctionRef<void(PlanPtr&)> visit);
 
 using Renaming = std::unordered_map<ColumnId, ColumnId>;
+ExprPtr renamed(const ExprPtr& expression, const Renaming& renaming);
 void rename_used_columns(PlanNode& node, const Renaming& renaming);
 // Renames definitions and uses in the whole tree.
 void rename_columns(PlanPtr& root, const Renaming& renaming);

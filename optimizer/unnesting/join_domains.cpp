@@ -10,6 +10,7 @@
 #include "common/system.h"
 #include "optimizer/passes.h"
 #include "optimizer/support/joins.h"
+#include "optimizer/support/sharing.h"
 #include "optimizer/unnesting/correlation.h"
 
 namespace tiercel {
@@ -23,19 +24,10 @@ class DomainJoiner {
       : correlation_(correlation), outer_(correlation.columns().to_list()), share_id_(share_id), columns_(columns) {}
 
   void unnest(PlanPtr& node) {
-    // The nodes above keep their column ids, so it is the shared definition that gets new ones.
-    PlanPtr definition = std::move(node->inputs[0]);
-    SharedScan rows{.id = share_id_, .name = kOuterRowsName};
-    for (const ColumnId column : available_columns(*definition)) {
-      rows.columns.push_back({column, copy_column(columns_, column)});
-      definitions_.emplace(column, rows.columns.back().definition);
-    }
-    rename_columns(definition, definitions_);
-    node->inputs[0] = make_plan(std::move(rows));
-
+    PlanPtr definition = detach_definition(node->inputs[0], share_id_, kOuterRowsName, columns_);
+    definitions_ = definitions_of(*node->inputs[0]->as<SharedScan>());
     Join& join = *node->as<Join>();
     equate(join, outer_, push(node->inputs[1]));
-    join.dependent = false;
     extract_keys(*node, columns_);
     node = make_plan(Share{share_id_}, std::move(definition), std::move(node));
   }
@@ -179,14 +171,6 @@ class DomainJoiner {
   Renaming definitions_;
   std::unordered_map<std::uint32_t, ColumnList> shared_domains_;
 };
-
-std::uint32_t first_free_share_id(PlanPtr& root) {
-  std::uint32_t id = 0;
-  for_each_node(root, [&](PlanPtr& node) {
-    if (const auto* share = node->as<Share>()) id = std::max(id, share->id + 1);
-  });
-  return id;
-}
 
 }  // namespace
 

@@ -23,6 +23,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"inline_projections", "Removes aliases, and moves the expressions below an aggregate into it."},
     {"merge_aggregates", "Computes equal aggregates once, and counts rows in place of values that are never NULL."},
     {"reduce_group_keys", "Leaves out of a grouping's key the columns that the others are proven to determine."},
+    {"share_common_subplans", "Computes once a grouping or a join that the query spells out more than once."},
     {"remove_unused_joins", "Removes a left join that adds neither rows nor columns that are used."},
     {"join_order", "Orders joins and chooses their build sides by estimated cost."},
     {"eager_aggregation", "Aggregates one side of a join before joining it."},
