@@ -26,10 +26,21 @@ tiercel_layer(optimizer optimizer)
 tiercel_layer(execution execution)
 tiercel_layer(api src/api)
 
+# ThreadSanitizer cannot see inside oneTBB, so the one file that uses it marks its hand-overs of work by hand.
+if(TIERCEL_SANITIZE MATCHES "thread")
+  set_source_files_properties(src/common/scheduler.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread
+                                                                  COMPILE_DEFINITIONS TIERCEL_ANNOTATE_HAND_OVERS)
+endif()
+
 include(cmake/Products.cmake)
 
 if(TIERCEL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
   add_subdirectory(gpu)
+endif()
+
+if(TIERCEL_BUILD_BENCHMARKS)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()

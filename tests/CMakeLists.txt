@@ -15,3 +15,20 @@ endforeach()
 target_link_libraries(formats_test PRIVATE PkgConfig::snappy)
 
 add_subdirectory(sql_runner)
+
+add_test(NAME exported_names COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/exported_names.sh $<TARGET_FILE:tiercel_shared>
+                                     ${PROJECT_SOURCE_DIR}/include/tiercel/tiercel.h)
+
+if(TIERCEL_BUILD_SHELL)
+  find_package(Python3 REQUIRED)
+  add_test(NAME shell COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/shell/shell_test.py)
+  set_tests_properties(shell PROPERTIES ENVIRONMENT TIERCEL_SHELL=$<TARGET_FILE:tiercel_shell>)
+endif()
+
+if(TIERCEL_SANITIZE MATCHES "thread")
+  add_executable(planted_race sanitizers/planted_race.cpp)
+  target_link_libraries(planted_race PRIVATE tiercel_common)
+  add_test(NAME planted_race COMMAND planted_race)
+  set_tests_properties(planted_race PROPERTIES PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race"
+                                               SKIP_REGULAR_EXPRESSION "needs two processors")
+endif()

@@ -17,10 +17,12 @@ namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
 constexpr int kMaxFileDepth = 32;
-constexpr std::string_view kHelp = R"(.headers on|off    print column names
+constexpr std::string_view kHelp = R"(.echo on|off       print each statement before it runs
+.headers on|off    print column names
 .help              show this list
 .maxrows N         leave out the middle of a table longer than N rows; -1 for no limit
 .mode NAME         print results as table, csv, json or markdown
+.print TEXT        print a line
 .quit              leave the shell (also .exit and Ctrl-D)
 .read FILE         run a script
 .timer on|off      print the time that each statement takes
@@ -143,6 +145,7 @@ void Session::feed(std::string_view line, std::string& pending) {
 void Session::run_statement(std::string_view sql) {
   if (sql.empty()) return;
   check_interrupt();
+  if (echo_) write_output(fmt::format("{};\n", trimmed(sql)));
   const auto start = std::chrono::steady_clock::now();
   const std::clock_t cpu_start = std::clock();
   Result result = connection_.query(trimmed(sql));
@@ -157,7 +160,9 @@ void Session::run_command(std::string_view line) {
   if (line.ends_with(';')) line.remove_suffix(1);
   const std::string_view command = line.substr(0, line.find_first_of(kSpaces));
   const std::string_view argument = unquoted(trimmed(line.substr(command.size())));
-  if (command == ".headers" || command == ".header") {
+  if (command == ".echo") {
+    echo_ = parse_switch(command, argument);
+  } else if (command == ".headers" || command == ".header") {
     print_options_.header = parse_switch(command, argument);
   } else if (command == ".help") {
     write_output(kHelp);
@@ -165,6 +170,8 @@ void Session::run_command(std::string_view line) {
     print_options_.max_table_rows = parse_row_limit(argument);
   } else if (command == ".mode") {
     print_options_.mode = mode_named(argument);
+  } else if (command == ".print") {
+    write_output(fmt::format("{}\n", argument));
   } else if (command == ".quit" || command == ".exit") {
     quit_ = true;
   } else if (command == ".read") {

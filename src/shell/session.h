@@ -31,6 +31,7 @@ class Session {
   Connection connection_;
   InterruptHandler interrupts_;
   PrintOptions print_options_;
+  bool echo_ = false;
   bool timer_ = false;
   bool quit_ = false;
   int file_depth_ = 0;

@@ -1,0 +1,69 @@
+"""One engine in a process of its own, so that its peak memory is its own."""
+
+from __future__ import annotations
+
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from engines import DuckDB, Engine, Tiercel, quoted
+
+
+@dataclass(frozen=True)
+class Entrant:
+    label: str
+    engine: str  # "duckdb" or "tiercel"
+    threads: int
+
+
+class _Worker:
+    """The state of a lane's process."""
+
+    engine: Engine
+    result: pa.Table = None
+
+    @classmethod
+    def load(cls, entrant: Entrant, tables: list[Path], scratch: Path) -> float:
+        start = time.perf_counter()
+        cls.engine = DuckDB(entrant.threads, scratch) if entrant.engine == "duckdb" else Tiercel(entrant.threads)
+        for path in tables:
+            cls.engine.query(f"CREATE TABLE {path.stem} AS FROM read_parquet({quoted(path)})")
+        cls.engine.finish_loading()
+        return time.perf_counter() - start
+
+    @classmethod
+    def run(cls, sql: str, large_result: bool) -> float:
+        cls.result = None  # Freeing the last result is not this run's cost.
+        start = time.perf_counter()
+        cls.result = cls.engine.query(sql, large_result)
+        return (time.perf_counter() - start) * 1000
+
+    @classmethod
+    def last_result(cls) -> pa.Table:
+        return cls.result
+
+    @staticmethod
+    def peak_megabytes() -> float:
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+class Lane:
+    def __init__(self, entrant: Entrant, tables: list[Path], scratch: Path) -> None:
+        self.label = entrant.label
+        self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        self.load_seconds = self._process.submit(_Worker.load, entrant, tables, scratch).result()
+
+    def milliseconds(self, sql: str, large_result: bool = False) -> float:
+        return self._process.submit(_Worker.run, sql, large_result).result()
+
+    def last_result(self) -> pa.Table:
+        return self._process.submit(_Worker.last_result).result()
+
+    def peak_megabytes(self) -> float:
+        return self._process.submit(_Worker.peak_megabytes).result()
+
+    def close(self) -> None:
+        self._process.shutdown()

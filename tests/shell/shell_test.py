@@ -1,0 +1,188 @@
+"""Drives the shell that $TIERCEL_SHELL names as a user would: by flags, pipes, files and a terminal."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import tempfile
+import termios
+import unittest
+from pathlib import Path
+
+SHELL = os.environ.get("TIERCEL_SHELL", "build/release/tiercel")
+TIMEOUT_SECONDS = 120
+AWKWARD_TEXT = 'a,"b"\n\\ | é\t'
+ENDLESS_QUERY = "SELECT sum(range % 7) FROM range(1000000000000);"
+
+GROUPING_AND_JOIN_SCRIPT = """
+CREATE TABLE sales AS SELECT range AS id, (range % 20)::INTEGER AS region, (range % 50000)::INTEGER AS user_id,
+    (random()*1000)::INTEGER AS amount FROM range(400000);
+CHECKPOINT;
+CREATE TABLE orders AS SELECT range AS id, range % 5000 AS customer_id, (random()*100)::INTEGER AS amount
+    FROM range(200000);
+CREATE TABLE customers AS SELECT range AS id, ('cust_' || range) AS name FROM range(5000);
+.timer on
+SELECT region, sum(amount) FROM sales GROUP BY region;
+SELECT user_id, sum(amount) FROM sales GROUP BY user_id;
+EXPLAIN SELECT region, sum(amount) FROM sales GROUP BY region;
+EXPLAIN SELECT o.id, c.name FROM orders o JOIN customers c ON o.customer_id = c.id;
+SET threads = 1;
+EXPLAIN ANALYZE SELECT count(*) FROM orders o JOIN customers c ON o.customer_id = c.id;
+"""
+
+
+def run(*arguments: str, script: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [SHELL, *arguments], input=script, capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS, check=False
+    )
+
+
+def output(*arguments: str, script: str = "") -> str:
+    process = run(*arguments, script=script)
+    assert process.returncode == 0, process.stderr
+    return process.stdout
+
+
+class Printing(unittest.TestCase):
+    def test_a_table_lines_up_wide_and_control_characters(self) -> None:
+        self.assertEqual(
+            output("-c", "FROM (VALUES ('日本語です', 1), ('e\u0301\x1b', NULL)) t(word, n)").splitlines(),
+            [
+                "┌────────────┬─────────┐",
+                "│ word       │       n │",
+                "│ VARCHAR    │ INTEGER │",
+                "├────────────┼─────────┤",
+                "│ 日本語です │       1 │",
+                "│ e\u0301\\x1B      │    NULL │",
+                "└────────────┴─────────┘",
+                "2 rows",
+            ],
+        )
+
+    def test_a_long_table_keeps_its_first_and_last_rows(self) -> None:
+        for count in (5, 6, 2049, 1_000_001):
+            lines = output("-noheader", "-c", ".maxrows 4", "-c", f"FROM range({count})").splitlines()
+            self.assertEqual([line.strip("│ ") for line in lines[1:6]], ["0", "1", "·", f"{count - 2}", f"{count - 1}"])
+            self.assertEqual(lines[-1], f"{count} rows (4 shown)")
+
+    def test_csv_reads_back(self) -> None:
+        text = output("-csv", "-c", f"""SELECT '{AWKWARD_TEXT}' AS "x,y", '' AS e, NULL AS n""")
+        self.assertEqual(list(csv.reader(io.StringIO(text))), [["x,y", "e", "n"], [AWKWARD_TEXT, "", ""]])
+        self.assertTrue(text.endswith(',"",\n'))
+
+    def test_json_reads_back(self) -> None:
+        sql = f"SELECT '{AWKWARD_TEXT}' s, -0.5::DECIMAL(2,2) d, '-inf'::DOUBLE f, true b, NULL n FROM range(2)"
+        row = {"s": AWKWARD_TEXT, "d": -0.5, "f": "-inf", "b": True, "n": None}
+        self.assertEqual(json.loads(output("-json", "-c", sql)), [row, row])
+        self.assertEqual(json.loads(output("-json", "-c", "FROM range(0)")), [])
+
+    def test_markdown_escapes_bars(self) -> None:
+        self.assertEqual(
+            output("-markdown", "-c", "SELECT 'a|b' AS s, 10 AS n"), "| s    |  n |\n|------|---:|\n| a\\|b | 10 |\n"
+        )
+
+    def test_a_full_disk_is_an_error(self) -> None:
+        with open("/dev/full", "w") as full:
+            process = subprocess.run([SHELL, "-c", "SELECT 1"], stdout=full, stderr=subprocess.DEVNULL, check=False)
+        self.assertEqual(process.returncode, 1)
+
+
+class Scripts(unittest.TestCase):
+    def test_groupings_joins_and_their_plans(self) -> None:
+        text = output(script=GROUPING_AND_JOIN_SCRIPT)
+        for expected in ("20 rows", "50000 rows (40 shown)", "HASH_GROUP_BY", "Groups", "Aggregates", "HASH_JOIN"):
+            self.assertIn(expected, text)
+        self.assertEqual(text.count("Build Side: customers"), 2)
+        self.assertEqual(text.count("Probe Side: orders"), 2)
+        self.assertEqual(text.count("Run Time"), 6)
+
+    def test_statements_span_lines_and_share_them(self) -> None:
+        script = "\ufeff-- a comment;\n.mode csv\n.headers off\nSELECT 'a;\n.quit'; SELECT\n.5 + 1;\nSELECT 3"
+        self.assertEqual(output(script=script), '"a;\n.quit"\n1.5\n3\n')
+
+    def test_files_nest_and_quit_ends_them_all(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            inner, outer = Path(folder, "an inner.sql"), Path(folder, "outer.sql")
+            inner.write_text("SELECT 1;\r\n.quit\r\n")
+            outer.write_text(f".read '{inner}'\nSELECT 2;")
+            self.assertEqual(output("-csv", "-noheader", "-f", str(outer), "-c", "SELECT 3"), "1\n")
+            inner.write_text(f".read '{inner}'")
+            self.assertIn("nested more than", run("-f", str(inner)).stderr)
+
+    def test_a_script_stops_at_its_first_error(self) -> None:
+        process = run("-csv", "-noheader", script="SELECT 1;\nSELECT missing;\nSELECT 2;")
+        self.assertEqual((process.returncode, process.stdout), (1, "1\n"))
+        self.assertIn("^^^^^^^", process.stderr)
+
+    def test_mistakes_are_named(self) -> None:
+        for arguments, expected in (
+            (["-c", ".nonsense"], "no command"),
+            (["-c", ".mode xml"], "xml"),
+            (["-c", ".timer maybe"], "on or off"),
+            (["-c", "SELECT 'open"], "syntax"),
+            (["-f", "missing.sql"], "missing.sql"),
+            (["-f", "."], "cannot read"),
+            (["sales.db"], "database files are not supported"),
+            (["-readonly"], "read-only"),
+            (["-nonsense"], "usage"),
+        ):
+            process = run(*arguments)
+            self.assertGreater(process.returncode, 0)
+            self.assertIn(expected, process.stderr)
+
+
+class Terminal(unittest.TestCase):
+    def setUp(self) -> None:
+        self.terminal, far_end = pty.openpty()
+        self.addCleanup(os.close, self.terminal)
+        termios.tcsetwinsize(self.terminal, (24, 100))
+        environment = os.environ | {"TERM": "dumb", "LC_ALL": "C.UTF-8"}
+        # In a session of its own, because libedit passes a signal on to its whole process group.
+        self.shell = subprocess.Popen(
+            [SHELL], stdin=far_end, stdout=far_end, stderr=far_end, env=environment, start_new_session=True
+        )
+        self.addCleanup(self.shell.wait)
+        self.addCleanup(self.shell.kill)
+        os.close(far_end)
+        self.read_until("tiercel> ")
+
+    def read_until(self, text: str, interrupting: bool = False) -> str:
+        """A Ctrl-C that comes too early rightly does nothing, so `interrupting` repeats it."""
+        seen = b""
+        for _ in range(TIMEOUT_SECONDS * 10):
+            while select.select([self.terminal], [], [], 0.1)[0]:
+                seen += os.read(self.terminal, 4096)
+            if text.encode() in seen:
+                return seen.decode()
+            if interrupting:
+                self.shell.send_signal(signal.SIGINT)
+        self.fail(f"no {text!r} in {seen!r}")
+
+    def enter(self, line: str, until: str) -> str:
+        os.write(self.terminal, f"{line}\n".encode())
+        return self.read_until(until)
+
+    def test_it_goes_on_after_errors_and_ctrl_c(self) -> None:
+        self.enter("SELECT missing;", until="unknown_column")
+        self.enter(f"SELECT 111 * 3; {ENDLESS_QUERY}", until="333")
+        self.read_until("interrupted", interrupting=True)
+        self.enter("SELECT 'abandoned", until="..> ")
+        self.read_until("tiercel> ", interrupting=True)
+        self.enter("SELECT 111 * 7;", until="777")
+        os.write(self.terminal, b".quit\n")
+        self.assertEqual(self.shell.wait(TIMEOUT_SECONDS), 0)
+
+    def test_a_table_is_cut_to_the_width(self) -> None:
+        rows = [line for line in self.enter("SELECT repeat('x', 500) AS s;", until="┘").splitlines() if "│" in line]
+        self.assertEqual([len(row) for row in rows], [100, 100, 100])
+        self.assertIn("x…", rows[-1])
+
+
+if __name__ == "__main__":
+    unittest.main()
