@@ -115,33 +115,47 @@ struct Moment {
   std::int64_t time;
 
   std::int64_t part(DatePart part) const { return core::date_part(part, days, time); }
-  double seconds() const { return static_cast<double>(Int128{days} * core::kMicrosPerDay + time) / 1e6; }
+  double seconds() const { return core::to_float<double>(Int128{days} * core::kMicrosPerDay + time) / 1e6; }
 };
 
-std::optional<Moment> to_moment(const Type& type, std::int64_t value) {
+inline std::optional<Moment> to_moment(const Type& type, std::int64_t value) {
   if (type == kDate) return core::is_finite_date(value) ? std::optional(Moment{value, 0}) : std::nullopt;
   if (!core::is_finite_timestamp(value)) return std::nullopt;
   return Moment{core::floor_divide(value, core::kMicrosPerDay), core::time_of_day(value)};
 }
 
-Vector extract_part(DatePart part, const Call& call) {
+// The argument as flat days in 32 bits, if they are all near ones.
+std::optional<Vector> near_days(const Call& call) {
+  const bool is_date = call.site.arguments[0].type == kDate;
+  const Int128 unit = is_date ? 1 : core::kMicrosPerDay;
+  const IntegerRange limits = {core::kFirstNearDay * unit,
+                               std::min<Int128>(core::kLastNearDay * unit, core::kInfiniteTimestamp - 1)};
+  if (!argument_within(call, 0, limits)) return std::nullopt;
+  if (is_date) return argument_in_lane(call, 0, Lane::kInt32);
+  return map_rows<std::int64_t>(call, [](std::int64_t micros) {
+    return static_cast<std::int32_t>(core::floor_divide(micros, core::kMicrosPerDay));
+  });
+}
+
+template <DatePart kPart>
+Vector extract_part(const Call& call) {
   const Type type = call.site.arguments[0].type;
   if (type == kInterval) {
-    if (part == DatePart::kEpoch) return map_rows<Interval>(call, [](Interval x) { return core::interval_seconds(x); });
-    return map_rows<Interval>(call, [part](Interval x) { return core::interval_part(part, x); });
+    if (kPart == DatePart::kEpoch)
+      return map_rows<Interval>(call, [](Interval x) { return core::interval_seconds(x); });
+    return map_rows<Interval>(call, [](Interval x) { return core::interval_part(kPart, x); });
   }
-  if (type == kDate && part >= DatePart::kYear && part <= DatePart::kDay &&
-      argument_within(call, 0, {core::kFirstNearDay, core::kLastNearDay})) {
-    return extract_from_near_days(part, argument_in_lane(call, 0, Lane::kInt32), call.row_count, call.arena);
+  if (kPart >= DatePart::kYear && kPart <= DatePart::kDay) {
+    if (const auto days = near_days(call)) return extract_from_near_days(kPart, *days, call.row_count, call.arena);
   }
-  const auto of_moments = [&](auto compute) {
-    return map_rows<std::int64_t>(call, [=](std::int64_t value) {
-      const std::optional<Moment> moment = to_moment(type, value);
-      return moment ? std::optional(compute(*moment)) : std::nullopt;
-    });
-  };
-  if (part == DatePart::kEpoch) return of_moments([](Moment moment) { return moment.seconds(); });
-  return of_moments([part](Moment moment) { return moment.part(part); });
+  return map_rows<std::int64_t>(call, [type](std::int64_t value) {
+    const std::optional<Moment> moment = to_moment(type, value);
+    if constexpr (kPart == DatePart::kEpoch) {
+      return moment ? std::optional(moment->seconds()) : std::nullopt;
+    } else {
+      return moment ? std::optional(moment->part(kPart)) : std::nullopt;
+    }
+  });
 }
 
 void analyze_part(DatePart part, CallSite& site) {
@@ -169,7 +183,7 @@ void register_part(FunctionRegistry& registry) {
   add_for_types(overloads, kTypes,
                 {.parameters = {kAnyType},
                  .result = kPart == DatePart::kEpoch ? kDouble : kBigInt,
-                 .kernel = [](const Call& call) { return extract_part(kPart, call); },
+                 .kernel = extract_part<kPart>,
                  .analyze = [](CallSite& site) { analyze_part(kPart, site); },
                  .core = "date_part"});
   TIERCEL_CHECK(all_parts()[kIndex].part == kPart);
@@ -236,7 +250,11 @@ void analyze_truncation(CallSite& site) {
 std::vector<ScalarFunction> date_trunc_overloads() {
   return {{.parameters = {kVarchar, kTimestamp},
            .result = kTimestamp,
-           .kernel = [](const Call& call) { return map_named_parts<std::int64_t>(call, core::truncate_timestamp); },
+           .kernel =
+               [](const Call& call) {
+                 return map_named_parts<std::int64_t>(
+                     call, [](DatePart part, std::int64_t x) { return core::truncate_timestamp(part, x); });
+               },
            .analyze = analyze_truncation,
            .core = "truncate_timestamp",
            .can_fail = true},

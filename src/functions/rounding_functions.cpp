@@ -29,24 +29,30 @@ template <Rounding kRounding>
 Vector round_exact_rows(const Call& call) {
   const Type from = call.site.arguments[0].type;
   const Type to = call.site.type;
-  if (call.arguments.size() == 1) {
-    return map_rows<Int128>(call, [factor = core::power_of_ten(from.scale())](Int128 x) {
-      return core::divide_rounding(x, factor, kRounding);
-    });
+  const IntegerRange places = call.arguments.size() == 1 ? IntegerRange{0, 0} : bound_argument(call, 1);
+  // With a constant number of places that is not negative, the change of scale is all there is to do.
+  if (places.min == places.max && places.min >= 0) {
+    const Int128 factor = core::power_of_ten(from.scale() - to.scale());
+    const auto divide = [&]<typename T>(T divisor) {
+      return map_rows<T>(call, [divisor](T x) { return core::divide_rounding(x, divisor, kRounding); });
+    };
+    return call.arguments[0].lane == Lane::kInt128 || factor > INT64_MAX ? divide(factor)
+                                                                         : divide(static_cast<std::int64_t>(factor));
   }
   return map_rows<Int128, std::int32_t>(
-      call, [=](Int128 x, std::int32_t places) { return round_exactly(x, from, to, places, kRounding); });
+      call, [=](Int128 x, std::int32_t count) { return round_exactly(x, from, to, count, kRounding); });
 }
 
-double round_double(double x, Rounding rounding) {
-  if (rounding == Rounding::kHalfAwayFromZero) return std::round(x);
+inline double round_double(double x, Rounding rounding) {
+  constexpr double kJustBelowHalf = 0.49999999999999994;  // Adding a whole half would round this number itself up.
+  if (rounding == Rounding::kHalfAwayFromZero) return std::trunc(x + std::copysign(kJustBelowHalf, x));
   return rounding == Rounding::kTowardsZero ? std::trunc(x)
          : rounding == Rounding::kDown      ? std::floor(x)
                                             : std::ceil(x);
 }
 
-double round_double(double x, std::int32_t places, Rounding rounding) {
-  const double factor = std::pow(10.0, std::fabs(static_cast<double>(places)));
+// `factor` is ten to the magnitude of `places`.
+inline double round_double(double x, std::int32_t places, double factor, Rounding rounding) {
   const double result =
       places < 0 ? round_double(x / factor, rounding) * factor : round_double(x * factor, rounding) / factor;
   if (std::isfinite(result)) return result;
@@ -58,8 +64,12 @@ Vector round_float_rows(const Call& call) {
   if (call.arguments.size() == 1) {
     return map_rows<Float>(call, [](Float x) { return static_cast<Float>(round_double(x, kRounding)); });
   }
-  return map_rows<Float, std::int32_t>(
-      call, [](Float x, std::int32_t places) { return static_cast<Float>(round_double(x, places, kRounding)); });
+  std::int32_t last_places = 0;
+  double factor = 1;
+  return map_rows<Float, std::int32_t>(call, [&](Float x, std::int32_t places) {
+    if (std::exchange(last_places, places) != places) factor = std::pow(10.0, std::fabs(static_cast<double>(places)));
+    return static_cast<Float>(round_double(x, places, factor, kRounding));
+  });
 }
 
 void bind_decimal_places(Binding& binding) {

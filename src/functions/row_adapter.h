@@ -107,13 +107,10 @@ struct Unwrapped<core::Checked<T>> : std::type_identity<T> {};
 template <typename Compute>
 Vector compute_rows(const Call& call, Compute compute) {
   detail::RowWriter<typename detail::Unwrapped<decltype(compute(0))>::type> writer(call);
-  for (std::size_t first = 0; first < call.row_count; first += 64) {
-    std::uint64_t word = call.active != nullptr ? call.active[first / 64] : ~std::uint64_t{0};
-    if (call.row_count - first < 64) word &= (std::uint64_t{1} << (call.row_count - first)) - 1;
-    for (; word != 0; word &= word - 1) {
-      const std::size_t row = first + static_cast<std::size_t>(std::countr_zero(word));
-      writer.write(row, compute(row));
-    }
+  if (call.active != nullptr) {
+    for_each_set_bit(call.active, call.row_count, [&](std::size_t row) { writer.write(row, compute(row)); });
+  } else {
+    for (std::size_t row = 0, count = call.row_count; row < count; ++row) writer.write(row, compute(row));
   }
   return writer.finish();
 }

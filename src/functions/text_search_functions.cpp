@@ -17,14 +17,21 @@ bool like(Text text, Text pattern, Text escape) {
   std::size_t next = 0;
   std::size_t retry_at = 0;
   std::size_t retry_next = Text::npos;
+  // Where what follows the % could next match.
+  const auto first_candidate = [&](std::size_t from) {
+    const char wanted = pattern[retry_next];
+    const bool is_literal = wanted != '%' && wanted != '_' && !escape.starts_with(wanted);
+    return is_literal ? std::min(text.find(wanted, from), text.size()) : from;
+  };
   while (at < text.size()) {
     if (next < pattern.size()) {
       const bool escaped = !escape.empty() && pattern[next] == escape.front();
       const char wanted = pattern[next + (escaped ? 1 : 0)];
       next += escaped ? 2 : 1;
       if (!escaped && wanted == '%') {
-        retry_at = at;
+        if (next == pattern.size()) return true;
         retry_next = next;
+        at = retry_at = first_candidate(at);
         continue;
       }
       if (!escaped && wanted == '_') {
@@ -34,7 +41,7 @@ bool like(Text text, Text pattern, Text escape) {
       if (wanted == text[at++]) continue;
     }
     if (retry_next == Text::npos) return false;
-    at = retry_at = skip_characters(text, retry_at, 1);
+    at = retry_at = first_candidate(skip_characters(text, retry_at, 1));
     next = retry_next;
   }
   return next == pattern.size() || (escape != "%" && pattern.find_first_not_of('%', next) == Text::npos);
@@ -74,6 +81,10 @@ Vector ilike(const Call& call) {
     return map_rows<Text, Text>(call, [&](Text text, Text pattern) { return like(lower(text), lower(pattern), ""); });
   }
   const Text pattern = lower(call.arguments[1].values<StringRef>()->view());
+  if (const std::optional<TextPattern> simple =
+          call.site.use_fast_paths ? TextPattern::from_like(pattern) : std::nullopt) {
+    return map_rows<Text>(call, [&](Text text) { return simple->matches(lower(text)); });
+  }
   return map_rows<Text>(call, [&](Text text) { return like(lower(text), pattern, ""); });
 }
 

@@ -12,6 +12,21 @@ namespace {
 constexpr std::int32_t kReplacementCharacter = 0xfffd;
 constexpr std::uint64_t kHighBits = 0x8080808080808080;
 
+constexpr std::size_t kWordBytes = 8;
+
+std::uint64_t load_word(const char* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, kWordBytes);
+  return word;
+}
+
+// Flips the case of the 26 letters from `first` in each byte of a word of ASCII.
+std::uint64_t flip_letters(std::uint64_t word, char first) {
+  constexpr std::uint64_t kOnes = kHighBits >> 7;
+  const std::uint64_t from_first = word + kOnes * static_cast<std::uint64_t>(0x80 - first);
+  return word ^ (from_first & ~(word + kOnes * static_cast<std::uint64_t>(0x80 - first - 26)) & kHighBits) >> 2;
+}
+
 std::size_t encode(std::int32_t code_point, char* out) {
   return static_cast<std::size_t>(utf8proc_encode_char(code_point, reinterpret_cast<utf8proc_uint8_t*>(out)));
 }
@@ -28,14 +43,18 @@ void for_each_changed(std::string_view text, LetterCase letter_case, Visit visit
 }  // namespace
 
 std::size_t count_characters(std::string_view text) {
+  const auto continuations = [](std::uint64_t word) {
+    return static_cast<std::size_t>(std::popcount(word & ~(word << 1) & kHighBits));
+  };
+  if (text.size() < kWordBytes)
+    return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation_byte));
   std::size_t count = text.size();
   std::size_t offset = 0;
-  for (std::uint64_t word = 0; offset + sizeof(word) <= text.size(); offset += sizeof(word)) {
-    std::memcpy(&word, text.data() + offset, sizeof(word));
-    count -= static_cast<std::size_t>(std::popcount(word & ~(word << 1) & kHighBits));
-  }
-  for (; offset < text.size(); ++offset) count -= is_continuation_byte(text[offset]) ? 1 : 0;
-  return count;
+  for (; offset + kWordBytes < text.size(); offset += kWordBytes)
+    count -= continuations(load_word(text.data() + offset));
+  // The last word overlaps the one before it.
+  return count -
+         continuations(load_word(text.data() + text.size() - kWordBytes) >> 8 * (offset + kWordBytes - text.size()));
 }
 
 std::int32_t first_code_point(std::string_view text) {
@@ -58,12 +77,22 @@ bool is_space_separator(std::int32_t code_point) {
 std::string_view change_case(std::string_view text, LetterCase letter_case, Arena& arena) {
   char* out = arena.allocate_text(text.size());
   const char first = letter_case == LetterCase::kLower ? 'A' : 'a';
-  int all_bits = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    all_bits |= text[i];
-    out[i] = static_cast<char>(text[i] ^ (static_cast<unsigned char>(text[i] - first) < 26 ? 0x20 : 0));
+  std::uint64_t all_bits = 0;
+  if (text.size() < kWordBytes) {
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      all_bits |= static_cast<unsigned char>(text[i]);
+      out[i] = static_cast<char>(flip_letters(static_cast<unsigned char>(text[i]), first));
+    }
+  } else {
+    for (std::size_t next = 0; next < text.size(); next += kWordBytes) {
+      const std::size_t offset = std::min(next, text.size() - kWordBytes);
+      const std::uint64_t word = load_word(text.data() + offset);
+      const std::uint64_t flipped = flip_letters(word, first);
+      std::memcpy(out + offset, &flipped, kWordBytes);
+      all_bits |= word;
+    }
   }
-  if ((all_bits & 0x80) == 0) return {out, text.size()};
+  if ((all_bits & kHighBits) == 0) return {out, text.size()};
 
   // The other case of a character may take more bytes.
   std::size_t size = 0;

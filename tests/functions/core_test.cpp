@@ -76,6 +76,7 @@ TEST(Cores, NearDaysAgreeWithTheFullCalendar) {
       const CivilDate near = civil_from_near_days(days);
       const CivilDate full = civil_from_days(days);
       ASSERT_TRUE(near.year == full.year && near.month == full.month && near.day == full.day) << days;
+      ASSERT_EQ(from_civil(near), days);
     }
   }
 }

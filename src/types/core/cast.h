@@ -25,6 +25,12 @@ constexpr Checked<Int128> float_to_decimal(double value, double factor) {
   return whole_to_integer(round_half_away_from_zero(value * factor));
 }
 
+// The processor converts 64 bits itself, and leaves 128 to a library.
+template <typename Float>
+constexpr Float to_float(Int128 value) {
+  return value == static_cast<Int64>(value) ? static_cast<Float>(static_cast<Int64>(value)) : static_cast<Float>(value);
+}
+
 // Integers up to this magnitude are exact in Float.
 template <typename Float>
 inline constexpr Int64 kExactIntegers = Int64{1} << (sizeof(Float) == 4 ? 24 : 53);
@@ -32,10 +38,10 @@ inline constexpr Int64 kExactIntegers = Int64{1} << (sizeof(Float) == 4 ? 24 : 5
 template <typename Float>
 constexpr Float decimal_to_float(Int128 value, Int128 factor) {
   if (factor == 1 || magnitude(value) <= kExactIntegers<Float>) {
-    return static_cast<Float>(value) / static_cast<Float>(factor);
+    return to_float<Float>(value) / to_float<Float>(factor);
   }
   // Converting the two parts separately keeps a whole number whole.
-  return static_cast<Float>(value / factor) + static_cast<Float>(value % factor) / static_cast<Float>(factor);
+  return to_float<Float>(value / factor) + to_float<Float>(value % factor) / to_float<Float>(factor);
 }
 
 constexpr Checked<float> double_to_float(double value) {

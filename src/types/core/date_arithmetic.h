@@ -2,8 +2,8 @@
 #pragma once
 
 #include "types/core/arithmetic.h"
-#include "types/core/calendar.h"
 #include "types/core/cast.h"
+#include "types/core/near_calendar.h"
 
 namespace tiercel::core {
 
@@ -31,7 +31,7 @@ constexpr Checked<Int32> make_date(Int64 year, Int64 month, Int64 day) {
   if (year != static_cast<Int32>(year) || month < 1 || month > 12) return failure<Int32>();
   CivilDate date = {static_cast<Int32>(year), static_cast<Int32>(month), 1};
   if (day < 1 || day > days_in_month(date.year, date.month)) return failure<Int32>();
-  return finite_date(days_from_civil(date) + day - 1);
+  return finite_date(from_civil(date) + day - 1);
 }
 
 constexpr Checked<Int64> date_to_timestamp(Int32 days) {
@@ -55,12 +55,12 @@ constexpr Checked<Int32> add_days(Int32 date, Int64 days) {
 // A day past the end of the new month becomes its last.
 constexpr Int64 add_months(Int64 days, Int64 months) {
   if (months == 0) return days;
-  const CivilDate date = civil_from_days(days);
+  const CivilDate date = to_civil(days);
   const Int64 index = Int64{date.year} * 12 + date.month - 1 + months;
   const auto year = static_cast<Int32>(floor_divide(index, 12));
   const auto month = static_cast<Int32>(index - Int64{year} * 12 + 1);
-  const Int32 last_day = days_in_month(year, month);
-  return days_from_civil({year, month, date.day < last_day ? date.day : last_day});
+  const Int32 last_day = date.day <= 28 ? date.day : days_in_month(year, month);
+  return from_civil({year, month, date.day < last_day ? date.day : last_day});
 }
 
 // `sign` is 1 or -1.

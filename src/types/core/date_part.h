@@ -30,28 +30,10 @@ enum class DatePart : unsigned char {
 inline constexpr Int64 kMicrosPerMinute = 60 * kMicrosPerSecond;
 inline constexpr Int64 kMicrosPerHour = 60 * kMicrosPerMinute;
 
-// The days on which civil_from_near_days() is right: from March of the year 0, for over two million years.
-inline constexpr Int32 kFirstNearDay = -719'468;
-inline constexpr Int32 kLastNearDay = 1'000'000'000;
-
-// civil_from_days() in 32 bits and without branches, so that loops over it vectorize.
-constexpr CivilDate civil_from_near_days(Int32 days) {
-  const UInt32 quarter_days = (static_cast<UInt32>(days) - static_cast<UInt32>(kFirstNearDay)) * 4 + 3;
-  const UInt32 century = quarter_days / 146'097;
-  const UInt32 within_century = (quarter_days - century * 146'097) | 3;
-  const UInt32 year = within_century / 1461;
-  const UInt32 day_since_march = (within_century - year * 1461) / 4;
-  const UInt32 months_since_march = (day_since_march * 535 + 332) >> 14;
-  const UInt32 next_year = day_since_march >= 306 ? 1 : 0;
-  return {static_cast<Int32>(century * 100 + year + next_year),
-          static_cast<Int32>(months_since_march + 3 - 12 * next_year),
-          static_cast<Int32>(day_since_march - ((months_since_march * 979 + 16) >> 5) + 1)};
-}
-
 // Monday is 1 and Sunday is 7.
 constexpr Int64 iso_day_of_week(Int64 days) { return days + 3 - floor_divide(days + 3, 7) * 7 + 1; }
 
-constexpr Int64 day_of_year(Int64 days) { return days - days_from_civil({civil_from_days(days).year, 1, 1}) + 1; }
+constexpr Int64 day_of_year(Int64 days) { return days - from_civil({to_civil(days).year, 1, 1}) + 1; }
 
 // An ISO week belongs to the year of its Thursday.
 constexpr Int64 thursday_of_week(Int64 days) { return days + 4 - iso_day_of_week(days); }
@@ -74,7 +56,9 @@ constexpr Int64 time_part(DatePart part, Int64 micros) {
 // Any part but kEpoch. `time` counts microseconds from midnight.
 constexpr Int64 date_part(DatePart part, Int64 days, Int64 time) {
   if (part >= DatePart::kHour) return time_part(part, time);
-  const CivilDate date = civil_from_days(days);
+  if (part == DatePart::kDayOfWeek) return iso_day_of_week(days) % 7;
+  if (part == DatePart::kIsoDayOfWeek) return iso_day_of_week(days);
+  const CivilDate date = to_civil(days);
   const auto era_of = [&](Int32 years) { return date.year > 0 ? (date.year - 1) / years + 1 : date.year / years - 1; };
   switch (part) {
     case DatePart::kMillennium:
@@ -91,16 +75,12 @@ constexpr Int64 date_part(DatePart part, Int64 days, Int64 time) {
       return date.month;
     case DatePart::kDay:
       return date.day;
-    case DatePart::kDayOfWeek:
-      return iso_day_of_week(days) % 7;
     case DatePart::kDayOfYear:
       return day_of_year(days);
-    case DatePart::kIsoDayOfWeek:
-      return iso_day_of_week(days);
     case DatePart::kWeek:
       return (day_of_year(thursday_of_week(days)) + 6) / 7;
     default:
-      return civil_from_days(thursday_of_week(days)).year;
+      return to_civil(thursday_of_week(days)).year;
   }
 }
 
@@ -134,10 +114,11 @@ constexpr double interval_seconds(Interval interval) {
 
 constexpr Int64 truncate_days(DatePart part, Int64 days) {
   if (part <= DatePart::kMonth) {
-    const CivilDate date = civil_from_days(days);
+    const CivilDate date = to_civil(days);
     const Int32 months = months_in(part);
-    if (months < 12) return days_from_civil({date.year, (date.month - 1) / months * months + 1, 1});
-    return days_from_civil({date.year / (months / 12) * (months / 12), 1, 1});
+    if (months == 1) return days - date.day + 1;
+    if (months < 12) return from_civil({date.year, (date.month - 1) / months * months + 1, 1});
+    return from_civil({date.year / (months / 12) * (months / 12), 1, 1});
   }
   if (part == DatePart::kIsoYear) days -= (date_part(DatePart::kWeek, days, 0) - 1) * 7;
   return part == DatePart::kWeek || part == DatePart::kIsoYear ? days - iso_day_of_week(days) + 1 : days;
