@@ -93,7 +93,8 @@ std::vector<Conjunct> ExpressionBinder::bind_conjuncts(const syntax::Expression&
     ExprPtr bound = with_position(operand.span, [&] { return as_condition(bind(operand)); });
     conjuncts.push_back({std::move(bound), take_subqueries()});
   };
-  if (!condition.as<syntax::And>()) {
+  // After grouping, the AND as a whole may be a group.
+  if (!condition.as<syntax::And>() || clause_.after_grouping) {
     add(condition);
   } else {
     for (const syntax::ExpressionPtr& operand : condition.arguments) add(*operand);

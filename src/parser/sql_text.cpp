@@ -238,7 +238,6 @@ std::string text_of(const Node& node) {
 }  // namespace
 
 std::string to_sql(const Expression& expression) { return text_of(expression); }
-std::string to_sql(const Query& query) { return text_of(query); }
 std::string to_sql(const Path& path) { return text_of(path); }
 
 }  // namespace tiercel::syntax

@@ -8,7 +8,6 @@
 namespace tiercel::syntax {
 
 std::string to_sql(const Expression& expression);
-std::string to_sql(const Query& query);
 std::string to_sql(const Path& path);
 
 }  // namespace tiercel::syntax
