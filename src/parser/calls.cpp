@@ -122,11 +122,8 @@ ExpressionPtr parse_call(Parser& parser, Name name, ExpressionPtr receiver, std:
   ExpressionList arguments;
   if (receiver) arguments.push_back(std::move(receiver));
   parse_arguments(parser, call, arguments);
-  if (function == "count" && !call.distinct &&
-      (arguments.empty() || (arguments.size() == 1 && is_bare_star(*arguments[0])))) {
-    function = "count_star";
-    arguments.clear();
-  }
+  if (!call.distinct && !call.chained && arguments.size() == 1 && is_bare_star(*arguments[0])) arguments.clear();
+  if (function == "count" && !call.distinct && arguments.empty()) function = "count_star";
 
   if (parser.is("within") && parser.is("group", 1)) parser.refuse("WITHIN GROUP");
   if (parser.accept({"filter", "("})) {
