@@ -28,7 +28,8 @@ class ConditionBuilder {
     const bool pinned = is_volatile(*condition) || can_fail(*condition, context_.columns);
     std::vector<ScanColumn> columns = columns_of(*condition);
     if (!pinned && use_column_filters_ && columns.size() == 1 && try_add_filter(condition, columns[0])) return;
-    conditions_.push_back({.expression = condition, .columns = std::move(columns), .pinned = pinned});
+    (pinned ? pinned_ : conditions_)
+        .push_back({.expression = condition, .columns = std::move(columns), .pinned = pinned});
   }
 
   void add(const JoinFilter& join_filter, ColumnId id) {
@@ -37,7 +38,7 @@ class ConditionBuilder {
   }
 
   std::vector<ScanCondition> finish() {
-    std::ranges::stable_partition(conditions_, [](const ScanCondition& condition) { return !condition.pinned; });
+    conditions_.insert(conditions_.end(), pinned_.begin(), pinned_.end());
     return std::move(conditions_);
   }
 
@@ -111,6 +112,7 @@ class ConditionBuilder {
   bool use_column_filters_;
   bool use_dictionaries_;
   std::vector<ScanCondition> conditions_;
+  std::vector<ScanCondition> pinned_;
 };
 
 }  // namespace

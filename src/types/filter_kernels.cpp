@@ -186,7 +186,9 @@ class BitmapTest {
 
   void operator()(const uint32_t* keys, size_t word_count, uint64_t* verdicts) const {
     size_t word = 0;
-    while (word < word_count && test_in_windows(keys + word * 64, verdicts[word])) ++word;
+    if (spans_few_words(keys)) {
+      while (word < word_count && test_in_windows(keys + word * 64, verdicts[word])) ++word;
+    }
     if (word < word_count) test_scattered(keys + word * 64, word_count - word, verdicts + word);
   }
 
@@ -199,6 +201,11 @@ class BitmapTest {
     const Tag d;
     const auto ones = hn::IfThenZeroElse(hn::Gt(keys, hn::Set(d, last_)), hn::Set(d, 1));
     return lane_bits(d, hn::Ne(hn::And(bit_to_bottom(words, keys), ones), hn::Zero(d)));
+  }
+
+  // A glance at the first vector of keys, which spares scattered ones the attempt below.
+  HWY_INLINE bool spans_few_words(const uint32_t* keys) const {
+    return last_window_ == 0 || keys[kWindowWords - 1] - keys[0] < kWindowWords * 32;
   }
 
   // Where the bitmap is small or the keys are clustered, one register of it serves a whole vector of keys.
