@@ -24,7 +24,7 @@ class BoundFilter {
     fill_mask(tied_, row_count);
   }
 
-  const std::uint64_t* before() const { return before_; }
+  std::uint64_t* before() const { return before_; }
 
   // Both vectors are in one layout, and `bound` has one row. Returns whether any row still ties.
   bool apply(const SortColumn& key, const Vector& values, const Vector& bound) {
@@ -70,8 +70,12 @@ class TopRows {
 
   void offer(const Batch& batch, std::int64_t morsel) {
     scratch_.reset();
-    const std::uint64_t* mask = bound_.empty() ? nullptr : rows_before_bound(batch);
-    if (mask != nullptr && count_set_bits(mask, batch.row_count) == 0) return;
+    std::uint64_t* mask = bound_.empty() ? nullptr : rows_before_bound(batch);
+    if (mask != nullptr) {
+      const std::size_t selected_count = count_set_bits(mask, batch.row_count);
+      if (selected_count == 0) return;
+      if (selected_count / 2 > wanted_rows_) drop_rows_beaten_by_tail(batch, mask);
+    }
     offered_.row_count = batch.row_count;
     offered_.columns.clear();
     for (const std::size_t position : shape_.input_positions) offered_.columns.push_back(batch.columns[position]);
@@ -94,14 +98,32 @@ class TopRows {
   static constexpr std::size_t kMinRowsToPrune = 128;
 
   // A row that ties with the bound arrived after it, and so loses.
-  const std::uint64_t* rows_before_bound(const Batch& batch) {
+  std::uint64_t* rows_before_bound(const Batch& batch) {
     BoundFilter filter(batch.row_count, scratch_);
     for (const SortColumn& key : std::span(shape_.keys).first(shape_.keys.size() - 1)) {
-      const Vector& column = batch.columns[shape_.input_positions[key.position]];
-      const Vector values = to_layout(column, batch.row_count, shape_.layouts[key.position], scratch_);
-      if (!filter.apply(key, values, bound_[key.position])) break;
+      if (!filter.apply(key, key_values(batch, key), bound_[key.position])) break;
     }
     return filter.before();
+  }
+
+  // When the input runs against the order, as for the latest rows of a log, every row beats the bound. The last rows of
+  // the batch are then a far better one.
+  void drop_rows_beaten_by_tail(const Batch& batch, std::uint64_t* mask) {
+    const SortColumn& key = shape_.keys[0];
+    const Vector values = key_values(batch, key).codes();
+    if (!is_integer_lane(values.lane) || values.validity != nullptr) return;
+    const IntegerRange tail =
+        measure_range(slice(values, batch.row_count - wanted_rows_, wanted_rows_, scratch_), wanted_rows_);
+    const Int128 worst = key.descending ? tail.min : tail.max;
+    auto* beaten = scratch_.allocate<std::uint64_t>(mask_words(batch.row_count));
+    select_beyond_bound(values, batch.row_count, to_lane(flat_vector(&worst), 1, values.lane, scratch_).data,
+                        !key.descending, beaten, scratch_);
+    for (std::size_t i = 0; i < mask_words(batch.row_count); ++i) mask[i] &= ~beaten[i];
+  }
+
+  Vector key_values(const Batch& batch, const SortColumn& key) {
+    const Vector& column = batch.columns[shape_.input_positions[key.position]];
+    return to_layout(column, batch.row_count, shape_.layouts[key.position], scratch_);
   }
 
   void keep(const Batch& batch) {
