@@ -2,26 +2,19 @@
 
 #include "execution/aggregate/key_kernels.h"
 #include "functions/aggregate/reduce_kernels.h"
+#include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
 
-// Of the candidate rows, keeps those whose key equals their group's in one column and adds the others to `mismatches`.
-template <typename T>
-std::size_t keep_equal(const T* keys, const T* group_keys, const RowIndex* groups, RowIndex* candidates,
-                       std::size_t candidate_count, RowIndex* mismatches, std::size_t& mismatch_count) {
-  std::size_t kept = 0;
-  std::size_t rejected = mismatch_count;
-  for (std::size_t i = 0; i < candidate_count; ++i) {
-    const RowIndex row = candidates[i];
-    const std::size_t equal = keys[row] == group_keys[groups[row]] ? 1 : 0;
-    candidates[kept] = row;
-    mismatches[rejected] = row;
-    kept += equal;
-    rejected += 1 - equal;
-  }
-  mismatch_count = rejected;
-  return kept;
+// The listed rows whose flag is 1.
+std::span<const RowIndex> flagged(std::span<const RowIndex> rows, const std::int8_t* flags, Arena& scratch) {
+  auto* mask = scratch.allocate<std::uint64_t>(mask_words(rows.size()));
+  bytes_to_mask(flags, rows.size(), mask);
+  const std::size_t count = count_set_bits(mask, rows.size());
+  if (count == 0 || count == rows.size()) return rows.first(count);
+  const Vector list{.data = rows.data(), .lane = Lane::kInt32};
+  return {compress(list, mask, rows.size(), count, scratch).values<RowIndex>(), count};
 }
 
 }  // namespace
@@ -47,25 +40,19 @@ RowIndex* GroupTable::find_or_add(const Vector* keys, std::size_t count, Arena& 
   reserve_slots(size_ + count, scratch);
   const std::size_t size_before = size_;
   const auto slot_mask = static_cast<RowIndex>(slots_.size() - 1);
-  Probe probe{.keys = keys,
-              .slots = scratch.allocate<RowIndex>(count),
-              .groups = scratch.allocate<RowIndex>(count),
-              .pending = scratch.allocate<RowIndex>(count),
-              .pending_count = count,
-              .candidates = scratch.allocate<RowIndex>(count)};
+  const Probe probe{keys, scratch.allocate<RowIndex>(count), scratch.allocate<RowIndex>(count), scratch};
   hashes_to_slots(codec_.hash(keys, count, scratch), count, slot_mask, probe.slots);
+  auto* all_rows = scratch.allocate<RowIndex>(count);
+  fill_sequence(0, 1, count, all_rows);
 
+  Rows pending(all_rows, count);
   if (mostly_found_) {
     look_at_slots(probe, count);
-  } else {
-    fill_sequence(0, 1, count, probe.pending);
+    pending = mismatches(probe, pending);
   }
-  while (probe.pending_count != 0) {
-    claim_slots(probe);
-    for (std::size_t i = 0; i < probe.pending_count; ++i) {
-      RowIndex& slot = probe.slots[probe.pending[i]];
-      slot = (slot + 1) & slot_mask;
-    }
+  while (!pending.empty()) {
+    pending = mismatches(probe, claim_slots(probe, pending));
+    for (const RowIndex row : pending) probe.slots[row] = (probe.slots[row] + 1) & slot_mask;
   }
 
   indexed_ = size_;
@@ -74,66 +61,62 @@ RowIndex* GroupTable::find_or_add(const Vector* keys, std::size_t count, Arena& 
   return probe.groups;
 }
 
-// A round that writes nothing to the table. An empty slot leads to group 0, whose key then differs or is right.
-void GroupTable::look_at_slots(Probe& probe, std::size_t count) const {
+// An empty slot leads to group 0, whose key then differs or is right.
+void GroupTable::look_at_slots(const Probe& probe, std::size_t count) const {
   const RowIndex* slots = slots_.data();
-  const auto* keys = probe.keys[0].values<std::int64_t>();
-  const std::int64_t* group_keys = words_[0].data();
   const RowIndex* row_slots = probe.slots;
   RowIndex* groups = probe.groups;
-  RowIndex* pending = probe.pending;
+#pragma GCC unroll 4
   for (std::size_t row = 0; row < count; ++row) groups[row] = std::max<RowIndex>(slots[row_slots[row]], 1) - 1;
-  std::size_t mismatch_count = 0;
-  if (codec_.column_count() == 1) {
-    for (std::size_t row = 0; row < count; ++row) {
-      pending[mismatch_count] = static_cast<RowIndex>(row);
-      mismatch_count += keys[row] != group_keys[groups[row]] ? 1 : 0;
-    }
-    probe.pending_count = mismatch_count;
-  } else {
-    fill_sequence(0, 1, count, probe.candidates);
-    keep_mismatches(probe, count);
-  }
 }
 
-// A round in which each pending row takes its slot if that is empty, and otherwise meets the group that has it.
-void GroupTable::claim_slots(Probe& probe) {
+GroupTable::Rows GroupTable::claim_slots(const Probe& probe, Rows rows) {
   RowIndex* slots = slots_.data();
-  const auto [keys, row_slots, groups, pending, pending_count, candidates] = probe;
-  const auto first_entry = static_cast<RowIndex>(size_ + 1);
-  RowIndex added = 0;
-  std::size_t candidate_count = 0;
-  for (std::size_t i = 0; i < pending_count; ++i) {
-    const RowIndex row = pending[i];
-    const RowIndex found = slots[row_slots[row]];
-    const RowIndex is_empty = found == 0 ? 1 : 0;
-    const RowIndex entry = found | ((first_entry + added) & -is_empty);
-    slots[row_slots[row]] = entry;
+  const RowIndex* row_slots = probe.slots;
+  RowIndex* groups = probe.groups;
+  auto* is_new = probe.scratch.allocate<std::int8_t>(rows.size());
+  auto* is_taken = probe.scratch.allocate<std::int8_t>(rows.size());
+  auto next_entry = static_cast<RowIndex>(size_ + 1);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const RowIndex row = rows[i];
+    RowIndex& slot = slots[row_slots[row]];
+    const RowIndex is_empty = slot == 0 ? 1 : 0;
+    const RowIndex entry = slot | (next_entry & -is_empty);
+    slot = entry;
     groups[row] = entry - 1;
-    pending[added] = row;
-    candidates[candidate_count] = row;
-    added += is_empty;
-    candidate_count += 1 - is_empty;
+    next_entry += is_empty;
+    is_new[i] = static_cast<std::int8_t>(is_empty);
+    is_taken[i] = static_cast<std::int8_t>(1 - is_empty);
   }
-  add_keys(keys, pending, added);
-  keep_mismatches(probe, candidate_count);
+  const Rows added = flagged(rows, is_new, probe.scratch);
+  add_keys(probe.keys, added.data(), added.size());
+  return flagged(rows, is_taken, probe.scratch);
 }
 
-// Makes pending those of the candidates whose key is not their group's.
-void GroupTable::keep_mismatches(Probe& probe, std::size_t candidate_count) const {
-  probe.pending_count = 0;
-  const Vector* keys = probe.keys;
+GroupTable::Rows GroupTable::mismatches(const Probe& probe, Rows rows) const {
+  if (rows.empty()) return rows;
+  auto* differs = probe.scratch.allocate_zeroed<std::int8_t>(rows.size());
+  const RowIndex* groups = probe.groups;
+  const Vector* column = probe.keys;
   for (const GroupArray<std::int64_t>& words : words_) {
-    candidate_count = keep_equal((keys++)->values<std::int64_t>(), words.data(), probe.groups, probe.candidates,
-                                 candidate_count, probe.pending, probe.pending_count);
+    const auto* keys = (column++)->values<std::int64_t>();
+    const std::int64_t* group_keys = words.data();
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      differs[i] = static_cast<std::int8_t>(differs[i] | (keys[rows[i]] != group_keys[groups[rows[i]]] ? 1 : 0));
+    }
   }
   for (const GroupArray<StringRef>& texts : texts_) {
-    for (std::size_t i = 0; i < candidate_count; ++i) {
-      __builtin_prefetch(reinterpret_cast<const void*>(texts.data()[probe.groups[probe.candidates[i]]].tail_word()));
+    const auto* keys = (column++)->values<StringRef>();
+    const StringRef* group_keys = texts.data();
+    for (const RowIndex row : rows) {
+      __builtin_prefetch(reinterpret_cast<const void*>(group_keys[groups[row]].tail_word()));
     }
-    candidate_count = keep_equal((keys++)->values<StringRef>(), texts.data(), probe.groups, probe.candidates,
-                                 candidate_count, probe.pending, probe.pending_count);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (differs[i] == 0 && keys[rows[i]] != group_keys[groups[rows[i]]]) differs[i] = 1;
+    }
   }
+  return flagged(rows, differs, probe.scratch);
 }
 
 void GroupTable::append(const Vector* keys, std::size_t count) {

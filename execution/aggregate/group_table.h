@@ -2,6 +2,7 @@
 //
 // The index is open addressing with linear probing, and a slot holds only a group's number. A batch is looked up in
 // rounds of short loops without branches, so that the cache misses of its rows overlap and none is mispredicted.
+// No loop stores to an address that depends on such a miss, since later loads may have to wait for that address.
 #pragma once
 
 #include "execution/aggregate/group_states.h"
@@ -29,14 +30,14 @@ class GroupTable {
   void read(std::size_t first_group, std::size_t count, Batch& groups, Arena& scratch) const;
 
  private:
-  // The rows of a batch whose group is not yet known.
+  using Rows = std::span<const RowIndex>;
+
+  // The lookup of one batch.
   struct Probe {
     const Vector* keys;
     RowIndex* slots;   // For each row, the slot to try next.
-    RowIndex* groups;  // For each row, the group in that slot.
-    RowIndex* pending;
-    std::size_t pending_count;
-    RowIndex* candidates;  // The rows that have met a group, and are yet to be compared with it.
+    RowIndex* groups;  // For each row, the group that it last met.
+    Arena& scratch;
   };
 
   void reserve_slots(std::size_t group_count, Arena& scratch);
@@ -44,9 +45,12 @@ class GroupTable {
   void read_keys(std::size_t first_group, Vector* keys) const;
   void add_keys(const Vector* keys, const RowIndex* rows, std::size_t count);
 
-  void look_at_slots(Probe& probe, std::size_t count) const;
-  void claim_slots(Probe& probe);
-  void keep_mismatches(Probe& probe, std::size_t candidate_count) const;
+  // Each row meets the group in its slot, and nothing is written to the table.
+  void look_at_slots(const Probe& probe, std::size_t count) const;
+  // Each row takes its slot for a new group if that is empty. Returns the others, which have met the group there.
+  Rows claim_slots(const Probe& probe, Rows rows);
+  // The rows whose key is not that of the group that they met.
+  Rows mismatches(const Probe& probe, Rows rows) const;
 
   const KeyCodec& codec_;
   std::size_t state_count_;

@@ -67,9 +67,15 @@ void LocalGrouping::end_morsel(Arena& scratch) {
 }
 
 GroupedRows LocalGrouping::place(const Vector* keys, std::size_t count, Arena& scratch) {
-  if (mode_ != Mode::kHashing && plan_.follows_runs()) {
-    if (const std::optional<GroupedRows> runs = append_runs(keys[0], count, scratch)) return *runs;
-    mode_ = Mode::kHashing;
+  if (plan_.follows_runs()) {
+    auto* last_rows = scratch.allocate<std::uint64_t>(mask_words(count));
+    const auto* words = keys[0].values<std::int64_t>();
+    const bool ascending = mark_run_ends(words, count, last_rows) && words[0] >= last_word_;
+    last_word_ = words[count - 1];
+    if (mode_ == Mode::kAscending && !ascending) mode_ = Mode::kHashing;
+    if (mode_ != Mode::kHashing || 2 * count_set_bits(last_rows, count) <= count) {
+      return place_runs(keys[0], last_rows, count, scratch);
+    }
   }
   if (mode_ == Mode::kBypassing) {
     table_.append(keys, count);
@@ -79,19 +85,20 @@ GroupedRows LocalGrouping::place(const Vector* keys, std::size_t count, Arena& s
   return table_.states().scatter(groups, count, table_.size());
 }
 
-// Nothing if the words were to ascend and do not.
-std::optional<GroupedRows> LocalGrouping::append_runs(const Vector& word, std::size_t count, Arena& scratch) {
-  const auto* words = word.values<std::int64_t>();
-  auto* last_rows = scratch.allocate<std::uint64_t>(mask_words(count));
-  const bool ascending = mark_run_ends(words, count, last_rows) && words[0] >= last_word_;
-  if (mode_ == Mode::kAscending && !ascending) return std::nullopt;
-  last_word_ = words[count - 1];
-
+// Finds or appends a group once for each run of equal words.
+GroupedRows LocalGrouping::place_runs(const Vector& word, const std::uint64_t* last_rows, std::size_t count,
+                                      Arena& scratch) {
   auto* run_ends = scratch.allocate<RowIndex>(count);
   const std::size_t run_count = mask_to_rows(last_rows, count, 1, run_ends);
-  const std::size_t continued = table_.size() != 0 && table_.last_word() == words[0] ? 1 : 0;
   const Vector run_words = run_count == count ? word : compress(word, last_rows, count, run_count, scratch);
-  const Vector new_words = flat_vector(run_words.values<std::int64_t>() + continued);
+  if (mode_ == Mode::kHashing) {
+    const Vector run_groups{.data = table_.find_or_add(&run_words, run_count, scratch), .lane = Lane::kInt32};
+    const RowIndex* runs = GroupedRows::runs(count, 0, run_ends, run_count).groups(scratch);
+    return table_.states().scatter(gather(run_groups, runs, count, scratch).values<RowIndex>(), count, table_.size());
+  }
+  const auto* words = run_words.values<std::int64_t>();
+  const std::size_t continued = table_.size() != 0 && table_.last_word() == words[0] ? 1 : 0;
+  const Vector new_words = flat_vector(words + continued);
   table_.append(&new_words, run_count - continued);
   return GroupedRows::runs(count, table_.size() - run_count, run_ends, run_count);
 }

@@ -40,7 +40,7 @@ class LocalGrouping {
 
   void choose_first_mode();
   GroupedRows place(const Vector* keys, std::size_t count, Arena& scratch);
-  std::optional<GroupedRows> append_runs(const Vector& word, std::size_t count, Arena& scratch);
+  GroupedRows place_runs(const Vector& word, const std::uint64_t* last_rows, std::size_t count, Arena& scratch);
   void adapt(std::size_t row_count, Arena& scratch);
   void flush_table(bool partition, Arena& scratch);
 
