@@ -25,9 +25,9 @@ if(TIERCEL_BUILD_SHELL)
   set_tests_properties(shell PROPERTIES ENVIRONMENT TIERCEL_SHELL=$<TARGET_FILE:tiercel_shell>)
 endif()
 
+add_executable(planted_race sanitizers/planted_race.cpp)
+target_link_libraries(planted_race PRIVATE tiercel_common)
 if(TIERCEL_SANITIZE MATCHES "thread")
-  add_executable(planted_race sanitizers/planted_race.cpp)
-  target_link_libraries(planted_race PRIVATE tiercel_common)
   add_test(NAME planted_race COMMAND planted_race)
   set_tests_properties(planted_race PROPERTIES PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race"
                                                SKIP_REGULAR_EXPRESSION "needs two processors")

@@ -8,12 +8,12 @@
 namespace tiercel {
 namespace {
 
-constexpr std::size_t kRowCount = 4096 * kBatchRows;
+constexpr std::size_t kInputRows = 4096 * kBatchRows;
 
 enum class Keys : std::uint8_t { kDense, kSparse, kAscending };
 
 std::int64_t key_of(std::size_t row, Keys kind, std::uint64_t group_count) {
-  if (kind == Keys::kAscending) return static_cast<std::int64_t>(row * group_count / kRowCount);
+  if (kind == Keys::kAscending) return static_cast<std::int64_t>(row * group_count / kInputRows);
   const std::uint64_t group = core::hash_word(row) % group_count;
   return static_cast<std::int64_t>(kind == Keys::kDense ? group : core::hash_word(group));
 }
@@ -37,15 +37,15 @@ void group_and_sum(benchmark::State& state, Keys kind) {
   QueryContext context{columns, memory, scheduler, {}, interrupted};
 
   Arena data(memory);
-  auto* keys = data.allocate<std::int64_t>(kRowCount);
-  auto* values = data.allocate<std::int16_t>(kRowCount);
-  for (std::size_t row = 0; row < kRowCount; ++row) {
+  auto* keys = data.allocate<std::int64_t>(kInputRows);
+  auto* values = data.allocate<std::int16_t>(kInputRows);
+  for (std::size_t row = 0; row < kInputRows; ++row) {
     keys[row] = key_of(row, kind, static_cast<std::uint64_t>(group_count));
     values[row] = static_cast<std::int16_t>(row % 1000);
   }
 
   const IntegerRange key_range = kind == Keys::kDense ? IntegerRange{0, group_count - 1} : lane_range(Lane::kInt64);
-  GroupingPlan plan({{TypeId::kBigInt, {.range = key_range, .nullable = false}}}, kRowCount,
+  GroupingPlan plan({{TypeId::kBigInt, {.range = key_range, .nullable = false}}}, kInputRows,
                     static_cast<double>(group_count), context);
   plan.add_accumulator({.kind = &kRowCount});
   plan.add_accumulator({.kind = &kIntegerSum,
@@ -57,14 +57,14 @@ void group_and_sum(benchmark::State& state, Keys kind) {
   for ([[maybe_unused]] auto iteration : state) {
     Grouping grouping(plan);
     LocalGrouping& worker = grouping.add_worker();
-    for (std::size_t first = 0; first < kRowCount; first += kBatchRows) {
+    for (std::size_t first = 0; first < kInputRows; first += kBatchRows) {
       scratch.reset();
       batch.columns = {flat_vector(keys + first), flat_vector(values + first)};
       worker.add_rows(0, batch, scratch);
     }
     drain(grouping);
   }
-  state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(kRowCount));
+  state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(kInputRows));
 }
 
 void group_counts(benchmark::internal::Benchmark* benchmark) {

@@ -20,11 +20,11 @@ from suites import CACHE, load_suite, suite_names
 
 ENDS_IN_ORDER_BY = re.compile(r"order\s+by[^()]*$", re.IGNORECASE)
 LARGE_RESULT_ROWS = 10_000
-# Added to both sides of a ratio, so that one query that takes no time cannot carry the mean.
+# Added to both sides of a ratio between two engines, so that one query that takes no time cannot carry the mean.
 FLOOR_MILLISECONDS = 1.0
 
 
-def run_heat(name: str, sql: str, baseline: Lane, subject: Lane, runs: int) -> float | None:
+def run_heat(name: str, sql: str, baseline: Lane, subject: Lane, runs: int, floor: float) -> float | None:
     """Prints a line, and returns the ratio of the fastest warm runs; None after an error or a wrong answer."""
     try:
         baseline.milliseconds(sql)
@@ -39,7 +39,7 @@ def run_heat(name: str, sql: str, baseline: Lane, subject: Lane, runs: int) -> f
         print(f"{name:20} FAILED: {problem}", flush=True)
         return None
     theirs, ours = (min(times) for times in zip(*turns, strict=True))
-    ratio: float = (theirs + FLOOR_MILLISECONDS) / (ours + FLOOR_MILLISECONDS)
+    ratio: float = (theirs + floor) / (ours + floor)
     print(f"{name:20}{theirs:12.2f}{ours:12.2f}{ratio:9.2f}x{first:12.2f}", flush=True)
     return ratio
 
@@ -47,6 +47,7 @@ def run_heat(name: str, sql: str, baseline: Lane, subject: Lane, runs: int) -> f
 def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options: argparse.Namespace) -> bool:
     suite = load_suite(suite_name, options.scale)
     queries = {name: sql for name, sql in suite.queries.items() if re.search(only, name)}
+    floor = FLOOR_MILLISECONDS if entrants[0].engine != entrants[1].engine else 0.0
     with (
         tempfile.TemporaryDirectory(dir=CACHE) as scratch,
         closing(Lane(entrants[0], suite.tables, Path(scratch))) as baseline,
@@ -54,7 +55,7 @@ def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options:
     ):
         print(f"\n{suite_name} at scale {options.scale:g}")
         print(f"{'warm ms':20}{baseline.label:>12}{subject.label:>12}{'ratio':>10}{'first run':>12}")
-        heats = [run_heat(name, sql, baseline, subject, options.runs) for name, sql in queries.items()]
+        heats = [run_heat(name, sql, baseline, subject, options.runs, floor) for name, sql in queries.items()]
         print(f"{'load, s':20}{baseline.load_seconds:12.2f}{subject.load_seconds:12.2f}")
         print(f"{'peak, MB':20}{baseline.peak_megabytes():12.0f}{subject.peak_megabytes():12.0f}")
     ratios = [ratio for ratio in heats if ratio is not None]

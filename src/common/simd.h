@@ -23,6 +23,8 @@
 #include <vector>
 
 #if defined(__x86_64__)
+// Without this, Clang and GCC from 12.3 expect the baseline to be HWY_EMU128.
+#define HWY_BROKEN_EMU128 1
 #define HWY_BASELINE_TARGETS HWY_SCALAR
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL)
 #define TIERCEL_SIMD_DISPATCH(kernel)                                         \
