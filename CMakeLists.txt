@@ -12,7 +12,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may include only the layers before it.
-tiercel_layer(common src/common LIBRARIES TBB::tbb PkgConfig::hwy)
+tiercel_layer(common src/common LIBRARIES TBB::tbb)
 tiercel_layer(types src/types LIBRARIES FastFloat::fast_float)
 tiercel_layer(parser src/parser)
 tiercel_layer(functions src/functions LIBRARIES PkgConfig::utf8proc)

@@ -3,7 +3,7 @@
 add_library(tiercel_base INTERFACE)
 target_include_directories(tiercel_base INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}
                                                   ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(tiercel_base SYSTEM INTERFACE ${TIERCEL_XXHASH_INCLUDE_DIR})
+target_include_directories(tiercel_base SYSTEM INTERFACE ${TIERCEL_XXHASH_INCLUDE_DIR} ${TIERCEL_HIGHWAY_INCLUDE_DIR})
 target_link_libraries(tiercel_base INTERFACE fmt::fmt Threads::Threads)
 set(TIERCEL_LAYERS "")
 set(TIERCEL_LAYER_LIBRARIES "")

@@ -85,6 +85,7 @@ void ResultStreamer::produce(Worker& worker, MakeBuilder make_builder) {
       if (worker.batch_count++ == 0 && batch->row_count <= kMaxScrapRows) {
         worker.scrap.scrap_memory = std::make_unique<Arena>(context_.memory);
         worker.scrap.scrap = copy_batch(*batch, *worker.scrap.scrap_memory);
+        for (Vector& column : worker.scrap.scrap.columns) column.stable = false;  // The copy is freed once it is read.
         worker.scrap.size_bytes = worker.scrap.scrap_memory->reserved_bytes();
         continue;
       }

@@ -33,7 +33,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::ColumnPosition& position, Synt
                 scope_.size());
   }
   const ScopeColumn& column = scope_.columns()[position.number - 1];
- return reference_input(column.qualified, column.name, expression.span);
+  return reference_input(column.qualified, column.name, expression.span);
 }
 
 ExprPtr ExpressionBinder::bind_item(std::size_t position) {

@@ -71,7 +71,8 @@ void Grouping::check_grouped(const Expression& expression) const {
   auto [use, end] = input_uses_.equal_range(expression.column);
   while (std::next(use) != end && use->second.reference.get() != &expression) ++use;
   const std::string_view name = use->second.name;
-  throw Error(ErrorCode::kInvalidQuery, "column \"{}\" must appear in the GROUP BY clause or be part of an aggregate function", name)
+  throw Error(ErrorCode::kInvalidQuery,
+              "column \"{}\" must appear in the GROUP BY clause or be part of an aggregate function", name)
       .at(use->second.span)
       .hint(fmt::format("add it to GROUP BY, or write any_value({}) if any row's value will do", name));
 }

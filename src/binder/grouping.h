@@ -16,7 +16,7 @@ class Grouping {
  public:
   explicit Grouping(ColumnTable& columns) : columns_(columns), groups_(columns) {}
 
-  // Both return a reference to the output. 
+  // Both return a reference to the output.
   ExprPtr add_group(const ExprPtr& expression, const std::string& name);
   ExprPtr add_aggregate(AggregateCall call, std::string name);
   // For subqueries in groups and in the arguments of aggregates.
@@ -41,8 +41,8 @@ class Grouping {
  private:
   struct InputUse {
     ExprPtr reference;
- std::string_view name;
- SourceSpan span;
+    std::string_view name;
+    SourceSpan span;
   };
 
   void check_grouped(const Expression& expression) const;

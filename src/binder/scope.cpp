@@ -54,9 +54,9 @@ std::optional<std::size_t> Scope::find(std::string_view table, const syntax::Nam
     for (std::size_t i = 0; i < size(); ++i) {
       if (equal_ignoring_case(columns_[i].name, name.text)) consider(i);
     }
-    } else {
- for (std::size_t i = index_.size(); i < size(); ++i) index_.emplace(ascii_lower(columns_[i].name), i);
-  for (auto [entry, end] = index_.equal_range(ascii_lower(name.text)); entry != end; ++entry) consider(entry->second);
+  } else {
+    for (std::size_t i = index_.size(); i < size(); ++i) index_.emplace(ascii_lower(columns_[i].name), i);
+    for (auto [entry, end] = index_.equal_range(ascii_lower(name.text)); entry != end; ++entry) consider(entry->second);
   }
   if (found) return found;
   for (const Synonym& synonym : synonyms_) {

@@ -142,7 +142,8 @@ std::optional<std::size_t> SelectList::find_alias(std::string_view name, std::si
 }
 
 std::optional<std::size_t> SelectList::find_alias(const syntax::Path& path, std::size_t visible_count) const {
-  const bool may_be_alias = path.parts.size() == 1 || (path.parts.size() == 2 && equal_ignoring_case(path.parts[0].text, "alias"));
+  const bool may_be_alias =
+      path.parts.size() == 1 || (path.parts.size() == 2 && equal_ignoring_case(path.parts[0].text, "alias"));
   return may_be_alias ? find_alias(path.last(), visible_count) : std::nullopt;
 }
 

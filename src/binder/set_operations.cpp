@@ -27,7 +27,8 @@ void align_by_name(std::vector<Relation>& operands, ColumnTable& columns) {
                     operand.names[i]);
       column = operand.columns[i];
     }
-    for (Relation::OtherName& other : operand.other_names) other.position = positions[ascii_lower(operand.names[other.position])];
+    for (Relation::OtherName& other : operand.other_names)
+      other.position = positions[ascii_lower(operand.names[other.position])];
     operand.names = names;
     AssignmentSet nulls(columns);
     operand.columns.clear();
@@ -35,7 +36,7 @@ void align_by_name(std::vector<Relation>& operands, ColumnTable& columns) {
       operand.columns.push_back(column ? *column : nulls.add(make_constant(Value()), "NULL"));
     operand.plan = nulls.project(std::move(operand.plan));
   }
-  }
+}
 
 std::vector<Relation::OtherName> collect_other_names(std::vector<Relation>& operands) {
   std::vector<Relation::OtherName> names;
@@ -96,7 +97,7 @@ Relation bind_set_operation(const syntax::SetOperation& operation, const Environ
   std::vector<Relation::OtherName> other_names = collect_other_names(operands);
 
   Relation result;
- if (operation.kind == Kind::kUnion) {
+  if (operation.kind == Kind::kUnion) {
     result = make_union_all(std::move(operands), columns);
   } else {
     result = std::move(operands.front());

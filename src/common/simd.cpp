@@ -1,7 +1,5 @@
 #include "common/simd.h"
 
-#include <hwy/targets.h>
-
 #include <cstdlib>
 
 namespace tiercel {
@@ -23,9 +21,16 @@ std::atomic<SimdLevel> detail::active_simd_level = initial_simd_level();
 
 std::vector<SimdLevel> supported_simd_levels() {
   std::vector<SimdLevel> levels = {SimdLevel::kBaseline};
-  const auto targets = hwy::SupportedTargets();
-  if ((targets & HWY_AVX2) != 0) levels.push_back(SimdLevel::kAvx2);
-  if ((targets & HWY_AVX3) != 0) levels.push_back(SimdLevel::kAvx512);
+#if defined(__x86_64__)
+  // What Highway compiles each target with. Its own check is in libhwy, which calibrates a timer as it loads.
+  __builtin_cpu_init();
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("aes") && __builtin_cpu_supports("pclmul");
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  if (avx2) levels.push_back(SimdLevel::kAvx2);
+  if (avx2 && avx512) levels.push_back(SimdLevel::kAvx512);
+#endif
   return levels;
 }
 

@@ -103,7 +103,8 @@ ExpressionPtr parse_prefix(Parser& parser) {
   }
   for (const std::string_view symbol : {"-", "+", "~", "@"}) {
     if (!parser.accept(symbol)) continue;
-    ExpressionPtr operand = parse_expression(parser, symbol == "-" || symbol == "+" ? Precedence::kSign : Precedence::kSum);
+    ExpressionPtr operand =
+        parse_expression(parser, symbol == "-" || symbol == "+" ? Precedence::kSign : Precedence::kSum);
     const auto* literal = operand->as<Literal>();
     if (symbol == "-" && literal && !literal->number_text.empty())
       return negate_number(*literal, parser.span_from(begin));

@@ -153,7 +153,9 @@ TypeName parse_type(Parser& parser) {
   const TypeSpelling& spelling = find_spelling(name);
   if (spelling.id == TypeId::kDouble) parser.accept("precision");
   if (spelling.id == TypeId::kVarchar) parser.accept("varying");
-  if (spelling.id == TypeId::kInterval && accept_interval_unit(parser) && parser.accept("to") && !accept_interval_unit(parser)) parser.fail("a unit of time");
+  if (spelling.id == TypeId::kInterval && accept_interval_unit(parser) && parser.accept("to") &&
+      !accept_interval_unit(parser))
+    parser.fail("a unit of time");
   const std::vector<int> modifiers = parse_modifiers(parser);
   if (spelling.id == TypeId::kTimestamp) {
     if (parser.is("with") && parser.is("time", 1)) parser.refuse("the type TIMESTAMP WITH TIME ZONE");

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -69,7 +70,7 @@ template <typename T>
 void match_values(const T* __restrict a, const T* __restrict b, std::size_t count, std::int8_t* __restrict same) {
   for (std::size_t i = 0; i < count; ++i) {
     if constexpr (std::is_floating_point_v<T>) {
-      same[i] = static_cast<std::int8_t>((a[i] == b[i]) | ((a[i] != a[i]) & (b[i] != b[i])));
+      same[i] = static_cast<std::int8_t>((a[i] == b[i]) | ((std::isnan(a[i]) ? 1 : 0) & (std::isnan(b[i]) ? 1 : 0)));
     } else if constexpr (std::is_same_v<T, Interval>) {
       same[i] = core::interval_length(a[i]) == core::interval_length(b[i]);
     } else {

@@ -62,7 +62,8 @@ class Binder : public testing::Test {
 using Names = std::vector<std::string>;
 
 TEST_F(Binder, NamesResultColumns) {
-  EXPECT_EQ(plan("SELECT T.delay, A + 1, a AS \"x y\", #1 FROM t").result_names, (Names{"Delay", "(A + 1)", "x y", "a"}));
+  EXPECT_EQ(plan("SELECT T.delay, A + 1, a AS \"x y\", #1 FROM t").result_names,
+            (Names{"Delay", "(A + 1)", "x y", "a"}));
   EXPECT_EQ(plan("SELECT count(*), SUM(a) FROM t").result_names, (Names{"count_star()", "sum(a)"}));
   EXPECT_EQ(plan("FROM (SELECT 1 a, 2 a, 3 A, 4 a_1)").result_names, (Names{"a", "a_1", "A_2", "a_1_1"}));
   EXPECT_EQ(plan("SELECT * RENAME (a AS b) FROM t").result_names, (Names{"b", "Delay"}));
@@ -111,7 +112,8 @@ TEST_F(Binder, ComputesARepeatedAggregateOnce) {
 }
 
 TEST_F(Binder, BindsParametersAsLiterals) {
-  const QueryPlan query = plan("SELECT a + $2 FROM t LIMIT $1", {Value::bigint(7), Value::integral(TypeId::kInteger, 1)});
+  const QueryPlan query =
+      plan("SELECT a + $2 FROM t LIMIT $1", {Value::bigint(7), Value::integral(TypeId::kInteger, 1)});
   EXPECT_EQ(query.columns[query.result[0]].type, TypeId::kInteger);
   EXPECT_EQ(nodes_of<Limit>(query).front()->count, 7);
   EXPECT_EQ(error_of("SELECT $1").code(), ErrorCode::kInvalidArgument);
@@ -125,7 +127,8 @@ TEST_F(Binder, ResolvesNamesAmongManyColumns) {
     definitions += fmt::format("a + {0} AS c{0}, ", i);
     uses += fmt::format("C{}, ", kColumns - 1 - i);
   }
-  const QueryPlan query = plan(fmt::format("SELECT {0} FROM (SELECT {1} FROM t) GROUP BY {0} ORDER BY {0}", uses, definitions));
+  const QueryPlan query =
+      plan(fmt::format("SELECT {0} FROM (SELECT {1} FROM t) GROUP BY {0} ORDER BY {0}", uses, definitions));
   ASSERT_EQ(query.result_names.size(), kColumns);
   EXPECT_EQ(query.result_names.back(), "c0");
 }

@@ -66,8 +66,10 @@ TEST(Parser, ReducesSpellingsAsDuckDbDoes) {
 TEST(Parser, TellsQueriesFromExpressionsInParentheses) {
   EXPECT_EQ(reprint("((SELECT 1) + 1)"), "((SELECT 1) + 1)");
   EXPECT_EQ(reprint("((SELECT 1) UNION (SELECT 2))"), "((SELECT 1) UNION (SELECT 2))");
-  EXPECT_EQ(reprint("(FROM ((SELECT 1) a JOIN b USING (x)))"), "(SELECT * FROM ((SELECT 1) AS a INNER JOIN b USING (x)))");
-  EXPECT_EQ(reprint("(SELECT 1 UNION SELECT 2 INTERSECT SELECT 3)"), "((SELECT 1) UNION ((SELECT 2) INTERSECT (SELECT 3)))");
+  EXPECT_EQ(reprint("(FROM ((SELECT 1) a JOIN b USING (x)))"),
+            "(SELECT * FROM ((SELECT 1) AS a INNER JOIN b USING (x)))");
+  EXPECT_EQ(reprint("(SELECT 1 UNION SELECT 2 INTERSECT SELECT 3)"),
+            "((SELECT 1) UNION ((SELECT 2) INTERSECT (SELECT 3)))");
 }
 
 TEST(Parser, TypesNumbersByTheirDigits) {
@@ -172,12 +174,14 @@ TEST(Parser, SurvivesShuffledTokens) {
   ASSERT_EQ(parse(kSeed).size(), 5);
   std::vector<std::string_view> seed;
   syntax::Lexer lexer(kSeed);
-  for (syntax::Token token = lexer.next(); token.kind != syntax::TokenKind::kEnd; token = lexer.next()) seed.push_back(token.text);
+  for (syntax::Token token = lexer.next(); token.kind != syntax::TokenKind::kEnd; token = lexer.next())
+    seed.push_back(token.text);
 
   std::mt19937 random(1);
   for (int round = 0; round < 5000; ++round) {
     std::vector<std::string_view> tokens = seed;
-    for (int edit = 0; edit < 2; ++edit) tokens[random() % tokens.size()] = random() % 2 ? "" : seed[random() % seed.size()];
+    for (int edit = 0; edit < 2; ++edit)
+      tokens[random() % tokens.size()] = random() % 2 ? "" : seed[random() % seed.size()];
     std::string sql;
     for (const std::string_view token : tokens) sql += std::string(token) + " ";
     if (round % 2 == 0) sql.resize(1 + random() % sql.size());

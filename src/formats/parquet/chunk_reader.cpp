@@ -18,7 +18,7 @@ constexpr std::size_t kReadAheadBytes = 8 << 10;
 std::string_view bytes_of(const Buffer& buffer) { return {buffer.as<char>(), buffer.size()}; }
 
 std::size_t count_values(const std::int32_t* levels, std::size_t row_count) {
-  return levels == nullptr ? row_count : std::accumulate(levels, levels + row_count, std::uint32_t{0});
+  return levels == nullptr ? row_count : static_cast<std::size_t>(std::accumulate(levels, levels + row_count, 0));
 }
 
 // Puts the values of successive pages together, with the NULLs between them.
