@@ -4,14 +4,15 @@
 #include <cmath>
 
 #include "storage/encodings/encodings.h"
+#include "types/vector_ops.h"
 #include "types/zone_map.h"
 
 namespace tiercel {
 namespace {
 
 // The order of one segment's greatest value and the next one's least. It is positive if that is not known.
-int compare_boundary(const Segment& before, const Segment& after) {
-  if (before.header().lane == Lane::kString) {
+int compare_boundary(const StoredSegment& before, const StoredSegment& after) {
+  if (before.lane() == Lane::kString) {
     const int order = before.max_text().compare(after.min_text());
     return order == 0 && before.max_text().size() == kTextBoundBytes ? 1 : order;
   }
@@ -50,51 +51,57 @@ std::shared_ptr<const Dictionary> copy_to_dictionary(std::span<const StringRef> 
 
 }  // namespace
 
-void ColumnSummary::extend(std::span<const RowGroupPtr> row_groups, std::size_t column, MemoryPool& memory) {
-  if (row_groups.empty()) return;
-  for (const RowGroupPtr& row_group : row_groups) add_bounds(row_group->segment(column));
-  if (dictionary_possible_) extend_dictionary(row_groups, column, memory);
+void ColumnSummary::extend(std::span<const StoredSegmentPtr> segments, MemoryPool& memory) {
+  for (const StoredSegmentPtr& segment : segments) {
+    const ZoneMap& zone = segment->zone();
+    const int order = last_segment_ ? compare_boundary(*last_segment_, *segment) : -1;
+    ascending_ = ascending_ && zone.ascending && order <= 0;
+    strictly_ascending_ = strictly_ascending_ && zone.strictly_ascending && order < 0;
+    last_segment_ = segment;
+    ++segment_count_;
+  }
+  add_values(segments, memory);
+}
+
+void ColumnSummary::add_patches(std::span<const StoredSegmentPtr> patches, MemoryPool& memory) {
+  if (patches.empty()) return;
+  ascending_ = strictly_ascending_ = false;
+  for (const StoredSegmentPtr& patch : patches) patch_row_count_ += patch->row_count();
+  add_values(patches, memory);
+}
+
+void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, MemoryPool& memory) {
+  for (const StoredSegmentPtr& segment : segments) {
+    const ZoneMap& zone = segment->zone();
+    value_count_ += segment->row_count();
+    null_count_ += zone.null_count;
+    if (zone.null_count == segment->row_count()) continue;
+    if (!zone.integers.empty()) range_ = range_.unite(zone.integers);
+    max_string_bytes_ = std::max<std::size_t>(max_string_bytes_, zone.max_string_bytes);
+    sketch_.merge(segment->sketch());
+    dictionary_possible_ = dictionary_possible_ && segment->has_dictionary();
+  }
+  dictionary_possible_ = dictionary_possible_ && may_fit_dictionary(sketch_) && extend_dictionary(segments, memory);
   if (!dictionary_possible_) dictionary_ = nullptr;
 }
 
-void ColumnSummary::add_bounds(const SegmentPtr& segment) {
-  const ZoneMap& zone = segment->zone();
-  ++row_group_count_;
-  row_count_ += segment->row_count();
-  null_count_ += zone.null_count;
-  if (!zone.integers.empty()) range_ = range_.unite(zone.integers);
-  max_string_bytes_ = std::max<std::size_t>(max_string_bytes_, zone.max_string_bytes);
-  const int order = last_segment_ ? compare_boundary(*last_segment_, *segment) : -1;
-  ascending_ = ascending_ && zone.ascending && order <= 0;
-  strictly_ascending_ = strictly_ascending_ && zone.strictly_ascending && order < 0;
-  last_segment_ = segment;
-  sketch_.merge(segment->sketch());
-  dictionary_possible_ = dictionary_possible_ && (segment->dictionary() || zone.null_count == segment->row_count());
-}
-
-void ColumnSummary::extend_dictionary(std::span<const RowGroupPtr> row_groups, std::size_t column, MemoryPool& memory) {
-  std::span<const StringRef> entries;
-  if (dictionary_) entries = entries_of(*dictionary_);
-  Buffer merged;
-  for (const RowGroupPtr& row_group : row_groups) {
-    const SegmentPtr& segment = row_group->segment(column);
-    if (segment->dictionary() == nullptr) continue;
-    const std::span<const StringRef> more = entries_of(*segment->dictionary());
-    if (!dictionary_) {
-      dictionary_ = {segment, segment->dictionary()};
-      entries = more;
-    } else if (!std::equal(entries.begin(), entries.end(), more.begin(), more.end())) {
-      Buffer next = memory.allocate(entries.size_bytes() + more.size_bytes());
-      auto* first = next.as<StringRef>();
-      entries = {first, std::set_union(entries.begin(), entries.end(), more.begin(), more.end(), first)};
-      merged = std::move(next);
-    }
-    if (entries.size() > kMaxDictionaryEntries) break;
+// The result is a copy, so that it keeps no segment in memory.
+bool ColumnSummary::extend_dictionary(std::span<const StoredSegmentPtr> segments, MemoryPool& memory) {
+  for (const StoredSegmentPtr& segment : segments) {
+    if (!segment->has_dictionary()) continue;
+    const std::shared_ptr<const Dictionary> own = segment->dictionary();
+    const std::span<const StringRef> more = entries_of(*own);
+    const std::span<const StringRef> known = dictionary_ ? entries_of(*dictionary_) : std::span<const StringRef>();
+    if (std::ranges::equal(known, more)) continue;
+    const Buffer storage = memory.allocate(known.size_bytes() + more.size_bytes());
+    auto* first = storage.as<StringRef>();
+    const std::span<const StringRef> merged(
+        first, std::set_union(known.begin(), known.end(), more.begin(), more.end(), first));
+    if (merged.size() == known.size()) continue;
+    if (merged.size() > kMaxDictionaryEntries || bytes_of(merged) > kMaxDictionaryBytes) return false;
+    dictionary_ = copy_to_dictionary(merged, memory);
   }
-  dictionary_possible_ = entries.size() <= kMaxDictionaryEntries && bytes_of(entries) <= kMaxDictionaryBytes;
-  if (dictionary_possible_ && dictionary_ && entries.size() != dictionary_->size) {
-    dictionary_ = copy_to_dictionary(entries, memory);
-  }
+  return true;
 }
 
 ColumnStatistics ColumnSummary::statistics(const Type& type) const {
@@ -104,15 +111,36 @@ ColumnStatistics ColumnSummary::statistics(const Type& type) const {
   if (type.is_integral()) result.facts.range = range_.empty() ? IntegerRange{0, 0} : range_;
   if (type.is_string()) result.facts.max_string_bytes = max_string_bytes_;
   result.ascending = ascending_;
-  result.unique = strictly_ascending_ || (dictionary_ && dictionary_->size == row_count_);
+  result.unique = strictly_ascending_ || (dictionary_ && dictionary_->size == value_count_);
 
-  auto most_distinct = static_cast<double>(row_count_ - null_count_);
+  const std::uint64_t row_count = value_count_ - patch_row_count_;
+  auto most_distinct = static_cast<double>(std::min(row_count, value_count_ - null_count_));
   if (type.is_integral()) most_distinct = std::min(most_distinct, static_cast<double>(result.facts.range.span()) + 1);
-  result.distinct_count = result.unique ? static_cast<double>(row_count_)
+  result.distinct_count = result.unique ? static_cast<double>(row_count)
                           : dictionary_ ? static_cast<double>(dictionary_->size)
                                         : std::min(std::round(sketch_.estimate()), most_distinct);
-  if (row_count_ != 0) result.null_fraction = static_cast<double>(null_count_) / static_cast<double>(row_count_);
+  if (value_count_ != 0) result.null_fraction = static_cast<double>(null_count_) / static_cast<double>(value_count_);
   return result;
+}
+
+ColumnSample draw_sample(std::span<const StoredSegmentPtr> segments, const ColumnLayout& layout, Arena& arena) {
+  std::uint64_t row_count = 0;
+  for (const StoredSegmentPtr& segment : segments) row_count += segment->row_count();
+  if (row_count == 0) return {};
+  const std::size_t sample_size = std::min<std::uint64_t>(row_count, kBatchRows);
+  Arena scratch(arena.pool());
+  std::vector<VectorPiece> pieces;
+  std::uint64_t rows_seen = 0;
+  std::size_t drawn = 0;
+  for (const StoredSegmentPtr& segment : segments) {
+    rows_seen += segment->row_count();
+    const std::size_t count = rows_seen * sample_size / row_count - drawn;
+    if (count != 0) pieces.push_back({segment->sample(count, drawn, scratch), count});
+    drawn += count;
+  }
+  Vector values = concatenate(pieces, layout, scratch);
+  values.stable = values.lane != Lane::kString;
+  return {copy_vector(values, sample_size, arena), sample_size};
 }
 
 }  // namespace tiercel

@@ -1,34 +1,45 @@
-// What the segments of one column add up to, over the first row groups of a table. A summary is extended by further
-// row groups without a look at the earlier ones, so that a small append costs little.
+// What the segments of one column add up to. A summary is extended by further segments without a look at the earlier
+// ones, so that a small append costs little. It reads digests and outlines, and keeps no segment in memory.
+//
+// What it proves of all rows holds of any subset too, so deleted rows need no mention.
 #pragma once
 
-#include "storage/row_group.h"
+#include "storage/stored_segment.h"
 
 namespace tiercel {
 
+// If a change throws, the summary is of no more use.
 class ColumnSummary {
  public:
-  // `row_groups` follow those that it has seen.
-  void extend(std::span<const RowGroupPtr> row_groups, std::size_t column, MemoryPool& memory);
+  // `segments` follow those that it has seen, in row order.
+  void extend(std::span<const StoredSegmentPtr> segments, MemoryPool& memory);
+  // Values that take the place of some in the segments. From then on, nothing is known of order.
+  void add_patches(std::span<const StoredSegmentPtr> patches, MemoryPool& memory);
 
-  std::size_t row_group_count() const { return row_group_count_; }
+  // Without patches.
+  std::size_t segment_count() const { return segment_count_; }
   ColumnStatistics statistics(const Type& type) const;
 
  private:
-  void add_bounds(const SegmentPtr& segment);
-  void extend_dictionary(std::span<const RowGroupPtr> row_groups, std::size_t column, MemoryPool& memory);
+  void add_values(std::span<const StoredSegmentPtr> segments, MemoryPool& memory);
+  bool extend_dictionary(std::span<const StoredSegmentPtr> segments, MemoryPool& memory);
 
-  std::size_t row_group_count_ = 0;
-  std::uint64_t row_count_ = 0;
+  std::size_t segment_count_ = 0;
+  std::uint64_t value_count_ = 0;  // With patches, as is the count of NULLs.
   std::uint64_t null_count_ = 0;
+  std::uint64_t patch_row_count_ = 0;
   IntegerRange range_ = {kInt128Max, kInt128Min};
   std::size_t max_string_bytes_ = 0;
   bool ascending_ = true;
   bool strictly_ascending_ = true;
-  SegmentPtr last_segment_;
+  StoredSegmentPtr last_segment_;
   DistinctSketch sketch_;
   bool dictionary_possible_ = true;
   std::shared_ptr<const Dictionary> dictionary_;
 };
+
+// Up to kBatchRows rows from all over the segments, in a layout that holds their values. Columns whose segments have
+// the same sizes give the same rows. The result depends only on the arena and on the layout's dictionary.
+ColumnSample draw_sample(std::span<const StoredSegmentPtr> segments, const ColumnLayout& layout, Arena& arena);
 
 }  // namespace tiercel

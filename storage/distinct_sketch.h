@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 
 namespace tiercel {
 
@@ -17,6 +18,9 @@ class DistinctSketch {
   }
   void merge(const DistinctSketch& other);
   double estimate() const;
+
+  std::span<const std::uint8_t> ranks() const { return ranks_; }
+  std::span<std::uint8_t> ranks() { return ranks_; }
 
  private:
   static constexpr int kIndexBits = 11;

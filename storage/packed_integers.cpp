@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "storage/disk/integer_codec.h"
 #include "storage/packing_kernels.h"
 #include "types/core/hash.h"
 #include "types/filter_kernels.h"
+#include "types/vector_ops.h"
 #include "types/zone_map.h"
 
 namespace tiercel {
@@ -35,12 +37,32 @@ std::size_t count_below(const RowSelection& selection, std::size_t done, std::si
   return count_set_bits(selection.mask + (begin_row - selection.first) / 64, end_row - begin_row);
 }
 
+std::size_t count_blocks(std::size_t row_count) { return (row_count + kBlockRows - 1) / kBlockRows; }
+
+// The lane of a width in a file.
+Lane read_stored_lane(std::size_t width, const RecordReader& reader) {
+  reader.expect(std::has_single_bit(width), "integers have an unknown width");
+  constexpr Lane kLanes[] = {Lane::kInt8, Lane::kInt16, Lane::kInt32, Lane::kInt64};
+  return kLanes[std::countr_zero(width)];
+}
+
+void expand_stored(RecordReader& reader, const PackedBlock* blocks, std::size_t row_count, Lane lane, std::byte* out) {
+  for (std::size_t first = 0; first < row_count; first += kBlockRows, out += kBlockRows * lane_bytes(lane)) {
+    const std::size_t count = std::min(kBlockRows, row_count - first);
+    expand_integers(reader, lane, count, out);
+    const IntegerRange stored = measure_range({.data = out, .lane = lane}, count);
+    const PackedBlock& block = blocks[first / kBlockRows];
+    reader.expect(stored.min + block.frame == block.min && stored.max + block.frame == block.max,
+                  "integers do not match their bounds");
+  }
+}
+
 }  // namespace
 
 Lane lane_for_span(std::uint64_t span) { return lane_for({0, span / 2}); }
 
 PackedLayout pack_integers(const std::int64_t* values, SegmentWriter& writer) {
-  const std::size_t block_count = (writer.row_count() + kBlockRows - 1) / kBlockRows;
+  const std::size_t block_count = count_blocks(writer.row_count());
   const auto rows_in = [&](std::size_t block) { return std::min(kBlockRows, writer.row_count() - block * kBlockRows); };
   auto* blocks = writer.scratch().allocate<PackedBlock>(block_count);
   PackedLayout layout = {.blocks = writer.add(blocks, block_count), .min = values[0], .max = values[0]};
@@ -60,15 +82,40 @@ PackedLayout pack_integers(const std::int64_t* values, SegmentWriter& writer) {
   layout.lane = lane_for_span(widest_span);
   layout.one_frame = lane_for_span(span_of(layout.min, layout.max)) == layout.lane;
   const std::size_t width = lane_bytes(layout.lane);
-  auto* stored = writer.scratch().allocate<std::byte>(writer.row_count() * width);
-  for (std::size_t block = 0; block < block_count; ++block) {
-    PackedBlock& bounds = blocks[block];
+  for (PackedBlock& bounds : std::span(blocks, block_count)) {
     bounds.frame = layout.one_frame ? frame_for(layout.min, layout.max, layout.lane)
                                     : frame_for(bounds.min, bounds.max, layout.lane);
-    const std::size_t first = block * kBlockRows;
-    reframe(flat_vector(values + first), rows_in(block), -bounds.frame, 1, layout.lane, stored + first * width);
   }
-  layout.stored = writer.add(stored, writer.row_count() * width);
+  const std::size_t row_count = writer.row_count();
+  layout.stored = writer.add_filled(row_count * width, [=, lane = layout.lane](std::byte* stored) {
+    for (std::size_t first = 0; first < row_count; first += kBlockRows) {
+      reframe(flat_vector(values + first), std::min(kBlockRows, row_count - first), -blocks[first / kBlockRows].frame,
+              1, lane, stored + first * width);
+    }
+  });
+  return layout;
+}
+
+PackedLayout expand_packed_integers(RecordReader& reader, SegmentWriter& writer) {
+  const std::size_t row_count = writer.row_count();
+  const std::size_t width = reader.read_unsigned(sizeof(std::int64_t));
+  const std::span blocks(writer.scratch().allocate<PackedBlock>(count_blocks(row_count)), count_blocks(row_count));
+  for (PackedBlock& block : blocks) {
+    block.min = read_int64(reader);
+    block.max = width == 0 ? block.min : read_int64(reader);
+    block.frame = width == 0 ? block.min : read_int64(reader);
+  }
+  PackedLayout layout = {.blocks = writer.add(blocks.data(), blocks.size()), .min = blocks[0].min, .max = blocks[0].max};
+  for (const PackedBlock& block : blocks) {
+    layout.min = std::min(layout.min, block.min);
+    layout.max = std::max(layout.max, block.max);
+    layout.one_frame = layout.one_frame && block.frame == blocks[0].frame;
+  }
+  if (width == 0) return layout;
+  layout.lane = read_stored_lane(width, reader);
+  layout.stored = writer.add_filled(row_count * width, [=, &reader, lane = layout.lane](std::byte* stored) {
+    expand_stored(reader, blocks.data(), row_count, lane, stored);
+  });
   return layout;
 }
 
@@ -139,6 +186,19 @@ Vector PackedIntegers::read(std::size_t first_row, const RowSelection& selection
     done += count;
   }
   return {.data = values, .lane = lane};
+}
+
+void PackedIntegers::compress(DiskWriter& writer) const {
+  const std::size_t width = layout_.stored.bytes == 0 ? 0 : lane_bytes(layout_.lane);
+  writer.reserve(layout_.stored.bytes + 2 * layout_.blocks.bytes);
+  writer.write_unsigned(width);
+  for (const PackedBlock& block : std::span(blocks_, layout_.blocks.bytes / sizeof(PackedBlock))) {
+    writer.write_signed(block.min);
+    if (width == 0) continue;
+    writer.write_signed(block.max);
+    writer.write_signed(block.frame);
+  }
+  if (width != 0) compress_integers(stored_from(0), layout_.stored.bytes / width, writer);
 }
 
 Vector PackedIntegers::stored_from(std::size_t row) const {

@@ -6,6 +6,7 @@
 // data a range filter reads only the two blocks at its ends.
 #pragma once
 
+#include "storage/record.h"
 #include "storage/segment_writer.h"
 
 namespace tiercel {
@@ -25,8 +26,10 @@ struct PackedLayout {
   bool one_frame = true;
 };
 
-// Packs the writer's number of values.
+// Packs the writer's number of values, which last until its finish().
 PackedLayout pack_integers(const std::int64_t* values, SegmentWriter& writer);
+// Reads what PackedIntegers::compress() wrote. The last of it is read in the writer's finish().
+PackedLayout expand_packed_integers(RecordReader& reader, SegmentWriter& writer);
 // The narrowest lane that can hold values this far apart.
 Lane lane_for_span(std::uint64_t span);
 
@@ -40,6 +43,8 @@ class PackedIntegers {
   void filter(const ColumnFilter& filter, RowSpan rows, std::uint64_t* mask) const;
   // The selected values times `factor`, in a lane that holds them. As for Segment::read().
   Vector read(std::size_t first_row, const RowSelection& selection, Lane lane, std::int64_t factor, Arena& arena) const;
+
+  void compress(DiskWriter& writer) const;
 
  private:
   Vector stored_from(std::size_t row) const;

@@ -1,32 +1,10 @@
 #include "storage/segment.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include "types/fetch_kernels.h"
-#include "types/zone_map.h"
 
 namespace tiercel {
-namespace {
-
-std::uint64_t new_segment_id() {
-  static std::atomic<std::uint64_t> last_id = 0;
-  return last_id.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
-}  // namespace
-
-Segment::Segment(Buffer bytes) : bytes_(std::move(bytes)), id_(new_segment_id()) {}
-
-ZoneVerdict Segment::judge(const ColumnFilter& filter, const ColumnLayout& layout) const {
-  return judge_with_nulls(filter, judge_values(filter, layout), zone().null_count, row_count());
-}
-
-ZoneVerdict Segment::judge_values(const ColumnFilter& filter, const ColumnLayout& /*layout*/) const {
-  const Lane lane = header().lane;
-  if (is_integer_lane(lane)) return judge_integers(filter, zone().integers, row_count());
-  return lane == Lane::kString ? judge_text(filter, min_text(), max_text()) : judge_floats(filter, zone().floats);
-}
 
 void Segment::filter(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
                      Arena& arena) const {
@@ -42,7 +20,7 @@ Vector Segment::read(std::size_t first_row, const RowSelection& selection, const
                      Arena& arena) const {
   Vector result = read_values(first_row, selection, layout, arena);
   result.validity = select_validity(validity_from(first_row), selection, arena);
-  result.stable = true;
+  result.stable = header().lane != Lane::kString || layout.dictionary != nullptr;
   return result;
 }
 

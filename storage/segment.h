@@ -14,6 +14,8 @@
 
 namespace tiercel {
 
+class DiskWriter;
+
 // The unit of the finer bounds within a segment.
 inline constexpr std::size_t kBlockRows = 2048;
 
@@ -53,6 +55,11 @@ struct RowSpan {
   std::size_t count = 0;
 };
 
+// Whether a filter on text is in terms of the codes of a dictionary.
+inline bool tests_codes(const ColumnFilter& filter) {
+  return std::holds_alternative<IntegerRange>(filter) || std::holds_alternative<KeyBitmap>(filter);
+}
+
 // Where a `layout` has a dictionary, it holds every value of the segment, and both vectors and integer filters are in
 // terms of its codes.
 class Segment {
@@ -60,8 +67,6 @@ class Segment {
   Segment(const Segment&) = delete;
   virtual ~Segment() = default;
 
-  // Never repeats in a process.
-  std::uint64_t id() const { return id_; }
   std::span<const std::byte> bytes() const { return {bytes_.data(), bytes_.size()}; }
   const SegmentHeader& header() const { return *bytes_.as<SegmentHeader>(); }
   const ZoneMap& zone() const { return header().zone; }
@@ -72,15 +77,17 @@ class Segment {
   // The sorted distinct values, if the encoding keeps them.
   virtual const Dictionary* dictionary() const { return nullptr; }
 
-  ZoneVerdict judge(const ColumnFilter& filter, const ColumnLayout& layout) const;
   // Clears the bits of rows that fail. Bit 0 stands for the first row of the span.
   void filter(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
               Arena& arena) const;
-  // The selection counts from `first_row`, which starts a block.
+  // The selection counts from `first_row`, which starts a block. Text is stable only if the layout has a dictionary.
   Vector read(std::size_t first_row, const RowSelection& selection, const ColumnLayout& layout, Arena& arena) const;
 
+  // The encoding's share of compress_segment().
+  virtual void compress_values(DiskWriter& dictionary, DiskWriter& values) const = 0;
+
  protected:
-  explicit Segment(Buffer bytes);
+  explicit Segment(Buffer bytes) : bytes_(std::move(bytes)) {}
 
   template <typename T>
   const T* section(Section where) const {
@@ -88,7 +95,6 @@ class Segment {
   }
 
   // What an encoding supplies. These need not know of NULL: such a row holds some value that can be read.
-  virtual ZoneVerdict judge_values(const ColumnFilter& filter, const ColumnLayout& layout) const;
   virtual void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
                              Arena& arena) const = 0;
   virtual Vector read_values(std::size_t first_row, const RowSelection& selection, const ColumnLayout& layout,
@@ -102,7 +108,6 @@ class Segment {
   const std::uint64_t* validity_from(std::size_t first_row) const;
 
   Buffer bytes_;
-  std::uint64_t id_;
 };
 
 using SegmentPtr = std::shared_ptr<const Segment>;

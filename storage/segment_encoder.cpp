@@ -11,8 +11,8 @@ namespace tiercel {
 namespace {
 
 // Integers are worked on in 64 bits, unless some need more.
-Lane working_lane(const Type& type, std::span<const VectorPiece> pieces, Arena& scratch) {
-  if (!type.is_integral()) return type.full_lane();
+Lane working_lane(Lane lane, std::span<const VectorPiece> pieces, Arena& scratch) {
+  if (!is_integer_lane(lane)) return lane;
   for (const auto& [vector, row_count] : pieces) {
     if (vector.value_lane() != Lane::kInt128) continue;
     const IntegerRange range = measure_range(flatten(vector, row_count, scratch), row_count);
@@ -99,9 +99,13 @@ SegmentPtr encode_text(Vector column, SegmentWriter& writer) {
 }  // namespace
 
 SegmentPtr encode_segment(const Type& type, std::span<const VectorPiece> pieces, Arena& scratch) {
+  return encode_segment(type.full_lane(), pieces, scratch);
+}
+
+SegmentPtr encode_segment(Lane lane, std::span<const VectorPiece> pieces, Arena& scratch) {
   std::size_t row_count = 0;
   for (const VectorPiece& piece : pieces) row_count += piece.row_count;
-  const Lane lane = working_lane(type, pieces, scratch);
+  lane = working_lane(lane, pieces, scratch);
   const Vector column = concatenate(pieces, {.lane = lane}, scratch);
   SegmentWriter writer(row_count, column.validity, scratch);
   if (writer.zone().null_count == row_count) return encode_all_null(lane, writer);

@@ -26,17 +26,21 @@ Buffer SegmentWriter::finish(Encoding encoding, Lane lane) {
   if (zone().null_count != 0) zone().ascending = zone().strictly_ascending = false;
   Buffer bytes = scratch_.pool().allocate(size_);
   std::size_t end = 0;
-  for (const auto& [data, section] : pieces_) {
+  for (const auto& [fill, section] : pieces_) {
     std::memset(bytes.data() + end, 0, section.offset - end);
-    if (section.bytes != 0) std::memcpy(bytes.data() + section.offset, data, section.bytes);
+    fill(bytes.data() + section.offset);
     end = section.offset + section.bytes;
   }
   return bytes;
 }
 
 Section SegmentWriter::add_bytes(const void* data, std::size_t bytes) {
+  return add_filled(bytes, [=](std::byte* out) { std::copy_n(static_cast<const std::byte*>(data), bytes, out); });
+}
+
+Section SegmentWriter::add_filled(std::size_t bytes, std::function<void(std::byte*)> fill) {
   const Section section = {(size_ + kSimdPadding - 1) & ~(kSimdPadding - 1), bytes};
-  pieces_.push_back({data, section});
+  pieces_.push_back({std::move(fill), section});
   size_ = section.offset + bytes;
   return section;
 }

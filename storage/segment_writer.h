@@ -1,6 +1,7 @@
 // Lays out the bytes of a new segment.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "storage/segment.h"
@@ -22,6 +23,9 @@ class SegmentWriter {
   Section add(const T* values, std::size_t count) {
     return add_bytes(values, count * sizeof(T));
   }
+  // A section that is made in place: finish() calls the functions, in the order in which they were added. Each may write
+  // up to the next multiple of kSimdPadding.
+  Section add_filled(std::size_t bytes, std::function<void(std::byte*)> fill);
   void set_text_bounds(std::string_view min, std::string_view max);
 
   // `layout` is the encoding's own header.
@@ -34,7 +38,7 @@ class SegmentWriter {
 
  private:
   struct Piece {
-    const void* data;
+    std::function<void(std::byte*)> fill;
     Section section;
   };
 

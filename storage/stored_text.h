@@ -1,6 +1,7 @@
 // Strings end to end, with their offsets: the part that the text encodings share.
 #pragma once
 
+#include "storage/record.h"
 #include "storage/segment_writer.h"
 #include "types/text_search.h"
 
@@ -13,8 +14,10 @@ struct TextLayout {
   bool has_wide_offsets() const { return bytes.bytes > kMaxStringBytes; }
 };
 
-// Also records the length of the longest in the zone map.
+// Also records the length of the longest in the zone map. The strings last until the writer's finish().
 TextLayout store_text(const StringRef* strings, std::size_t count, SegmentWriter& writer);
+// Reads what StoredText::compress() wrote. The last of it is read in the writer's finish().
+TextLayout expand_text(RecordReader& reader, std::size_t count, SegmentWriter& writer);
 
 class StoredText {
  public:
@@ -36,6 +39,8 @@ class StoredText {
     if (wide_) return std::nullopt;
     return PackedText{bytes_, static_cast<const std::int32_t*>(offsets_) + index};
   }
+
+  void compress(std::size_t count, DiskWriter& writer) const;
 
  private:
   std::size_t offset(std::size_t index) const {

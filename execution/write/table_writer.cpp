@@ -62,12 +62,14 @@ bool has_null(const Vector& column, std::size_t row_count) {
 
 class ParallelTableWriter final : public TableWriter {
  public:
-  ParallelTableWriter(std::string table_name, Schema schema, std::vector<bool> not_null, QueryContext& context)
+  ParallelTableWriter(std::string table_name, Schema schema, std::vector<bool> not_null, const StorageContext& storage,
+                      QueryContext& context)
       : table_name_(std::move(table_name)),
         schema_(std::move(schema)),
         not_null_(std::move(not_null)),
+        storage_(storage),
         context_(context),
-        queue_(kRowGroupRows, kRowGroupRows * kWaitingRowGroupsPerThread * context.scheduler.thread_count()) {}
+        queue_(storage.row_group_rows, kRowGroupRows * kWaitingRowGroupsPerThread * context.scheduler.thread_count()) {}
 
   std::unique_ptr<LocalSink> open_local() override { return std::make_unique<Local>(*this); }
 
@@ -134,7 +136,7 @@ class ParallelTableWriter final : public TableWriter {
         columns[c].push_back({piece, rows.row_count});
       }
     }
-    return encode_row_group(schema_, columns, context_.memory);
+    return encode_row_group(schema_, columns, storage_);
   }
 
   void encode_ready_groups() {
@@ -149,6 +151,7 @@ class ParallelTableWriter final : public TableWriter {
   std::string table_name_;
   Schema schema_;
   std::vector<bool> not_null_;
+  StorageContext storage_;
   QueryContext& context_;
   RowGroupQueue queue_;
   std::atomic<std::uint64_t> row_count_ = 0;
@@ -159,8 +162,9 @@ class ParallelTableWriter final : public TableWriter {
 }  // namespace
 
 std::unique_ptr<TableWriter> make_table_writer(std::string table_name, Schema schema, std::vector<bool> not_null,
-                                               QueryContext& context) {
-  return std::make_unique<ParallelTableWriter>(std::move(table_name), std::move(schema), std::move(not_null), context);
+                                               const StorageContext& storage, QueryContext& context) {
+  return std::make_unique<ParallelTableWriter>(std::move(table_name), std::move(schema), std::move(not_null), storage,
+                                               context);
 }
 
 }  // namespace tiercel

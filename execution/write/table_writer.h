@@ -15,6 +15,6 @@ class TableWriter : public Sink {
 
 // Batches have the columns of `schema`. A NULL in a column for which `not_null` is set throws kConstraint.
 std::unique_ptr<TableWriter> make_table_writer(std::string table_name, Schema schema, std::vector<bool> not_null,
-                                               QueryContext& context);
+                                               const StorageContext& storage, QueryContext& context);
 
 }  // namespace tiercel

@@ -10,7 +10,6 @@
 #include "optimizer/analysis/dependencies.h"
 #include "optimizer/passes.h"
 #include "optimizer/support/joins.h"
-#include "storage/table.h"
 
 namespace tiercel {
 namespace {
@@ -111,8 +110,8 @@ class FactDeriver {
   Int128 max_rows(PlanNode& node) {
     check_stack_space();
     if (const auto* scan = node.as<Scan>()) {
-      const auto* table = dynamic_cast<const Table*>(scan->source.get());
-      return table ? Int128{table->row_count()} : kMaxRows;
+      const std::optional<std::uint64_t> row_count = scan->source->exact_row_count();
+      return row_count ? Int128{*row_count} : kMaxRows;
     }
     if (const auto* values = node.as<Values>()) return values->rows.size();
     if (node.as<SharedScan>()) return kMaxRows;

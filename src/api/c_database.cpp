@@ -25,11 +25,12 @@ tiercel_error* tiercel_open_with(const char* path, const char* const* names, con
                                  tiercel_database** out) {
   return guard([&] {
     tiercel_database*& handle = cleared(out);
-    auto database = std::make_shared<Database>(not_null(path, "path"));
+    Settings settings = Settings::defaults();
     for (std::size_t i = 0; i < count; ++i) {
       const Setting& setting = find_setting(not_null(not_null(names, "names")[i], "names[i]"));
-      database->set(setting, not_null(not_null(values, "values")[i], "values[i]"));
+      setting.assign(settings, not_null(not_null(values, "values")[i], "values[i]"));
     }
+    auto database = std::make_shared<Database>(not_null(path, "path"), std::move(settings));
     handle = new tiercel_database{std::move(database)};
   });
 }

@@ -15,7 +15,7 @@ Result Connection::run_script(std::string_view sql) {
   }
   for (const Statement& statement : statements) {
     if (interrupted->load()) throw Error(ErrorCode::kInterrupted, "the statement was interrupted");
-    Result result = run_statement(statement, {}, database_, interrupted);
+    Result result = run_statement(statement, {}, database_, session_, interrupted);
     if (&statement == &statements.back()) return result;
     result.drain();
   }
@@ -23,7 +23,7 @@ Result Connection::run_script(std::string_view sql) {
 }
 
 Result Connection::run(const Statement& statement, std::span<const Value> parameters) {
-  return run_statement(statement, parameters, database_, interrupter_.lowered_flag());
+  return run_statement(statement, parameters, database_, session_, interrupter_.lowered_flag());
 }
 
 }  // namespace tiercel

@@ -7,13 +7,15 @@
 
 #include "api/interrupter.h"
 #include "api/result.h"
+#include "catalog/session.h"
 #include "parser/parser.h"
 
 namespace tiercel {
 
 class Connection {
  public:
-  explicit Connection(std::shared_ptr<Database> database) : database_(std::move(database)) {}
+  explicit Connection(std::shared_ptr<Database> database)
+      : database_(std::move(database)), session_(database_->attachments()) {}
 
   // Runs each statement in turn, and returns the result of the last.
   Result run_script(std::string_view sql);
@@ -22,6 +24,7 @@ class Connection {
 
  private:
   std::shared_ptr<Database> database_;
+  Session session_;
   Interrupter interrupter_;
 };
 

@@ -4,12 +4,15 @@
 
 namespace tiercel {
 
-Database::Database(std::string_view path) : memory_(std::make_shared<MemoryPool>()) {
-  if (!path.empty() && path != ":memory:") {
-    throw Error(ErrorCode::kUnsupported, "cannot open \"{}\": database files are not supported", path)
-        .hint("open \":memory:\", and read Parquet or CSV with FROM 'path'");
-  }
-  configure(Settings::defaults());
+StoreOptions store_options(std::string_view path, bool read_only) {
+  const bool in_memory = path.empty() || path.starts_with(":memory:");
+  if (in_memory && read_only) throw Error(ErrorCode::kInvalidArgument, "an in-memory database cannot be read-only");
+  return {.path = std::string(in_memory ? "" : path), .read_only = read_only};
+}
+
+Database::Database(std::string_view path, Settings settings)
+    : memory_(std::make_shared<MemoryPool>()), attachments_(store_options(path, settings.read_only), *memory_) {
+  configure(std::move(settings));
 }
 
 std::shared_ptr<const Configuration> Database::configuration() const {
@@ -21,7 +24,12 @@ void Database::set(const Setting& setting, std::string_view text) {
   const std::scoped_lock lock(configuration_mutex_);
   Settings settings = configuration_->settings;
   setting.assign(settings, text);
+  if (settings.read_only != configuration_->settings.read_only) {
+    throw Error(ErrorCode::kInvalidArgument, "access_mode can be set only when the database is opened");
+  }
+  memory_->set_limit_bytes(settings.memory_limit_bytes);  // Which evicts what it can.
   if (const std::size_t used_bytes = memory_->used_bytes(); settings.memory_limit_bytes < used_bytes) {
+    memory_->set_limit_bytes(configuration_->settings.memory_limit_bytes);
     throw Error(ErrorCode::kOutOfMemory, "memory_limit cannot be {} bytes while {} are in use",
                 settings.memory_limit_bytes, used_bytes);
   }

@@ -1,5 +1,5 @@
-// What a database's connections share: memory, threads, settings and the catalog. It is safe for any number of threads.
-// Every handle holds it by shared_ptr, which is why handles can be released in any order.
+// What a database's connections share: memory, threads, settings and attached stores. It is safe for any number of
+// threads. Every handle holds it by shared_ptr, which is why handles can be released in any order.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "api/settings.h"
-#include "catalog/catalog.h"
+#include "catalog/attachments.h"
 #include "common/memory_pool.h"
 #include "common/scheduler.h"
 
@@ -19,13 +19,16 @@ struct Configuration {
   std::shared_ptr<Scheduler> scheduler;
 };
 
+// Where a store that ATTACH or tiercel_open() names lives.
+StoreOptions store_options(std::string_view path, bool read_only);
+
 class Database {
  public:
-  // Throws kUnsupported unless the path stands for an in-memory database.
-  explicit Database(std::string_view path);
+  // `path` is a file, or else empty or ":memory:".
+  Database(std::string_view path, Settings settings);
 
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
-  Catalog& catalog() { return catalog_; }
+  Attachments& attachments() { return attachments_; }
 
   std::shared_ptr<const Configuration> configuration() const;
   // Changes nothing if it throws.
@@ -35,9 +38,9 @@ class Database {
   void configure(Settings settings);
 
   std::shared_ptr<MemoryPool> memory_;  // Declared first, so that it outlives the tables.
-  Catalog catalog_;
   mutable std::mutex configuration_mutex_;
   std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
+  Attachments attachments_;
 };
 
 }  // namespace tiercel

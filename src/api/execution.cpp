@@ -15,13 +15,9 @@ QueryPlan optimized(QueryPlan plan, const StatementScope& scope) {
 StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag interrupted)
     : database(std::move(database)),
       interrupted(std::move(interrupted)),
-      configuration(this->database->configuration()),
-      catalog(this->database->catalog().snapshot()) {}
+      configuration(this->database->configuration()) {}
 
-StatementScope::~StatementScope() {
-  catalog.reset();  // It may be the last owner of a dropped table.
-  memory().trim();
-}
+StatementScope::~StatementScope() { memory().trim(); }
 
 Execution::Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan, bool profiling)
     : scope_(std::move(scope)),

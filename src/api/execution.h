@@ -19,11 +19,13 @@ struct StatementScope {
 
   const Settings& settings() const { return configuration->settings; }
   MemoryPool& memory() const { return *database->memory(); }
+  WriteContext write_context() const {
+    return {*configuration->scheduler, *interrupted, settings().busy_timeout, settings().checkpoint_threshold_bytes};
+  }
 
   std::shared_ptr<Database> database;
   InterruptFlag interrupted;
   std::shared_ptr<const Configuration> configuration;
-  std::shared_ptr<const CatalogSnapshot> catalog;
 };
 
 class Execution {

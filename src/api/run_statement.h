@@ -3,6 +3,7 @@
 #include <span>
 
 #include "api/result.h"
+#include "catalog/session.h"
 #include "parser/parser.h"
 
 namespace tiercel {
@@ -10,6 +11,6 @@ namespace tiercel {
 // Binds the statement against the latest catalog. A query is left to run as its result is read. Any other statement is
 // complete on return: it publishes its change in one step at its end, so one that throws has changed nothing.
 Result run_statement(const Statement& statement, std::span<const Value> parameters,
-                     const std::shared_ptr<Database>& database, const InterruptFlag& interrupted);
+                     const std::shared_ptr<Database>& database, Session& session, const InterruptFlag& interrupted);
 
 }  // namespace tiercel

@@ -34,18 +34,32 @@ double unit_bytes(std::string_view unit) {
   return found == std::end(kUnits) ? 0 : found->bytes;
 }
 
-void assign_memory_limit(Settings& settings, std::string_view text) {
+std::size_t parse_size(std::string_view name, std::string_view text) {
   std::string spelling = ascii_lower(text);
   std::erase(spelling, ' ');
-  if (spelling == "none" || spelling == "-1") {
-    settings.memory_limit_bytes = kUnlimitedBytes;
-    return;
-  }
+  if (spelling == "none" || spelling == "-1") return kUnlimitedBytes;
   double count = 0;
   const char* unit = std::from_chars(spelling.data(), spelling.data() + spelling.size(), count).ptr;
   const double bytes = count * unit_bytes(unit);
-  if (!(bytes >= 1)) throw_bad_value("memory_limit", text, "a size such as '2GB', '512MiB' or '50%', or 'none'");
-  settings.memory_limit_bytes = bytes < 0x1p63 ? static_cast<std::size_t>(bytes) : kUnlimitedBytes;
+  if (!(bytes >= 1)) throw_bad_value(name, text, "a size such as '2GB', '512MiB' or '50%', or 'none'");
+  return bytes < 0x1p63 ? static_cast<std::size_t>(bytes) : kUnlimitedBytes;
+}
+
+void assign_memory_limit(Settings& settings, std::string_view text) {
+  settings.memory_limit_bytes = parse_size("memory_limit", text);
+}
+
+void assign_checkpoint_threshold(Settings& settings, std::string_view text) {
+  settings.checkpoint_threshold_bytes = parse_size("checkpoint_threshold", text);
+}
+
+void assign_busy_timeout(Settings& settings, std::string_view text) {
+  Int128 milliseconds = 0;
+  if (!parse_integer(text, milliseconds) || milliseconds < 0 ||
+      milliseconds > std::numeric_limits<std::int32_t>::max()) {
+    throw_bad_value("busy_timeout", text, "a number of milliseconds");
+  }
+  settings.busy_timeout = std::chrono::milliseconds(static_cast<std::int64_t>(milliseconds));
 }
 
 void assign_threads(Settings& settings, std::string_view text) {
@@ -103,10 +117,10 @@ void assign_gpu(Settings& /*settings*/, std::string_view text) {
   if (mode != "auto" && mode != "off") throw_bad_value("gpu", text, "'auto', 'off' or 'force'");
 }
 
-void assign_access_mode(Settings& /*settings*/, std::string_view text) {
+void assign_access_mode(Settings& settings, std::string_view text) {
   const std::string mode = ascii_lower(text);
-  if (mode == "read_only") throw Error(ErrorCode::kInvalidArgument, "an in-memory database cannot be read-only");
-  if (mode != "automatic" && mode != "read_write") {
+  settings.read_only = mode == "read_only";
+  if (!settings.read_only && mode != "automatic" && mode != "read_write") {
     throw_bad_value("access_mode", text, "'automatic', 'read_only' or 'read_write'");
   }
 }
@@ -121,6 +135,8 @@ constexpr Setting kSettings[] = {
     {"disabled_optimizations", "", [] { return std::string(); }, assign_disabled_optimizations},
     {"gpu", "", [] { return std::string("auto"); }, assign_gpu},
     {"access_mode", "", [] { return std::string("automatic"); }, assign_access_mode},
+    {"busy_timeout", "", [] { return std::string("5000"); }, assign_busy_timeout},
+    {"checkpoint_threshold", "wal_autocheckpoint", [] { return std::string("16MiB"); }, assign_checkpoint_threshold},
 };
 
 }  // namespace

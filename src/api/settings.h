@@ -1,6 +1,7 @@
 // What SET, RESET and tiercel_open_with() can change. The list is in settings.cpp.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -15,6 +16,9 @@ struct Settings {
   std::size_t memory_limit_bytes = 0;
   std::string temp_directory;
   bool enable_external_access = true;
+  bool read_only = false;
+  std::chrono::milliseconds busy_timeout{};
+  std::size_t checkpoint_threshold_bytes = 0;
   NullOrder default_null_order;
   Optimizations optimizations;
 

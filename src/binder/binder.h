@@ -1,5 +1,6 @@
-// Gives a syntax tree its meaning: resolves names against one catalog snapshot, types every expression, and makes the
-// logical plan. It changes nothing. Errors carry positions in the text that the statement was parsed from.
+// Gives a syntax tree its meaning: resolves names in a session, types every expression, and makes the logical plan.
+// It changes nothing, though a statement that will write takes its turn as the writer here, before it reads.
+// Errors carry positions in the text that the statement was parsed from.
 #pragma once
 
 #include <memory>
@@ -10,14 +11,15 @@
 #include <vector>
 
 #include "binder/null_order.h"
-#include "catalog/catalog.h"
+#include "catalog/session.h"
 #include "parser/parser.h"
 #include "plan/plan.h"
 
 namespace tiercel {
 
 struct BindContext {
-  const CatalogSnapshot& catalog;
+  Session& session;
+  const WriteContext& write;
   const FunctionRegistry& functions;
   MemoryPool& memory;
   // One for each of Statement::parameter_names. They are bound as literals, so each execution binds anew.
@@ -26,44 +28,38 @@ struct BindContext {
   NullOrder default_null_order = {};
 };
 
-// What CREATE does when its name is taken. The binder applies this to its snapshot, so that a statement fails before it
-// does any work; whoever commits must apply it again, to the catalog of that moment.
-enum class OnExisting : std::uint8_t { kFail, kReplace, kSkip };
-
-// Whether to go on and create `name`. Throws kAlreadyExists, also for replacing a table by a view or a view by a table.
-bool should_create(const CatalogSnapshot& catalog, std::string_view name, bool is_view, OnExisting on_existing);
+// Where a new entry goes.
+struct CreateSite {
+  Transaction* transaction = nullptr;
+  EntryId schema = kNoEntry;
+  EntryPtr replaced;     // CREATE OR REPLACE drops this.
+  bool skipped = false;  // IF NOT EXISTS found the name taken.
+};
 
 struct BoundQuery {
   QueryPlan plan;
 };
 
 struct BoundCreateTable {
-  std::string name;
-  Schema schema;
-  std::vector<ColumnRules> column_rules;
-  OnExisting on_existing = OnExisting::kFail;
-  std::optional<QueryPlan> rows;  // CREATE TABLE AS. Its result has the schema's types.
+  CreateSite site;
+  CatalogEntry entry;
+  std::optional<QueryPlan> rows;  // CREATE TABLE AS. Its result has the table's types.
 };
 
 struct BoundInsert {
-  std::shared_ptr<const CatalogEntry> target;
-  // Its result has exactly the table's columns and types, with defaults filled in. NOT NULL is left to the writer.
+  Located target;
+  // Its result has exactly the table's columns and types, with defaults filled in.
   QueryPlan rows;
 };
 
 struct BoundCreateView {
-  CatalogEntry view;
-  OnExisting on_existing = OnExisting::kFail;
+  CreateSite site;
+  CatalogEntry entry;
 };
 
 struct BoundDrop {
-  std::string name;
-  bool is_view = false;
-  bool if_exists = false;
+  Located target;  // Nothing, under IF EXISTS.
 };
-
-// Whether there is something to drop. Throws kUnknownTable if it is of the other kind, or missing without IF EXISTS.
-bool should_drop(const CatalogSnapshot& catalog, const BoundDrop& drop);
 
 // SET, RESET and PRAGMA name = value. The binder does not know which settings there are.
 struct BoundSet {

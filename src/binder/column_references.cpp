@@ -28,11 +28,12 @@ ExprPtr ExpressionBinder::bind_node(const syntax::ColumnName& column, Syntax exp
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::ColumnPosition& position, Syntax expression) {
-  if (position.number > scope_.size()) {
+  const std::optional<std::size_t> found = scope_.find_numbered(position.number);
+  if (!found) {
     throw Error(ErrorCode::kUnknownColumn, "there is no column #{}: FROM has {} columns", position.number,
-                scope_.size());
+                scope_.column_names().size());
   }
-  const ScopeColumn& column = scope_.columns()[position.number - 1];
+  const ScopeColumn& column = scope_.columns()[*found];
   return reference_input(column.qualified, column.name, expression.span);
 }
 
@@ -132,11 +133,13 @@ void ExpressionBinder::throw_unknown_column(const syntax::Path& path) const {
   const syntax::Name* table = path.parts.size() > 1 ? &path.parts[path.parts.size() - 2] : nullptr;
   std::vector<std::string> columns;
   std::vector<std::string> tables;
+  bool has_table = false;
   for (const ExpressionBinder* level = this; level; level = level->environment_.outer) {
     std::ranges::move(level->scope_.column_names(table ? table->text : ""), std::back_inserter(columns));
     std::ranges::move(level->scope_.table_names(), std::back_inserter(tables));
+    has_table |= table && level->scope_.has_table(std::span(path.parts).first(path.parts.size() - 1));
   }
-  if (table && (columns.empty() || !is_main_schema(std::span(path.parts).first(path.parts.size() - 2)))) {
+  if (table && !has_table) {
     throw Error(ErrorCode::kUnknownTable, "table \"{}\" is not in the FROM clause", table->text)
         .at(table->span)
         .suggest(columns.empty() ? closest_name(table->text, tables) : "");
@@ -146,7 +149,7 @@ void ExpressionBinder::throw_unknown_column(const syntax::Path& path) const {
         .at(name.span)
         .suggest(closest_name(name.text, columns));
   }
-  if (scope_.has_table(name.text)) {
+  if (scope_.has_table({&name, 1})) {
     throw Error(ErrorCode::kUnsupported, "using the table \"{}\" as a struct value is not supported", name.text);
   }
   if (items_ && items_->find_alias(name.text, items_->size())) {

@@ -1,5 +1,7 @@
 #include "binder/environment.h"
 
+#include "binder/names.h"
+
 namespace tiercel::binding {
 
 StatementState::StatementState(const BindContext& context, std::size_t text_bytes)
@@ -10,6 +12,10 @@ void StatementState::count_nodes(std::size_t count) {
   if (node_count_ <= max_node_count_) return;
   throw Error(ErrorCode::kLimitExceeded, "the statement is too large once its aliases and views are expanded")
       .hint("compute repeated parts once, in a subquery or a table");
+}
+
+Located StatementState::find(EntryKind kind, const syntax::Path& path) const {
+  return context.session.find(kind, texts_of(path), open_views.empty() ? nullptr : &open_views.back().home);
 }
 
 QueryPlan finish_plan(Relation relation, StatementState& statement) {

@@ -12,6 +12,11 @@ namespace tiercel::binding {
 class ExpressionBinder;
 struct CommonTableBinding;
 
+struct OpenView {
+  const CatalogEntry* entry;
+  SchemaName home;  // Where its names are looked for first.
+};
+
 // One for each statement.
 class StatementState {
  public:
@@ -22,10 +27,13 @@ class StatementState {
   void count_nodes(std::size_t count);
   std::size_t node_count() const { return node_count_; }
 
+  // Session::find(), from within the view that is being bound, if any.
+  Located find(EntryKind kind, const syntax::Path& path) const;
+
   const BindContext& context;
   ColumnTable columns;
-  std::vector<PlanPtr> shared_plans;            // By the id of their Share. Each uses only those before it.
-  std::vector<const CatalogEntry*> open_views;  // Those being bound, outermost first.
+  std::vector<PlanPtr> shared_plans;  // By the id of their Share. Each uses only those before it.
+  std::vector<OpenView> open_views;   // Those being bound, outermost first.
 
  private:
   std::size_t node_count_ = 0;

@@ -65,7 +65,9 @@ class JoinBinder {
     std::vector<syntax::Name> names;
     for (const ScopeColumn& column : left_.scope.columns()) {
       syntax::Name name{column.name};
-      if (!column.merged && right_.scope.find({}, name)) names.push_back(std::move(name));
+      if (column.merged || column.hidden) continue;
+      const std::optional<std::size_t> match = right_.scope.find({}, name);
+      if (match && !right_.scope.columns()[*match].hidden) names.push_back(std::move(name));
     }
     if (names.empty()) {
       throw Error(ErrorCode::kInvalidQuery, "the sides of this NATURAL JOIN have no column in common")

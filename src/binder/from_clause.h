@@ -19,4 +19,7 @@ FromClause bind_from(std::span<const syntax::TablePtr> tables, const Environment
 // Anything but a join.
 FromClause bind_single_table(const syntax::Table& table, const Environment& environment);
 
+// A scan of the table that a statement changes. The last column of its scope is the row id.
+FromClause bind_target_table(const Located& target, const syntax::Name& alias, const Environment& environment);
+
 }  // namespace tiercel::binding

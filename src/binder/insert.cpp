@@ -12,18 +12,10 @@
 namespace tiercel::binding {
 namespace {
 
-std::shared_ptr<const CatalogEntry> find_target(const syntax::Path& path, const CatalogSnapshot& catalog) {
-  std::shared_ptr<const CatalogEntry> entry = catalog.find(catalog_name(path));
-  if (!entry) throw unknown_table_error(path.last(), catalog.names()).at(path.span());
-  if (entry->is_view())
-    throw Error(ErrorCode::kInvalidQuery, "cannot insert into \"{}\": it is a view", entry->name).at(path.span());
-  return entry;
-}
-
 class InsertBinder {
  public:
   InsertBinder(const CatalogEntry& target, const Environment& environment)
-      : target_(target), schema_(target.table->schema()), environment_(environment) {}
+      : target_(target), schema_(target.table.schema()), environment_(environment) {}
 
   Relation bind(const syntax::Insert& insert) {
     if (!insert.query) return fill_in_defaults({make_single_row()});
@@ -89,7 +81,7 @@ class InsertBinder {
   }
 
   ExprPtr default_of(std::size_t column) const {
-    const std::optional<std::string>& sql = target_.column_rules[column].default_sql;
+    const std::optional<std::string>& sql = target_.table.columns[column].default_sql;
     if (!sql) return make_constant(Value::null(schema_[column].type));
     return bind_default(*syntax::parse_expression_text(*sql), schema_[column].type, *environment_.statement);
   }
@@ -109,17 +101,28 @@ class InsertBinder {
   }
 
   const CatalogEntry& target_;
-  const Schema& schema_;
+  Schema schema_;
   Environment environment_;
   std::vector<std::size_t> chosen_;  // The table's column for each value of a row.
 };
 
 }  // namespace
 
-BoundInsert bind_insert(const syntax::Insert& insert, StatementState& statement) {
-  std::shared_ptr<const CatalogEntry> target = find_target(insert.table, statement.context.catalog);
+Located find_target_table(const syntax::Path& path, const BindContext& context) {
+  return with_position(path.span(), [&] {
+    Located target = context.session.find_for_writing(EntryKind::kTable, texts_of(path), context.write);
+    if (!target) throw unknown_table_error(path.last(), context.session.visible_names(EntryKind::kTable));
+    if (target.entry->kind == EntryKind::kView) {
+      throw Error(ErrorCode::kInvalidQuery, "cannot change \"{}\": it is a view", target.entry->name);
+    }
+    return target;
+  });
+}
+
+BoundInsert bind_statement(const syntax::Insert& insert, StatementState& statement) {
+  Located target = find_target_table(insert.table, statement.context);
   const CommonTableScope with(insert.with, {&statement});
-  Relation rows = InsertBinder(*target, with.environment()).bind(insert);
+  Relation rows = InsertBinder(*target.entry, with.environment()).bind(insert);
   return {std::move(target), finish_plan(std::move(rows), statement)};
 }
 

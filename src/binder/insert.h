@@ -4,7 +4,10 @@
 
 namespace tiercel::binding {
 
-BoundInsert bind_insert(const syntax::Insert& insert, StatementState& statement);
+// The table that a statement changes, ready for that.
+Located find_target_table(const syntax::Path& path, const BindContext& context);
+
+BoundInsert bind_statement(const syntax::Insert& insert, StatementState& statement);
 
 // The DEFAULT of a column, cast to its type.
 ExprPtr bind_default(const syntax::Expression& value, Type type, StatementState& statement);

@@ -3,31 +3,13 @@
 #include <unordered_map>
 
 #include "common/ascii.h"
-#include "parser/sql_text.h"
 
 namespace tiercel::binding {
 
-bool is_main_schema(std::span<const syntax::Name> qualifiers) {
-  const auto skip = [&](std::string_view name) {
-    const bool found = !qualifiers.empty() && equal_ignoring_case(qualifiers.front().text, name);
-    if (found) qualifiers = qualifiers.subspan(1);
-    return found;
-  };
-  if (!skip("memory")) skip("temp");
-  skip("main");
-  return qualifiers.empty();
-}
-
-const std::string& catalog_name(const syntax::Path& path) {
-  const auto qualifiers = std::span(path.parts).first(path.parts.size() - 1);
-  if (is_main_schema(qualifiers)) return path.last();
-  const std::string& schema = qualifiers.back().text;
-  if (equal_ignoring_case(schema, "information_schema") || equal_ignoring_case(schema, "pg_catalog")) {
-    throw Error(ErrorCode::kUnsupported, "{} is not supported", ascii_lower(schema)).at(path.span());
-  }
-  throw Error(ErrorCode::kUnknownTable, "the schema of {} does not exist", to_sql(path))
-      .at(path.span())
-      .hint("all tables are in the schema \"main\"");
+std::vector<std::string> texts_of(const syntax::Path& path) {
+  std::vector<std::string> texts;
+  for (const syntax::Name& part : path.parts) texts.push_back(part.text);
+  return texts;
 }
 
 Error unknown_table_error(std::string_view name, const std::vector<std::string>& candidates) {

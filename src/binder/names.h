@@ -5,16 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "catalog/catalog.h"
 #include "parser/syntax.h"
 
 namespace tiercel::binding {
 
-// Whether these parts before a table's name are none, or spell the one schema that there is: main, memory.main, ...
-bool is_main_schema(std::span<const syntax::Name> qualifiers);
-
-// The name of a table or view in the catalog. Throws if the path leads to another schema.
-const std::string& catalog_name(const syntax::Path& path);
+// The parts of a path, as a Session takes them.
+std::vector<std::string> texts_of(const syntax::Path& path);
 
 // Without a position.
 Error unknown_table_error(std::string_view name, const std::vector<std::string>& candidates);

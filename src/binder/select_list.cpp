@@ -18,7 +18,8 @@ std::string default_name(const syntax::Expression& expression, const Scope& scop
     return equal_ignoring_case(defined, written) ? defined : written;
   }
   const auto* position = expression.as<syntax::ColumnPosition>();
-  if (position && position->number <= scope.size()) return scope.columns()[position->number - 1].name;
+  if (const auto found = position ? scope.find_numbered(position->number) : std::nullopt)
+    return scope.columns()[*found].name;
   return to_sql(expression);
 }
 
@@ -107,14 +108,14 @@ SelectList::SelectList(const std::vector<syntax::SelectItem>& items, const Scope
 
 void SelectList::expand_star(const syntax::Star& star, SourceSpan span, const Scope& scope) {
   const bool qualified = !star.table.parts.empty();
-  if (qualified && !scope.has_table(catalog_name(star.table))) {
+  if (qualified && !scope.has_table(star.table.parts)) {
     throw unknown_table_error(star.table.last(), scope.table_names()).at(star.table.span());
   }
   if (scope.size() == 0) throw Error(ErrorCode::kInvalidQuery, "* needs a FROM clause").at(span);
 
   StarEdits edits(star);
   for (const ScopeColumn& column : scope.columns()) {
-    if (qualified && !equal_ignoring_case(column.table, star.table.last())) continue;
+    if (column.hidden || (qualified && !column.belongs_to(star.table.parts))) continue;
     const StarEdits::Edit* edit = edits.apply_to(column);
     if ((edit && !edit->new_name) || (column.merged && !qualified)) continue;
     items_.push_back({.expression = edit ? edit->replacement : nullptr,

@@ -17,7 +17,9 @@ namespace {
 struct NamedRelation {
   Relation relation;
   std::string name;
-  bool alias_names_column = false;  // In FROM range(3) AS n, the column is n as well as range.
+  bool alias_names_column = false;   // In FROM range(3) AS n, the column is n as well as range.
+  std::optional<SchemaName> schema;  // Of a stored table or view.
+  bool ends_in_row_id = false;
 };
 
 Relation scan(std::string name, std::shared_ptr<const TableSource> source, ColumnTable& columns) {
@@ -33,24 +35,29 @@ Relation scan(std::string name, std::shared_ptr<const TableSource> source, Colum
   return relation;
 }
 
+SchemaName schema_of(const Located& found) {
+  return {found.transaction->store()->name(), found.transaction->view().find(found.entry->schema)->name};
+}
+
 // A view sees nothing of the query that uses it.
-Relation bind_view(const CatalogEntry& view, StatementState& statement) {
-  if (std::ranges::find(statement.open_views, &view) != statement.open_views.end()) {
+Relation bind_view(const Located& found, StatementState& statement) {
+  const CatalogEntry& view = *found.entry;
+  if (std::ranges::find(statement.open_views, &view, &OpenView::entry) != statement.open_views.end()) {
     throw Error(ErrorCode::kInvalidQuery, "view \"{}\" is defined in terms of itself", view.name);
   }
-  statement.open_views.push_back(&view);
+  statement.open_views.push_back({&view, schema_of(found)});
   Relation relation;
   try {
-    relation = bind_query(*syntax::parse_query_text(view.view_sql), {&statement});
+    relation = bind_query(*syntax::parse_query_text(view.view.sql), {&statement});
   } catch (const Error& error) {
-    if (statement.open_views.front() != &view) throw;
+    if (statement.open_views.front().entry != &view) throw;
     // Its position is in the text of a view, which the user did not send.
-    throw Error(error.code(), "in view \"{}\": {}", statement.open_views.back()->name, error.message())
+    throw Error(error.code(), "in view \"{}\": {}", statement.open_views.back().entry->name, error.message())
         .hint(error.hint());
   }
   statement.open_views.pop_back();
-  std::copy_n(view.view_column_names.begin(), std::min(view.view_column_names.size(), relation.names.size()),
-              relation.names.begin());
+  const std::vector<std::string>& names = view.view.column_names;
+  std::copy_n(names.begin(), std::min(names.size(), relation.names.size()), relation.names.begin());
   make_names_unique(relation.names);
   return relation;
 }
@@ -70,10 +77,23 @@ Relation call_table_function(const TableFunction& function, const TableFunctionC
   return relation;
 }
 
+NamedRelation bind_stored(const Located& found, const std::string& name, const Environment& environment) {
+  const bool is_table = found.entry->kind == EntryKind::kTable;
+  Relation relation = is_table ? scan(found.entry->name, found.transaction->view().table(found.entry->id)->source(),
+                                      environment.columns())
+                               : bind_view(found, *environment.statement);
+  return {std::move(relation), name, false, schema_of(found), is_table};
+}
+
+std::string joined(const syntax::Path& path) {
+  std::string text = path.parts.front().text;
+  for (const syntax::Name& part : std::span(path.parts).subspan(1)) text += "." + part.text;
+  return text;
+}
+
 // FROM 'data/flights.csv' and FROM flights.csv are both called "flights".
 std::optional<NamedRelation> bind_file(const syntax::Path& path, const Environment& environment) {
-  std::string file = path.parts.front().text;
-  for (const syntax::Name& part : std::span(path.parts).subspan(1)) file += "." + part.text;
+  const std::string file = joined(path);
   const TableFunction* function = table_function_for_file(file);
   if (!function) return std::nullopt;
   const std::string name = file.substr(file.rfind('/') + 1);
@@ -81,22 +101,34 @@ std::optional<NamedRelation> bind_file(const syntax::Path& path, const Environme
                        name.substr(0, name.find('.'))};
 }
 
+// In FROM flights.csv, the qualifier is no schema.
+Located find_table(const syntax::Path& path, const StatementState& statement) {
+  const std::string& schema = path.parts[path.parts.size() > 1 ? path.parts.size() - 2 : 0].text;
+  try {
+    return statement.find(EntryKind::kTable, path);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnknownTable && error.code() != ErrorCode::kSyntax) throw;
+    if (table_function_for_file(joined(path))) return {};
+    if (equal_ignoring_case(schema, "information_schema") || equal_ignoring_case(schema, "pg_catalog")) {
+      throw Error(ErrorCode::kUnsupported, "{} is not supported", ascii_lower(schema));
+    }
+    throw;
+  }
+}
+
 NamedRelation bind_name(const syntax::Path& path, const Environment& environment) {
   const std::string& name = path.last();
   if (path.parts.size() == 1) {
     if (std::optional<Relation> relation = bind_common_table(name, environment)) return {std::move(*relation), name};
   }
-  const CatalogSnapshot& catalog = environment.context().catalog;
-  const bool in_catalog = is_main_schema(std::span(path.parts).first(path.parts.size() - 1));
-  if (const std::shared_ptr<const CatalogEntry> entry = in_catalog ? catalog.find(name) : nullptr) {
-    if (entry->is_view()) return {bind_view(*entry, *environment.statement), name};
-    return {scan(entry->name, entry->table, environment.columns()), name};
+  if (const Located found = with_position(path.span(), [&] { return find_table(path, *environment.statement); })) {
+    return bind_stored(found, name, environment);
   }
   if (std::optional<NamedRelation> file = bind_file(path, environment)) return std::move(*file);
 
   std::vector<std::string> candidates = common_table_names(environment);
-  std::ranges::move(catalog.names(), std::back_inserter(candidates));
-  throw unknown_table_error(catalog_name(path), candidates);
+  std::ranges::move(environment.context().session.visible_names(EntryKind::kTable), std::back_inserter(candidates));
+  throw unknown_table_error(name, candidates);
 }
 
 const TableFunction& find_table_function(const syntax::Name& name) {
@@ -135,22 +167,39 @@ NamedRelation bind_source(const syntax::Table& table, const Environment& environ
   return {std::move(relation), number > 1 ? fmt::format("unnamed_subquery{}", number) : "unnamed_subquery"};
 }
 
-}  // namespace
-
-FromClause bind_single_table(const syntax::Table& table, const Environment& environment) {
-  auto [relation, name, alias_names_column] = bind_source(table, environment);
+FromClause name_columns(NamedRelation source, const syntax::Name& alias, std::span<const syntax::Name> column_aliases,
+                        const Environment& environment) {
+  Relation& relation = source.relation;
   environment.statement->count_nodes(relation.columns.size());
+  std::optional<ColumnId> row_id;
+  if (source.ends_in_row_id) {
+    row_id = relation.columns.back();
+    relation.columns.pop_back();
+    relation.names.pop_back();
+  }
   std::string synonym;
-  if (!table.alias.text.empty()) name = table.alias.text;
-  if (!table.column_aliases.empty()) {
-    apply_aliases(relation.names, table.column_aliases);
+  const std::string& name = alias.text.empty() ? source.name : alias.text;
+  if (!column_aliases.empty()) {
+    apply_aliases(relation.names, column_aliases);
     make_names_unique(relation.names);
-  } else if (alias_names_column && !table.alias.text.empty()) {
+  } else if (source.alias_names_column && !alias.text.empty()) {
     synonym = std::exchange(relation.names.front(), name);
   }
   Scope scope(name, relation.columns, std::move(relation.names));
   if (!synonym.empty()) scope.add_synonym(0, std::move(synonym));
+  if (row_id) scope.add_hidden(name, "rowid", *row_id);
+  if (source.schema && alias.text.empty()) scope.set_schema(std::move(*source.schema));
   return {std::move(relation.plan), std::move(scope)};
+}
+
+}  // namespace
+
+FromClause bind_single_table(const syntax::Table& table, const Environment& environment) {
+  return name_columns(bind_source(table, environment), table.alias, table.column_aliases, environment);
+}
+
+FromClause bind_target_table(const Located& target, const syntax::Name& alias, const Environment& environment) {
+  return name_columns(bind_stored(target, target.entry->name, environment), alias, {}, environment);
 }
 
 }  // namespace tiercel::binding

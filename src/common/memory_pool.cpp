@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <shared_mutex>
 
 #include "common/error.h"
 #include "common/page_heap.h"
@@ -33,8 +34,44 @@ double mebibytes(std::size_t bytes) { return static_cast<double>(bytes) / (1 << 
 struct MemoryPool::State {
   std::atomic<std::size_t> limit_bytes = physical_memory_bytes() / 5 * 4;
   std::atomic<std::size_t> used_bytes = 0;
+  std::atomic<std::size_t> allocations_to_failure = 0;
   std::mutex mutex;
   PageHeap heap;  // Guarded by mutex.
+  std::shared_mutex reclaimer_mutex;
+  MemoryReclaimer* reclaimer = nullptr;  // Guarded by reclaimer_mutex.
+
+  bool is_planned_failure() {
+    std::size_t left = allocations_to_failure.load(std::memory_order_relaxed);
+    while (left != 0 && !allocations_to_failure.compare_exchange_weak(left, left - 1)) {
+    }
+    return left == 1;
+  }
+
+  bool reclaim(std::size_t bytes) {
+    const std::shared_lock lock(reclaimer_mutex);
+    return reclaimer != nullptr && reclaimer->reclaim(bytes);
+  }
+
+  // Counts the bytes as used, unless they cannot be made to fit under the limit.
+  bool charge(std::size_t bytes, std::size_t limit) {
+    std::size_t used = used_bytes.load(std::memory_order_relaxed);
+    while (bytes <= limit) {
+      if (used + bytes <= limit) {
+        if (used_bytes.compare_exchange_weak(used, used + bytes, std::memory_order_relaxed)) return true;
+      } else {
+        const bool freed_some = reclaim(used + bytes - limit);
+        used = used_bytes.load(std::memory_order_relaxed);
+        if (!freed_some && used + bytes > limit) break;
+      }
+    }
+    return false;
+  }
+
+  std::byte* take_block(std::size_t bytes) {
+    if (bytes < kMinHeapBytes) return static_cast<std::byte*>(std::aligned_alloc(kSimdPadding, bytes));
+    const std::scoped_lock lock(mutex);
+    return heap.allocate(bytes);
+  }
 };
 
 Buffer& Buffer::operator=(Buffer&& other) noexcept {
@@ -55,24 +92,13 @@ MemoryPool::~MemoryPool() = default;
 Buffer MemoryPool::allocate(std::size_t bytes) {
   const std::size_t limit = limit_bytes();
   const std::size_t block = block_bytes(std::min(bytes, limit));
-  const std::size_t used = state_->used_bytes.fetch_add(block, std::memory_order_relaxed);
-  std::byte* data = nullptr;
-  if (used + block <= limit) {
-    if (block < kMinHeapBytes) {
-      data = static_cast<std::byte*>(std::aligned_alloc(kSimdPadding, block));
-    } else {
-      const std::scoped_lock lock(state_->mutex);
-      data = state_->heap.allocate(block);
-    }
-  }
-  if (data == nullptr) {
+  if (!state_->is_planned_failure() && state_->charge(block, limit)) {
+    if (std::byte* data = state_->take_block(block)) return {this, data, bytes};
     state_->used_bytes.fetch_sub(block, std::memory_order_relaxed);
-    throw Error(ErrorCode::kOutOfMemory,
-                "could not allocate {:.1f} MiB with {:.1f} MiB in use and a limit of {:.1f} MiB", mebibytes(bytes),
-                mebibytes(used), mebibytes(limit))
-        .hint("raise the limit with SET memory_limit");
   }
-  return {this, data, bytes};
+  throw Error(ErrorCode::kOutOfMemory, "could not allocate {:.1f} MiB with {:.1f} MiB in use and a limit of {:.1f} MiB",
+              mebibytes(bytes), mebibytes(used_bytes()), mebibytes(limit))
+      .hint("raise the limit with SET memory_limit");
 }
 
 Buffer MemoryPool::allocate_zeroed(std::size_t bytes) {
@@ -94,9 +120,24 @@ void MemoryPool::release(std::byte* data, std::size_t bytes) noexcept {
 
 void MemoryPool::set_limit_bytes(std::size_t bytes) {
   state_->limit_bytes = std::min(bytes, ~std::size_t{0} >> 8);  // Sums of blocks must not wrap.
+  if (const std::size_t used = used_bytes(); used > bytes) state_->reclaim(used - bytes);
 }
 std::size_t MemoryPool::limit_bytes() const { return state_->limit_bytes.load(std::memory_order_relaxed); }
 std::size_t MemoryPool::used_bytes() const { return state_->used_bytes.load(std::memory_order_relaxed); }
+
+std::size_t MemoryPool::available_bytes() const {
+  const std::shared_lock lock(state_->reclaimer_mutex);
+  const std::size_t room = limit_bytes() + (state_->reclaimer != nullptr ? state_->reclaimer->cached_bytes() : 0);
+  return room - std::min(room, used_bytes());
+}
+
+void MemoryPool::set_reclaimer(MemoryReclaimer* reclaimer) {
+  const std::scoped_lock lock(state_->reclaimer_mutex);
+  state_->reclaimer = reclaimer;
+}
+
+void MemoryPool::fail_allocation(std::size_t n) { state_->allocations_to_failure = n; }
+bool MemoryPool::has_pending_failure() const { return state_->allocations_to_failure != 0; }
 
 void MemoryPool::trim() {
   const std::size_t limit = limit_bytes();

@@ -41,6 +41,15 @@ class Buffer {
   std::size_t size_ = 0;
 };
 
+// A cache whose buffers come from a pool. Any thread that allocates may call it, so it never allocates under its locks.
+class MemoryReclaimer {
+ public:
+  virtual ~MemoryReclaimer() = default;
+  // Frees about this much, or all that it can. Returns false if it freed nothing.
+  virtual bool reclaim(std::size_t bytes) noexcept = 0;
+  virtual std::size_t cached_bytes() const = 0;
+};
+
 class MemoryPool {
  public:
   MemoryPool();
@@ -53,6 +62,16 @@ class MemoryPool {
   void set_limit_bytes(std::size_t bytes);
   std::size_t limit_bytes() const;
   std::size_t used_bytes() const;
+  // What is left under the limit, if the reclaimer gave up all that it holds.
+  std::size_t available_bytes() const;
+
+  // It is asked before an allocation is refused, and when the limit falls. Null removes it, and waits for its calls.
+  void set_reclaimer(MemoryReclaimer* reclaimer);
+
+  // For tests: of the allocations from now on, the n-th throws kOutOfMemory, counting from 1. With 0, none does.
+  void fail_allocation(std::size_t n);
+  // Whether that allocation is still to come.
+  bool has_pending_failure() const;
 
   // Hands free pages back to the system, keeping a reserve for the next statement.
   void trim();

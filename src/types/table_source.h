@@ -97,6 +97,7 @@ class TableSource {
   virtual ~TableSource() = default;
   virtual const Schema& schema() const = 0;
   virtual double estimated_row_count() const = 0;
+  virtual std::optional<std::uint64_t> exact_row_count() const { return std::nullopt; }
   virtual ColumnStatistics statistics(std::size_t column) const {
     return {.facts = ValueFacts::unknown(schema()[column].type)};
   }

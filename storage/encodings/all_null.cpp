@@ -9,6 +9,8 @@ class AllNullSegment final : public Segment {
  public:
   explicit AllNullSegment(Buffer bytes) : Segment(std::move(bytes)) {}
 
+  void compress_values(DiskWriter&, DiskWriter&) const override {}
+
  private:
   void filter_values(const ColumnFilter&, const ColumnLayout&, RowSpan, std::uint64_t*, Arena&) const override {}
 

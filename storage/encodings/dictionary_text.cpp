@@ -6,13 +6,13 @@
 #include <mutex>
 #include <numeric>
 
+#include "storage/disk/disk_writer.h"
 #include "storage/encodings/encodings.h"
 #include "storage/packed_integers.h"
 #include "storage/stored_text.h"
 #include "types/filter_kernels.h"
 #include "types/text_filter.h"
 #include "types/vector_ops.h"
-#include "types/zone_map.h"
 
 namespace tiercel {
 namespace {
@@ -27,15 +27,25 @@ struct CodeMap {
   std::uint64_t dictionary_id;
   Buffer storage;
   Vector codes;
-
-  std::size_t operator[](std::size_t code) const {
-    return dispatch_integer_lane(codes.lane,
-                                 [&]<typename T>(T) { return static_cast<std::size_t>(codes.values<T>()[code]); });
-  }
 };
 
-bool tests_codes(const ColumnFilter& filter) {
-  return std::holds_alternative<IntegerRange>(filter) || std::holds_alternative<KeyBitmap>(filter);
+// `entries` receives the dictionary's array, which points into the text.
+Dictionary index_text(const StoredText& text, std::size_t size, Buffer& entries, MemoryPool& memory) {
+  entries = memory.allocate(size * sizeof(StringRef));
+  for (std::size_t code = 0; code < size; ++code) entries.as<StringRef>()[code] = text.reference(code);
+  return {new_dictionary_id(), flat_vector(entries.as<StringRef>()), size, true};
+}
+
+std::size_t read_dictionary_size(RecordReader& reader) {
+  const std::size_t size = reader.read_unsigned(kMaxDictionaryEntries);
+  reader.expect(size != 0, "a dictionary is empty");
+  return size;
+}
+
+void check_order(const Dictionary& dictionary, const RecordReader& reader) {
+  const std::span entries(dictionary.values.values<StringRef>(), dictionary.size);
+  const auto is_misplaced = [](const StringRef& a, const StringRef& b) { return !(a < b); };
+  reader.expect(std::ranges::adjacent_find(entries, is_misplaced) == entries.end(), "a dictionary is out of order");
 }
 
 class DictionaryTextSegment final : public Segment {
@@ -44,23 +54,19 @@ class DictionaryTextSegment final : public Segment {
       : Segment(std::move(bytes)),
         memory_(memory),
         codes_(this->bytes().data(), section<Layout>(header().layout)->codes) {
-    const auto size = static_cast<std::size_t>(codes_.range().max + 1);
-    const StoredText text(this->bytes().data(), section<Layout>(header().layout)->entries);
-    entries_ = memory.allocate(size * sizeof(StringRef));
-    for (std::size_t code = 0; code < size; ++code) entries_.as<StringRef>()[code] = text.reference(code);
-    dictionary_ = {new_dictionary_id(), flat_vector(entries_.as<StringRef>()), size, true};
-    dictionary_.values.stable = true;
+    dictionary_ = index_text(text(), static_cast<std::size_t>(codes_.range().max + 1), entries_, memory);
   }
 
   const Dictionary* dictionary() const override { return &dictionary_; }
 
- private:
-  ZoneVerdict judge_values(const ColumnFilter& filter, const ColumnLayout& layout) const override {
-    if (!tests_codes(filter)) return Segment::judge_values(filter, layout);
-    const std::shared_ptr<const CodeMap> map = map_to(layout.dictionary);
-    const IntegerRange bounds = map ? IntegerRange{(*map)[0], (*map)[dictionary_.size - 1]} : codes_.range();
-    return judge_integers(filter, bounds, row_count());
+  void compress_values(DiskWriter& dictionary, DiskWriter& values) const override {
+    dictionary.write_unsigned(dictionary_.size);
+    text().compress(dictionary_.size, dictionary);
+    codes_.compress(values);
   }
+
+ private:
+  StoredText text() const { return {bytes().data(), section<Layout>(header().layout)->entries}; }
 
   void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
                      Arena& arena) const override {
@@ -154,8 +160,7 @@ const StringRef* sort_entries(std::span<const StringRef> entries, std::span<std:
 }  // namespace
 
 SegmentPtr try_encode_dictionary_text(const StringRef* strings, const std::uint64_t* hashes, SegmentWriter& writer) {
-  constexpr double kSketchMargin = 1.1;
-  if (writer.sketch().estimate() > kMaxDictionaryEntries * kSketchMargin) return nullptr;
+  if (!may_fit_dictionary(writer.sketch())) return nullptr;
   const std::size_t row_count = writer.row_count();
   auto* codes = writer.scratch().allocate<std::int64_t>(row_count);
   const std::span<StringRef> entries = number_strings(strings, hashes, row_count, codes, writer.scratch());
@@ -169,6 +174,34 @@ SegmentPtr try_encode_dictionary_text(const StringRef* strings, const std::uint6
   const Layout layout = {store_text(sorted, entries.size(), writer), pack_integers(codes, writer)};
   return std::make_shared<DictionaryTextSegment>(writer.finish(Encoding::kDictionaryText, Lane::kString, layout),
                                                  writer.scratch().pool());
+}
+
+SegmentPtr expand_dictionary_text(RecordReader& dictionary, RecordReader& codes, SegmentWriter& writer) {
+  const std::size_t size = read_dictionary_size(dictionary);
+  const Layout layout = {expand_text(dictionary, size, writer), expand_packed_integers(codes, writer)};
+  codes.expect(layout.codes.min == 0 && std::cmp_equal(layout.codes.max, size - 1), "codes do not fit their dictionary");
+  const auto segment = std::make_shared<DictionaryTextSegment>(
+      writer.finish(Encoding::kDictionaryText, Lane::kString, layout), writer.scratch().pool());
+  check_order(*segment->dictionary(), dictionary);
+  return segment;
+}
+
+std::shared_ptr<const Dictionary> expand_dictionary(const ZoneMap& zone, RecordReader& reader, MemoryPool& memory) {
+  struct Owner {
+    Buffer text;
+    Buffer entries;
+    Dictionary dictionary;
+  };
+  const std::size_t size = read_dictionary_size(reader);
+  Arena scratch(memory);
+  SegmentWriter writer(size, nullptr, scratch);
+  writer.zone().max_string_bytes = zone.max_string_bytes;
+  const TextLayout layout = expand_text(reader, size, writer);
+  const auto owner = std::make_shared<Owner>();
+  owner->text = writer.finish(Encoding::kPlainText, Lane::kString, layout);
+  owner->dictionary = index_text({owner->text.data(), layout}, size, owner->entries, memory);
+  check_order(owner->dictionary, reader);
+  return {owner, &owner->dictionary};
 }
 
 }  // namespace tiercel

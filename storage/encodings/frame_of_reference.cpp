@@ -2,6 +2,7 @@
 // numbers in a decimal column and for timestamps in whole seconds.
 #include <numeric>
 
+#include "storage/disk/integer_codec.h"
 #include "storage/encodings/encodings.h"
 #include "storage/packed_integers.h"
 #include "types/vector_ops.h"
@@ -22,6 +23,11 @@ class FrameOfReferenceSegment final : public Segment {
       : Segment(std::move(bytes)),
         quotients_(this->bytes().data(), section<Layout>(header().layout)->quotients),
         divisor_(section<Layout>(header().layout)->divisor) {}
+
+  void compress_values(DiskWriter&, DiskWriter& values) const override {
+    values.write_signed(divisor_);
+    quotients_.compress(values);
+  }
 
  private:
   void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
@@ -68,6 +74,14 @@ SegmentPtr encode_frame_of_reference(std::int64_t* values, SegmentWriter& writer
     for (std::size_t row = 0; row < count; ++row) values[row] /= divisor;
   }
   const Layout layout = {pack_integers(values, writer), divisor};
+  return std::make_shared<FrameOfReferenceSegment>(writer.finish(Encoding::kFrameOfReference, Lane::kInt64, layout));
+}
+
+SegmentPtr expand_frame_of_reference(RecordReader& reader, SegmentWriter& writer) {
+  const std::int64_t divisor = read_int64(reader);
+  const Layout layout = {expand_packed_integers(reader, writer), divisor};
+  const IntegerRange range = {Int128{layout.quotients.min} * divisor, Int128{layout.quotients.max} * divisor};
+  reader.expect(divisor > 0 && range == writer.zone().integers, "integers do not match their bounds");
   return std::make_shared<FrameOfReferenceSegment>(writer.finish(Encoding::kFrameOfReference, Lane::kInt64, layout));
 }
 

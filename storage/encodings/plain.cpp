@@ -1,5 +1,7 @@
 // Fixed-width values as they are: 128-bit integers, intervals, and floats that are not short decimals.
+#include "storage/disk/byte_codec.h"
 #include "storage/encodings/encodings.h"
+#include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
@@ -8,6 +10,10 @@ class PlainSegment final : public Segment {
  public:
   explicit PlainSegment(Buffer bytes)
       : Segment(std::move(bytes)), values_(section<std::byte>(*section<Section>(header().layout))) {}
+
+  void compress_values(DiskWriter&, DiskWriter& values) const override {
+    compress_bytes({values_, row_count() * lane_bytes(header().lane)}, values);
+  }
 
  private:
   void filter_values(const ColumnFilter& filter, const ColumnLayout&, RowSpan rows, std::uint64_t* mask,
@@ -32,6 +38,17 @@ class PlainSegment final : public Segment {
 SegmentPtr encode_plain(Vector values, SegmentWriter& writer) {
   const Section stored = writer.add(values.values<std::byte>(), writer.row_count() * lane_bytes(values.lane));
   return std::make_shared<PlainSegment>(writer.finish(Encoding::kPlain, values.lane, stored));
+}
+
+SegmentPtr expand_plain(Lane lane, RecordReader& reader, SegmentWriter& writer) {
+  const std::size_t size_bytes = writer.row_count() * lane_bytes(lane);
+  const Section stored = writer.add_filled(size_bytes, [&](std::byte* values) {
+    expand_bytes(reader, {values, size_bytes});
+    if (!is_integer_lane(lane)) return;
+    reader.expect(measure_range({.data = values, .lane = lane}, writer.row_count()) == writer.zone().integers,
+                  "integers do not match their bounds");
+  });
+  return std::make_shared<PlainSegment>(writer.finish(Encoding::kPlain, lane, stored));
 }
 
 }  // namespace tiercel

@@ -16,6 +16,8 @@ class PlainTextSegment final : public Segment {
   explicit PlainTextSegment(Buffer bytes)
       : Segment(std::move(bytes)), text_(this->bytes().data(), *section<TextLayout>(header().layout)) {}
 
+  void compress_values(DiskWriter&, DiskWriter& values) const override { text_.compress(row_count(), values); }
+
  private:
   void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
                      Arena& arena) const override {
@@ -89,6 +91,11 @@ SegmentPtr encode_plain_text(StringRef* strings, const std::uint64_t* validity, 
   }
   writer.set_text_bounds(min.view(), max.view());
   const TextLayout layout = store_text(strings, writer.row_count(), writer);
+  return std::make_shared<PlainTextSegment>(writer.finish(Encoding::kPlainText, Lane::kString, layout));
+}
+
+SegmentPtr expand_plain_text(RecordReader& reader, SegmentWriter& writer) {
+  const TextLayout layout = expand_text(reader, writer.row_count(), writer);
   return std::make_shared<PlainTextSegment>(writer.finish(Encoding::kPlainText, Lane::kString, layout));
 }
 

@@ -3,6 +3,7 @@
 // integers.
 #include <cmath>
 
+#include "storage/disk/disk_writer.h"
 #include "storage/encodings/encodings.h"
 #include "storage/packed_integers.h"
 #include "storage/packing_kernels.h"
@@ -30,6 +31,11 @@ class ScaledFloatSegment final : public Segment {
       : Segment(std::move(bytes)),
         units_(this->bytes().data(), section<Layout>(header().layout)->units),
         divisor_(section<Layout>(header().layout)->divisor) {}
+
+  void compress_values(DiskWriter&, DiskWriter& values) const override {
+    values.write_unsigned(static_cast<std::uint64_t>(divisor_));
+    units_.compress(values);
+  }
 
  private:
   void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
@@ -93,6 +99,15 @@ SegmentPtr try_encode_scaled_floats(Vector values, SegmentWriter& writer) {
     return std::make_shared<ScaledFloatSegment>(writer.finish(Encoding::kScaledFloat, values.lane, layout));
   }
   return nullptr;
+}
+
+SegmentPtr expand_scaled_floats(Lane lane, RecordReader& reader, SegmentWriter& writer) {
+  const auto divisor = static_cast<double>(reader.read_unsigned(static_cast<std::uint64_t>(kMaxDivisor)));
+  const Layout layout = {expand_packed_integers(reader, writer), divisor};
+  reader.expect(divisor != 0 && static_cast<double>(layout.units.min) >= -kMaxUnits &&
+                    static_cast<double>(layout.units.max) <= kMaxUnits,
+                "scaled floats are out of range");
+  return std::make_shared<ScaledFloatSegment>(writer.finish(Encoding::kScaledFloat, lane, layout));
 }
 
 }  // namespace tiercel

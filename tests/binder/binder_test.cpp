@@ -24,12 +24,14 @@ std::vector<const Operation*> nodes_of(const QueryPlan& plan) {
 class Binder : public testing::Test {
  protected:
   Binder() {
-    const Schema schema = {{"a", TypeId::kInteger}, {"Delay", TypeId::kBigInt}};
-    catalog_.create({.name = "t", .table = Table::create(schema, memory_), .column_rules = {{}, {}}});
+    const Located main = session_.schema_for_writing({}, false, write_);
+    CatalogEntry entry{.schema = main.entry->id, .name = "t"};
+    entry.table = {.columns = {{0, "a", TypeId::kInteger}, {1, "Delay", TypeId::kBigInt}}, .next_id = 2};
+    main.transaction->create(entry);
   }
 
   QueryPlan plan(std::string_view sql, std::vector<Value> parameters = {}) {
-    const BindContext context{catalog_, builtin_functions(), memory_, parameters};
+    const BindContext context{session_, write_, builtin_functions(), memory_, parameters};
     return std::get<BoundQuery>(tiercel::bind(parse(sql).front(), context)).plan;
   }
 
@@ -56,7 +58,11 @@ class Binder : public testing::Test {
   }
 
   MemoryPool memory_;
-  CatalogSnapshot catalog_;
+  Attachments attachments_{{}, memory_};
+  Session session_{attachments_};
+  Scheduler scheduler_{1};
+  std::atomic<bool> interrupted_ = false;
+  WriteContext write_{scheduler_, interrupted_};
 };
 
 using Names = std::vector<std::string>;

@@ -1,0 +1,38 @@
+// Runs bound statements: one overload of run() for each kind, with a file for each family.
+#pragma once
+
+#include "api/result.h"
+#include "binder/binder.h"
+
+namespace tiercel {
+
+// What a running statement works with. Its caller commits afterwards, or rolls back if it throws.
+struct StatementRun {
+  std::shared_ptr<const StatementScope> scope;
+  Session& session;
+  WriteContext write;
+
+  // The results of statements that return no rows of their own.
+  Result count(std::optional<std::uint64_t> row_count) const;
+  Result success() const;
+};
+
+// queries.cpp
+Result run(BoundQuery& query, const StatementRun& statement);
+Result run(BoundExplain& explained, const StatementRun& statement);
+
+// definitions.cpp
+Result run(BoundCreateTable& create, const StatementRun& statement);
+Result run(BoundCreateView& create, const StatementRun& statement);
+Result run(BoundDrop& drop, const StatementRun& statement);
+
+// insert.cpp
+Result run(BoundInsert& insert, const StatementRun& statement);
+// Appends the plan's rows, which have the table's types, and returns how many there were.
+std::uint64_t insert_rows(const Located& target, QueryPlan rows, const StatementRun& statement);
+
+// control.cpp
+Result run(BoundSet& set, const StatementRun& statement);
+Result run(BoundCheckpoint& checkpoint, const StatementRun& statement);
+
+}  // namespace tiercel

@@ -1,0 +1,81 @@
+#include "catalog/attachments.h"
+
+#include <algorithm>
+
+#include "common/ascii.h"
+#include "common/error.h"
+
+namespace tiercel {
+namespace {
+
+bool is_reserved(std::string_view name) {
+  return equal_ignoring_case(name, kTemporaryDatabase) || equal_ignoring_case(name, "main") ||
+         equal_ignoring_case(name, "system");
+}
+
+std::string default_name(std::string_view path) {
+  if (path.empty()) return "memory";
+  std::string_view stem = path.substr(path.rfind('/') + 1);
+  stem.remove_prefix(std::min(stem.find_first_not_of('.'), stem.size()));
+  stem = stem.substr(0, stem.find('.'));
+  return std::string(stem) + (stem.empty() || is_reserved(stem) ? "_db" : "");
+}
+
+}  // namespace
+
+Attachments::Attachments(const StoreOptions& first, MemoryPool& memory) : memory_(memory), buffers_(memory) {
+  attach("", first, false);
+}
+
+bool Attachments::attach(std::string name, const StoreOptions& options, bool if_not_exists) {
+  if (name.empty()) name = default_name(options.path);
+  if (is_reserved(name))
+    throw Error(ErrorCode::kInvalidArgument, "\"{}\" is reserved and cannot name a database", name);
+  const std::scoped_lock turn(attach_mutex_);
+  for (const std::shared_ptr<Store>& store : stores()) {
+    if (equal_ignoring_case(store->name(), name)) {
+      if (if_not_exists) return false;
+      throw Error(ErrorCode::kAlreadyExists, "a database named \"{}\" already exists", name)
+          .hint("give this one another name with AS");
+    }
+    if (!options.path.empty() && store->options().path == options.path) {
+      throw Error(ErrorCode::kAlreadyExists, "\"{}\" is already attached as \"{}\"", options.path, store->name());
+    }
+  }
+  const auto store = std::make_shared<Store>(std::move(name), options, memory_, buffers_);
+  const std::scoped_lock lock(mutex_);
+  stores_.push_back(store);
+  version_.fetch_add(1, std::memory_order_release);
+  return true;
+}
+
+void Attachments::detach(std::string_view name, bool if_exists) {
+  const std::scoped_lock turn(attach_mutex_);
+  const std::shared_ptr<Store> store = find(name);  // It closes after mutex_ is released.
+  if (!store && if_exists) return;
+  if (!store) throw Error(ErrorCode::kUnknownTable, "there is no database named \"{}\"", name);
+  const std::scoped_lock lock(mutex_);
+  if (store == stores_.front()) {
+    throw Error(ErrorCode::kInvalidQuery, "cannot detach \"{}\": it is the database that was opened", name);
+  }
+  std::erase(stores_, store);
+  version_.fetch_add(1, std::memory_order_release);
+}
+
+std::shared_ptr<Store> Attachments::make_temporary_store() {
+  return std::make_shared<Store>(std::string(kTemporaryDatabase), StoreOptions{}, memory_, buffers_);
+}
+
+std::shared_ptr<Store> Attachments::find(std::string_view name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found =
+      std::ranges::find_if(stores_, [&](const auto& store) { return equal_ignoring_case(store->name(), name); });
+  return found == stores_.end() ? nullptr : *found;
+}
+
+std::vector<std::shared_ptr<Store>> Attachments::stores() const {
+  const std::scoped_lock lock(mutex_);
+  return stores_;
+}
+
+}  // namespace tiercel

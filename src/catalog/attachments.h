@@ -1,0 +1,40 @@
+// The stores that a database has open, by name. All of its connections share them, and any thread may call it.
+#pragma once
+
+#include <mutex>
+
+#include "catalog/store.h"
+#include "storage/buffer_pool.h"
+
+namespace tiercel {
+
+inline constexpr std::string_view kTemporaryDatabase = "temp";
+
+class Attachments {
+ public:
+  // Opens the first store, which is every connection's default and cannot be detached.
+  Attachments(const StoreOptions& first, MemoryPool& memory);
+
+  // An empty name stands for the file's stem, or "memory". Returns false if the name is taken and `if_not_exists`.
+  bool attach(std::string name, const StoreOptions& options, bool if_not_exists);
+  // The store closes when the last transaction or result that uses it ends.
+  void detach(std::string_view name, bool if_exists);
+  // A store in memory that has no place among the others.
+  std::shared_ptr<Store> make_temporary_store();
+
+  // Null if there is none.
+  std::shared_ptr<Store> find(std::string_view name) const;
+  std::vector<std::shared_ptr<Store>> stores() const;
+  // Grows with each ATTACH and DETACH.
+  std::uint64_t version() const { return version_.load(std::memory_order_acquire); }
+
+ private:
+  MemoryPool& memory_;
+  BufferPool buffers_;
+  std::mutex attach_mutex_;  // Held while a file opens, which readers of stores_ must not wait for.
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<Store>> stores_;  // Guarded by mutex_.
+  std::atomic<std::uint64_t> version_ = 0;
+};
+
+}  // namespace tiercel

@@ -1,0 +1,59 @@
+#include "catalog/row_runs.h"
+
+#include <algorithm>
+
+namespace tiercel {
+namespace {
+
+constexpr std::size_t kTaskRows = 8 * kBatchRows;
+
+// Cuts [0, count) into ranges of up to kBatchRows.
+void visit_ranges(std::size_t count, MemoryPool& memory, Scheduler* scheduler,
+                  FunctionRef<void(std::size_t first, std::size_t size, Arena& arena, std::size_t worker)> visit) {
+  const auto run_task = [&](std::size_t task, std::size_t worker) {
+    Arena arena(memory);
+    const std::size_t end = std::min(count, (task + 1) * kTaskRows);
+    for (std::size_t first = task * kTaskRows; first < end; first += kBatchRows) {
+      arena.reset();
+      visit(first, std::min(kBatchRows, end - first), arena, worker);
+    }
+  };
+  const std::size_t task_count = (count + kTaskRows - 1) / kTaskRows;
+  if (scheduler && task_count > 1) {
+    scheduler->parallel_for(task_count, run_task);
+    return;
+  }
+  for (std::size_t task = 0; task < task_count; ++task) run_task(task, 0);
+}
+
+}  // namespace
+
+std::span<const RowId> list_row_ids(const RowIdSet& rows, Arena& arena) {
+  auto* ids = arena.allocate<RowId>(rows.size());
+  RowId* next = ids;
+  rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) { next = std::ranges::copy(run, next).out; });
+  return {ids, next};
+}
+
+void visit_runs(const RowIdSet& rows, MemoryPool& memory, Scheduler* scheduler, RunVisitor visit) {
+  if (rows.empty()) return;
+  Arena list_arena(memory);
+  const std::span<const RowId> ids = list_row_ids(rows, list_arena);
+  visit_ranges(ids.size(), memory, scheduler,
+               [&](std::size_t first, std::size_t size, Arena& arena, std::size_t worker) {
+                 visit(ids.subspan(first, size), arena, worker);
+               });
+}
+
+void visit_runs(const Table& table, RowId first, MemoryPool& memory, Scheduler* scheduler, RunVisitor visit) {
+  const auto id_count = static_cast<std::size_t>(std::max<RowId>(table.next_row_id() - first, 0));
+  visit_ranges(id_count, memory, scheduler,
+               [&](std::size_t offset, std::size_t size, Arena& arena, std::size_t worker) {
+                 auto* ids = arena.allocate<RowId>(size);
+                 const RowId begin = first + static_cast<RowId>(offset);
+                 const std::size_t count = table.list_rows(begin, begin + static_cast<RowId>(size), ids);
+                 if (count > 0) visit({ids, count}, arena, worker);
+               });
+}
+
+}  // namespace tiercel

@@ -1,0 +1,147 @@
+#include "catalog/transaction.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+
+namespace tiercel {
+
+Transaction::Transaction(std::shared_ptr<Store> store) : store_(std::move(store)), base_(store_->begin()) {}
+
+Transaction::~Transaction() {
+  own_.reset();  // Its extents are given back while the process is still the writer.
+  if (holder_) {
+    store_->claims_.close(*holder_);
+    store_->end_writing();
+  }
+  store_->end(*base_);
+}
+
+bool Transaction::begin_writing(const WriteContext& write) {
+  if (holder_) return false;
+  store_->begin_writing(write);
+  try {
+    holder_ = store_->claims_.open();
+  } catch (...) {
+    store_->end_writing();
+    throw;
+  }
+  if (std::exchange(snapshot_is_kept_, true)) return false;
+  const SnapshotPtr earlier = std::exchange(base_, store_->begin());
+  store_->end(*earlier);
+  return earlier != base_;
+}
+
+CatalogSnapshot& Transaction::edit() {
+  if (!own_ || own_.use_count() > 1) own_ = std::make_shared<CatalogSnapshot>(view());
+  return *own_;
+}
+
+void Transaction::claim(const WriteSet& wanted) {
+  TIERCEL_CHECK(holder_.has_value());
+  store_->claims_.claim(*holder_, wanted, view());
+}
+
+EntryPtr Transaction::define(CatalogEntry entry) {
+  for (KeyDefinition& key : entry.table.keys) {
+    if (key.kind == KeyKind::kForeign && key.parent_table == kNoEntry) key.parent_table = entry.id;
+  }
+  WriteSet wanted;
+  wanted.define(entry, view().find(entry.id).get());
+  claim(wanted);
+  auto defined = std::make_shared<const CatalogEntry>(std::move(entry));
+  edit().put(defined, store_->context());
+  return defined;
+}
+
+EntryPtr Transaction::create(CatalogEntry entry) {
+  entry.id = store_->new_entry_id();
+  return define(std::move(entry));
+}
+
+EntryPtr Transaction::alter(CatalogEntry entry) {
+  TIERCEL_CHECK(view().find(entry.id) != nullptr);
+  return define(std::move(entry));
+}
+
+void Transaction::drop(EntryId id) {
+  claim({.defined = {id}});
+  edit().erase(id);
+}
+
+void Transaction::use_sequence(EntryId id) {
+  if (!holder_ || !(*holder_)->sequences.contains(id)) claim({.sequences = {id}});
+}
+
+RowId Transaction::first_new_row(EntryId table) const {
+  return base_->find(table) ? base_->table(table)->next_row_id() : 0;
+}
+
+TableChanges& Transaction::changes_in(WriteSet& wanted, EntryId table) const {
+  return wanted.tables[table] = {.first_new_row = first_new_row(table)};
+}
+
+void Transaction::claim_table(EntryId table) {
+  if (holder_ && (*holder_)->tables.contains(table)) return;
+  WriteSet wanted;
+  changes_in(wanted, table);
+  claim(wanted);
+}
+
+void Transaction::append(EntryId table, std::vector<RowGroupPtr> row_groups) {
+  if (row_groups.empty()) return;
+  claim_table(table);
+  TablePtr& version = edit().table_state(table).version;
+  version = version->append(std::move(row_groups));
+}
+
+void Transaction::append(EntryId table, const Batch& rows) {
+  claim_table(table);
+  TablePtr& version = edit().table_state(table).version;
+  version = version->append(rows);
+}
+
+// Nobody else can see this transaction's new rows, so only the others need a claim.
+std::span<const RowId> Transaction::old_rows(EntryId table, std::span<const RowId> rows) const {
+  return {rows.begin(), std::ranges::lower_bound(rows, first_new_row(table))};
+}
+
+void Transaction::remove(EntryId table, const RowIdSet& rows) {
+  if (rows.empty()) return;
+  WriteSet wanted;
+  RowIdSet& deleted = changes_in(wanted, table).deleted;
+  rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) { deleted.insert(old_rows(table, run)); });
+  claim(wanted);
+  TablePtr& version = edit().table_state(table).version;
+  version = version->remove(rows);
+}
+
+void Transaction::update(EntryId table, std::span<const RowId> rows, std::span<const std::size_t> columns,
+                         std::span<const Vector> values) {
+  if (rows.empty()) return;
+  WriteSet wanted;
+  TableChanges& changes = changes_in(wanted, table);
+  changes.updated.insert(old_rows(table, rows));
+  for (const std::size_t column : columns) {
+    changes.updated_column_ids.push_back(view().table(table)->shape().column_ids[column]);
+  }
+  claim(wanted);
+  TablePtr& version = edit().table_state(table).version;
+  version = version->update(rows, columns, values);
+}
+
+Transaction::Savepoint Transaction::save() const { return {own_, holder_ ? **holder_ : WriteSet{}}; }
+
+void Transaction::restore(const Savepoint& savepoint) {
+  if (!holder_) return;
+  WriteSet write_set = savepoint.write_set;
+  write_set.sequences = (*holder_)->sequences;  // Values that were drawn stay drawn.
+  store_->claims_.restore(*holder_, std::move(write_set));
+  own_ = std::const_pointer_cast<CatalogSnapshot>(savepoint.snapshot);  // edit() copies it while it is shared.
+}
+
+void Transaction::commit(const WriteContext& write) {
+  if (holder_ && !(*holder_)->empty()) store_->commit(*base_, view(), *holder_, write);
+}
+
+}  // namespace tiercel

@@ -1,0 +1,32 @@
+// Where a segment lies in a file. Its outline is a small extent with the sketch and a sample. The dictionary and the
+// values are part of the outline if they are small, and otherwise each has an extent of its own.
+#pragma once
+
+#include "storage/segment_digest.h"
+
+namespace tiercel {
+
+// A damaged extent makes each reader throw kCorruptFile with its location. `digest` is that of the segment.
+class SegmentExtents {
+ public:
+  // `sample` may be null.
+  static SegmentExtents write(const Segment& segment, const Segment* sample, ExtentStore& file, MemoryPool& memory);
+  static SegmentExtents load(RecordReader& reader);
+  void save(RecordWriter& writer) const;
+
+  // It stands for the segment, since no two share one.
+  const Extent& outline() const { return *outline_; }
+
+  SegmentPtr read_segment(const SegmentDigest& digest, MemoryPool& memory) const;
+  DistinctSketch read_sketch(MemoryPool& memory) const;
+  std::shared_ptr<const Dictionary> read_dictionary(const SegmentDigest& digest, MemoryPool& memory) const;
+  // Null if none was written. Otherwise it has `row_count` rows.
+  SegmentPtr read_sample(const SegmentDigest& digest, std::size_t row_count, MemoryPool& memory) const;
+
+ private:
+  ExtentPtr outline_;
+  ExtentPtr dictionary_;  // Both are null if the outline has their bytes.
+  ExtentPtr values_;
+};
+
+}  // namespace tiercel
