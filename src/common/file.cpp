@@ -8,17 +8,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 
 #include "common/error.h"
+#include "common/file_errors.h"
 #include "common/system.h"
 
 namespace tiercel {
 namespace {
-
-[[noreturn]] void throw_system_error(std::string_view action, const std::string& path, int error_number) {
-  throw Error(ErrorCode::kIo, "cannot {} \"{}\": {}", action, path, std::generic_category().message(error_number));
-}
 
 class LocalFile final : public File {
  public:
@@ -57,12 +53,6 @@ class LocalFile final : public File {
   int descriptor_;
   FileVersion version_;
 };
-
-void require_no_zero_byte(const std::string& path) {
-  if (path.find('\0') != std::string::npos) {
-    throw Error(ErrorCode::kIo, "cannot open \"{}\": a zero byte follows in the path", path.substr(0, path.find('\0')));
-  }
-}
 
 bool has_wildcard(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
 

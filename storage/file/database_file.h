@@ -50,6 +50,8 @@ class DatabaseFile : public ExtentStore {
   // then reads the news, before it changes anything.
   virtual void lock_for_writing(std::chrono::milliseconds timeout, FunctionRef<void()> check_interrupt) = 0;
   virtual void unlock_for_writing() noexcept = 0;
+  // Whether another process is waiting for its turn. Any thread may ask.
+  virtual bool has_waiting_writers() const = 0;
 
   // Adds a record to the log, not yet durably. If it throws, the log is as it was.
   virtual LogPosition append(std::string_view record) = 0;
@@ -60,7 +62,7 @@ class DatabaseFile : public ExtentStore {
   virtual LogPosition durable_position() const = 0;
   // Whether a sync has failed, so that durable_position() stands still and the records past it are lost.
   virtual bool has_failed_records() const = 0;
-  // Takes them out of the log. If even that fails, all later writes are refused until the file is opened again.
+  // Lets writing go on. If they could not be taken out of the log, it is refused until the file is opened again.
   virtual void drop_failed_records() noexcept = 0;
   // Of the records in the log: 0 if there is none.
   virtual std::uint64_t log_bytes() const = 0;

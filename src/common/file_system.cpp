@@ -1,0 +1,264 @@
+#include "common/file_system.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <mutex>
+#include <utility>
+
+#include "common/error.h"
+#include "common/file_errors.h"
+
+namespace tiercel {
+namespace {
+
+constexpr mode_t kPermissionBits = 0777;
+constexpr mode_t kDefaultPermissions = 0666;
+
+template <typename Call>
+auto retry_if_interrupted(const Call& call) {
+  auto result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
+// A descriptor that fork() closes in the child. The child would otherwise share its locks: it could release them, or
+// keep them after the parent has died.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    const std::scoped_lock lock(mutex_);
+    for (Descriptor** link = &first_; *link != nullptr; link = &(*link)->next_) {
+      if (*link != this) continue;
+      *link = next_;
+      break;
+    }
+    if (number_ >= 0) ::close(number_);
+  }
+
+  // Returns 0, or the error's number. O_NONBLOCK keeps a named pipe from blocking before it can be refused.
+  int open(const std::string& path, int flags, mode_t permissions = 0) {
+    [[maybe_unused]] static const int registered =
+        ::pthread_atfork([] { mutex_.lock(); }, [] { mutex_.unlock(); }, close_all_in_child);
+    const std::scoped_lock lock(mutex_);
+    number_ = retry_if_interrupted([&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, permissions); });
+    if (number_ < 0) return errno;
+    if (number_ <= STDERR_FILENO) {  // Whatever the host printed would land in the file.
+      ::close(std::exchange(number_, ::fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+      if (number_ < 0) return EMFILE;
+    }
+    next_ = std::exchange(first_, this);
+    return 0;
+  }
+
+  // Negative in the child of a fork().
+  int number() const { return number_; }
+
+ private:
+  static void close_all_in_child() {
+    for (; first_ != nullptr; first_ = first_->next_) ::close(std::exchange(first_->number_, -1));
+    mutex_.unlock();
+  }
+
+  static inline std::mutex mutex_;
+  static inline Descriptor* first_ = nullptr;
+  Descriptor* next_ = nullptr;
+  int number_ = -1;
+};
+
+struct flock describe_lock(FileRange range, int type) {
+  struct flock lock{};
+  lock.l_type = static_cast<short>(type);
+  lock.l_whence = SEEK_SET;
+  lock.l_start = static_cast<off_t>(range.offset);
+  lock.l_len = static_cast<off_t>(range.size_bytes);
+  return lock;
+}
+
+// Passing the limit would raise SIGXFSZ, which ends a host that does not expect it.
+bool exceeds_size_limit(std::uint64_t size_bytes) {
+  rlimit limit{};
+  return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_bytes > limit.rlim_cur;
+}
+
+class LocalSharedFile final : public SharedFile {
+ public:
+  explicit LocalSharedFile(std::string path) : path_(std::move(path)) {}
+  // A child that is about to exec() may still have a copy of the descriptor, so closing would not be enough.
+  ~LocalSharedFile() override { unlock({}); }
+
+  // Returns false if the error is `tolerated`.
+  bool open(int flags, mode_t permissions, int tolerated) {
+    require_no_zero_byte(path_);
+    if (const int error = descriptor_.open(path_, flags, permissions)) {
+      if (error == tolerated) return false;
+      throw_system_error("open", path_, error);
+    }
+    if (!S_ISREG(status().st_mode)) throw Error(ErrorCode::kIo, "cannot open \"{}\": it is not a regular file", path_);
+    return true;
+  }
+
+  struct stat status() const {
+    struct stat result{};
+    if (::fstat(descriptor(), &result) != 0) throw_system_error("examine", path_, errno);
+    return result;
+  }
+
+  // As far as this user may. Some file systems have no permissions at all.
+  void take_permissions(const struct stat& model) const {
+    [[maybe_unused]] const int owned = ::fchown(descriptor(), ::geteuid() == 0 ? model.st_uid : -1, model.st_gid);
+    ::fchmod(descriptor(), model.st_mode & kPermissionBits);
+  }
+
+  const std::string& path() const override { return path_; }
+
+  bool is_at_path() const override {
+    const struct stat own = status();
+    struct stat named{};
+    return ::stat(path_.c_str(), &named) == 0 && named.st_dev == own.st_dev && named.st_ino == own.st_ino;
+  }
+
+  std::uint64_t size_bytes() const override { return static_cast<std::uint64_t>(status().st_size); }
+
+  std::size_t read(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    std::size_t done = 0;
+    while (done < bytes.size()) {
+      const ssize_t count = retry_if_interrupted([&] {
+        return ::pread(descriptor(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+      });
+      if (count < 0) throw_system_error("read", path_, errno);
+      if (count == 0) break;
+      done += static_cast<std::size_t>(count);
+    }
+    return done;
+  }
+
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) override {
+    if (exceeds_size_limit(offset + bytes.size())) throw_system_error("write", path_, EFBIG);
+    for (std::size_t done = 0; done < bytes.size();) {
+      const ssize_t count = retry_if_interrupted([&] {
+        return ::pwrite(descriptor(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+      });
+      if (count <= 0) throw_system_error("write", path_, count < 0 ? errno : ENOSPC);
+      done += static_cast<std::size_t>(count);
+    }
+  }
+
+  void cut(std::uint64_t new_size_bytes) override {
+    if (size_bytes() <= new_size_bytes) return;
+    if (retry_if_interrupted([&] { return ::ftruncate(descriptor(), static_cast<off_t>(new_size_bytes)); }) != 0) {
+      throw_system_error("shorten", path_, errno);
+    }
+  }
+
+  void sync() override {
+    if (retry_if_interrupted([&] { return ::fdatasync(descriptor()); }) != 0) throw_system_error("sync", path_, errno);
+  }
+
+  void start_write_back() noexcept override { ::sync_file_range(descriptor_.number(), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+  bool try_lock(FileRange range, LockMode mode) override {
+    struct flock lock = describe_lock(range, mode == LockMode::kShared ? F_RDLCK : F_WRLCK);
+    if (retry_if_interrupted([&] { return ::fcntl(descriptor(), F_OFD_SETLK, &lock); }) == 0) return true;
+    if (errno != EAGAIN && errno != EACCES) throw_system_error("lock", path_, errno);
+    return false;
+  }
+
+  void unlock(FileRange range) noexcept override {
+    struct flock lock = describe_lock(range, F_UNLCK);
+    retry_if_interrupted([&] { return ::fcntl(descriptor_.number(), F_OFD_SETLK, &lock); });
+  }
+
+  std::optional<FileRange> find_lock(FileRange range) const override {
+    struct flock lock = describe_lock(range, F_WRLCK);
+    if (retry_if_interrupted([&] { return ::fcntl(descriptor(), F_OFD_GETLK, &lock); }) != 0) {
+      throw_system_error("find the locks of", path_, errno);
+    }
+    if (lock.l_type == F_UNLCK) return std::nullopt;
+    const FileRange found{static_cast<std::uint64_t>(lock.l_start), static_cast<std::uint64_t>(lock.l_len)};
+    const std::uint64_t offset = std::max(found.offset, range.offset);
+    return FileRange{offset, (found.size_bytes == 0 ? range.end() : std::min(found.end(), range.end())) - offset};
+  }
+
+ private:
+  int descriptor() const {
+    if (descriptor_.number() >= 0) return descriptor_.number();
+    throw Error(ErrorCode::kIo, "cannot use \"{}\": it was opened before a fork(), by another process", path_)
+        .hint("open the database again in this process");
+  }
+
+  std::string path_;
+  Descriptor descriptor_;
+};
+
+class LocalFileSystem final : public FileSystem {
+ public:
+  std::unique_ptr<SharedFile> open(const std::string& path, bool writable) override {
+    auto file = std::make_unique<LocalSharedFile>(path);
+    if (!file->open(writable ? O_RDWR : O_RDONLY, 0, ENOENT)) return nullptr;
+    return file;
+  }
+
+  std::unique_ptr<SharedFile> create(const std::string& path, const SharedFile* model) override {
+    auto file = std::make_unique<LocalSharedFile>(path);
+    if (model == nullptr) {
+      file->open(O_RDWR | O_CREAT, kDefaultPermissions, 0);
+      return file;
+    }
+    const struct stat status = static_cast<const LocalSharedFile*>(model)->status();
+    if (file->open(O_RDWR | O_CREAT | O_EXCL, status.st_mode & kPermissionBits, EEXIST)) {
+      file->take_permissions(status);
+    } else {
+      file->open(O_RDWR | O_NOFOLLOW, 0, 0);
+    }
+    return file;
+  }
+
+  void remove(const std::string& path) override {
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT) throw_system_error("remove", path, errno);
+  }
+
+  void sync_folder_of(const std::string& real_path) override {
+    const std::string path = real_path.substr(0, real_path.rfind('/') + 1);
+    Descriptor folder;
+    if (const int error = folder.open(path, O_RDONLY | O_DIRECTORY)) throw_system_error("open", path, error);
+    // EINVAL says that this file system has no such step.
+    if (retry_if_interrupted([&] { return ::fsync(folder.number()); }) != 0 && errno != EINVAL) {
+      throw_system_error("sync", path, errno);
+    }
+  }
+
+  std::string real_path(const std::string& path) override {
+    const std::unique_ptr<char, void (*)(void*)> resolved(::realpath(path.c_str(), nullptr), std::free);
+    if (resolved == nullptr) throw_system_error("resolve", path, errno);
+    return resolved.get();
+  }
+
+  std::uint64_t random_number() override {
+    std::uint64_t number = 0;
+    if (retry_if_interrupted([&] { return ::getrandom(&number, sizeof(number), 0); }) != sizeof(number)) {
+      throw Error(ErrorCode::kIo, "the system gave no random number");
+    }
+    return number;
+  }
+};
+
+}  // namespace
+
+FileSystem& local_file_system() {
+  // Never destroyed, since a host may close a database from the destructor of a static object.
+  static FileSystem& file_system = *new LocalFileSystem;
+  return file_system;
+}
+
+}  // namespace tiercel
