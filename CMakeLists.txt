@@ -24,6 +24,7 @@ tiercel_layer(plan src/plan)
 tiercel_layer(binder src/binder)
 tiercel_layer(optimizer optimizer)
 tiercel_layer(execution execution)
+tiercel_layer(gpu gpu)
 tiercel_layer(api src/api)
 
 # ThreadSanitizer cannot see inside oneTBB, so the one file that uses it marks its hand-overs of work by hand.
@@ -38,7 +39,6 @@ if(TIERCEL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
-  add_subdirectory(gpu)
 endif()
 
 if(TIERCEL_BUILD_BENCHMARKS)
