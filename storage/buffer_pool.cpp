@@ -39,10 +39,11 @@ class BufferPool::State final : public MemoryReclaimer {
     while (list(Queue::kWritten).size_bytes > kMaxWrittenBytes) visit_oldest(Queue::kWritten);
   }
 
-  // A segment that is back soon after its eviction has shown that it is used again.
+  // A segment that is back before the pool has turned over once has shown that it is used again. With a shorter
+  // memory, a set of segments that fits the pool could go round probation forever, beside protected ones in no use.
   void admit_read(BufferFrame& frame, SegmentPtr segment) {
     const std::scoped_lock lock(mutex_);
-    const bool is_back_soon = frame.evicted_at_ != 0 && evicted_bytes_ - frame.evicted_at_ < total_bytes() / 2;
+    const bool is_back_soon = frame.evicted_at_ != 0 && evicted_bytes_ - frame.evicted_at_ < total_bytes();
     enqueue(frame, is_back_soon ? Queue::kProtected : Queue::kProbation, std::move(segment));
   }
 

@@ -90,7 +90,8 @@ SegmentDigest SegmentDigest::load(RecordReader& reader) {
   const bool all_null = digest.zone.null_count == digest.row_count;
   reader.expect(digest.row_count != 0 && all_null == (kind.encoding == Encoding::kAllNull), "a row count is wrong");
   digest.size_bytes = reader.read_unsigned();
-  const std::uint64_t order = reader.read_unsigned(2);
+  const bool can_ascend = digest.zone.null_count == 0 && (is_integer_lane(kind.lane) || kind.lane == Lane::kString);
+  const std::uint64_t order = reader.read_unsigned(can_ascend ? 2 : 0);
   digest.zone.ascending = order >= 1;
   digest.zone.strictly_ascending = order == 2;
   if (!all_null) load_bounds(digest, reader);

@@ -17,7 +17,7 @@ LIBRARY = os.environ.get("TIERCEL_LIBRARY", str(Path(__file__).resolve().parents
 class Engine(Protocol):
     def query(self, sql: str, large_result: bool = False) -> pa.Table: ...
 
-    def finish_loading(self) -> None: ...
+    def close(self) -> None: ...
 
 
 def quoted(path: Path) -> str:
@@ -25,12 +25,12 @@ def quoted(path: Path) -> str:
 
 
 class Tiercel:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, path: Path | None, threads: int) -> None:
         self._library = ctypes.CDLL(LIBRARY)
         self._library.tiercel_error_message.restype = ctypes.c_char_p
-        database, self._connection = ctypes.c_void_p(), ctypes.c_void_p()
-        self._call("open", b":memory:", ctypes.byref(database))
-        self._call("connect", database, ctypes.byref(self._connection))
+        self._database, self._connection = ctypes.c_void_p(), ctypes.c_void_p()
+        self._call("open", os.fsencode(path or ":memory:"), ctypes.byref(self._database))
+        self._call("connect", self._database, ctypes.byref(self._connection))
         self.query(f"SET threads = {threads}")
 
     def _call(self, name: str, *arguments: object) -> None:
@@ -46,21 +46,16 @@ class Tiercel:
         self._call("query_arrow", self._connection, sql.encode(), stream)
         return pa.RecordBatchReader._import_from_c(ctypes.addressof(stream)).read_all()
 
-    def finish_loading(self) -> None:
-        """The tables stay in memory."""
+    def close(self) -> None:
+        self._library.tiercel_disconnect(self._connection)
+        self._library.tiercel_close(self._database)
 
 
 class DuckDB:
-    """On a database file, where its tables are compressed as Tiercel's are."""
-
-    def __init__(self, threads: int, folder: Path) -> None:
+    def __init__(self, path: Path | None, threads: int) -> None:
         warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
-        self._path, self._threads = folder / "race.duckdb", threads
-        self._open()
-
-    def _open(self) -> None:
-        config = {"threads": self._threads, "autoinstall_known_extensions": False}
-        self._connection = duckdb.connect(self._path, config=config)
+        config = {"threads": threads, "autoinstall_known_extensions": False}
+        self._connection = duckdb.connect(path or ":memory:", config=config)
         self._connection.execute("SET enable_progress_bar = false")
 
     def query(self, sql: str, large_result: bool = False) -> pa.Table:
@@ -68,7 +63,5 @@ class DuckDB:
         run = self._connection.sql if large_result else self._connection.execute
         return run(sql).to_arrow_table()
 
-    def finish_loading(self) -> None:
-        self._connection.execute("CHECKPOINT")
+    def close(self) -> None:
         self._connection.close()
-        self._open()

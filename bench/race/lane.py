@@ -17,6 +17,11 @@ class Entrant:
     label: str
     engine: str  # "duckdb" or "tiercel"
     threads: int
+    on_file: bool = False  # Its tables are queried from a database file that has been closed and opened again.
+
+    def open(self, scratch: Path) -> Engine:
+        kind = DuckDB if self.engine == "duckdb" else Tiercel
+        return kind(scratch / f"race.{self.engine}" if self.on_file else None, self.threads)
 
 
 class _Worker:
@@ -28,11 +33,23 @@ class _Worker:
     @classmethod
     def load(cls, entrant: Entrant, tables: list[Path], scratch: Path) -> float:
         start = time.perf_counter()
-        cls.engine = DuckDB(entrant.threads, scratch) if entrant.engine == "duckdb" else Tiercel(entrant.threads)
+        cls.engine = entrant.open(scratch)
         for path in tables:
             cls.engine.query(f"CREATE TABLE {path.stem} AS FROM read_parquet({quoted(path)})")
-        cls.engine.finish_loading()
+        if entrant.on_file:
+            cls.engine.query("CHECKPOINT")
+            cls.engine.close()
+            cls.engine = entrant.open(scratch)
         return time.perf_counter() - start
+
+    @classmethod
+    def reopen_and_run(cls, entrant: Entrant, scratch: Path, sql: str) -> float:
+        cls.result = None
+        cls.engine.close()
+        start = time.perf_counter()
+        cls.engine = entrant.open(scratch)
+        cls.result = cls.engine.query(sql)
+        return (time.perf_counter() - start) * 1000
 
     @classmethod
     def run(cls, sql: str, large_result: bool) -> float:
@@ -52,12 +69,19 @@ class _Worker:
 
 class Lane:
     def __init__(self, entrant: Entrant, tables: list[Path], scratch: Path) -> None:
-        self.label = entrant.label
+        self.label, self._entrant, self._scratch = entrant.label, entrant, scratch
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         self.load_seconds = self._process.submit(_Worker.load, entrant, tables, scratch).result()
 
     def milliseconds(self, sql: str, large_result: bool = False) -> float:
         return self._process.submit(_Worker.run, sql, large_result).result()
+
+    def milliseconds_from_closed(self, sql: str) -> float:
+        return self._process.submit(_Worker.reopen_and_run, self._entrant, self._scratch, sql).result()
+
+    def file_megabytes(self) -> float:
+        """Of the database and its log."""
+        return sum(path.stat().st_size for path in self._scratch.glob(f"race.{self._entrant.engine}*")) / 1e6
 
     def last_result(self) -> pa.Table:
         return self._process.submit(_Worker.last_result).result()

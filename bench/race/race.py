@@ -22,12 +22,13 @@ ENDS_IN_ORDER_BY = re.compile(r"order\s+by[^()]*$", re.IGNORECASE)
 LARGE_RESULT_ROWS = 10_000
 # Added to both sides of a ratio between two engines, so that one query that takes no time cannot carry the mean.
 FLOOR_MILLISECONDS = 1.0
+OPENINGS = 9
 
 
 def run_heat(name: str, sql: str, baseline: Lane, subject: Lane, runs: int, floor: float) -> float | None:
     """Prints a line, and returns the ratio of the fastest warm runs; None after an error or a wrong answer."""
     try:
-        baseline.milliseconds(sql)
+        their_first = baseline.milliseconds(sql)
         first = subject.milliseconds(sql)
         expected = baseline.last_result()
         large = expected.num_rows > LARGE_RESULT_ROWS
@@ -40,8 +41,17 @@ def run_heat(name: str, sql: str, baseline: Lane, subject: Lane, runs: int, floo
         return None
     theirs, ours = (min(times) for times in zip(*turns, strict=True))
     ratio: float = (theirs + floor) / (ours + floor)
-    print(f"{name:20}{theirs:12.2f}{ours:12.2f}{ratio:9.2f}x{first:12.2f}", flush=True)
+    print(f"{name:20}{theirs:12.2f}{ours:12.2f}{ratio:9.2f}x{their_first:12.2f}{first:12.2f}", flush=True)
     return ratio
+
+
+def race_opening(name: str, sql: str, baseline: Lane, subject: Lane) -> bool:
+    """Prints the median time from a closed file to the answer."""
+    turns = [(baseline.milliseconds_from_closed(sql), subject.milliseconds_from_closed(sql)) for _ in range(OPENINGS)]
+    theirs, ours = (statistics.median(times) for times in zip(*turns, strict=True))
+    problem = difference(subject.last_result(), baseline.last_result(), ordered=False)
+    print(f"{f'open, {name}, ms':20}{theirs:12.2f}{ours:12.2f}{f' FAILED: {problem}' if problem else ''}")
+    return not problem
 
 
 def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options: argparse.Namespace) -> bool:
@@ -54,14 +64,18 @@ def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options:
         closing(Lane(entrants[1], suite.tables, Path(scratch))) as subject,
     ):
         print(f"\n{suite_name} at scale {options.scale:g}")
-        print(f"{'warm ms':20}{baseline.label:>12}{subject.label:>12}{'ratio':>10}{'first run':>12}")
+        print(f"{'warm ms':20}{baseline.label:>12}{subject.label:>12}{'ratio':>10}{'first run of each':>24}")
         heats = [run_heat(name, sql, baseline, subject, options.runs, floor) for name, sql in queries.items()]
         print(f"{'load, s':20}{baseline.load_seconds:12.2f}{subject.load_seconds:12.2f}")
         print(f"{'peak, MB':20}{baseline.peak_megabytes():12.0f}{subject.peak_megabytes():12.0f}")
+        openings = []
+        if all(entrant.on_file for entrant in entrants):
+            print(f"{'file, MB':20}{baseline.file_megabytes():12.0f}{subject.file_megabytes():12.0f}")
+            openings = [race_opening(name, sql, baseline, subject) for name, sql in suite.openings.items()]
     ratios = [ratio for ratio in heats if ratio is not None]
     speed = f"; geometric mean {statistics.geometric_mean(ratios):.2f}x, worst {min(ratios):.2f}x" if ratios else ""
     print(f"{len(ratios)} of {len(heats)} answers agree{speed}")
-    return 0 < len(ratios) == len(heats)
+    return 0 < len(ratios) == len(heats) and all(openings)
 
 
 def parse_options() -> argparse.Namespace:
@@ -72,6 +86,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", default="", help="a regular expression for the names of queries")
     parser.add_argument("--threads", type=int, help="by default, one for each processor")
     parser.add_argument("--runs", type=int, default=3, help="warm runs after the first; the fastest counts")
+    parser.add_argument("--file", action="store_true", help="keep Tiercel's tables in a file too, and time opening it")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(known):
         parser.error(f"there is no suite {min(unknown)}")
@@ -83,7 +98,8 @@ def parse_options() -> argparse.Namespace:
 def main() -> int:
     options = parse_options()
     threads, scaled = options.threads or len(os.sched_getaffinity(0)), options.threads or 2
-    engines = Entrant("DuckDB", "duckdb", threads), Entrant("Tiercel", "tiercel", threads)
+    # DuckDB compresses its tables, as Tiercel always does, only in a file.
+    engines = Entrant("DuckDB", "duckdb", threads, on_file=True), Entrant("Tiercel", "tiercel", threads, options.file)
     thread_counts = Entrant("1 thread", "tiercel", 1), Entrant(f"{scaled} threads", "tiercel", scaled)
     verdicts = [
         race("basics", options.only or "^(group|join)_", thread_counts, options)

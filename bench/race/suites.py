@@ -4,6 +4,7 @@ A suite is a file in bench/suites, cut into sections by comment lines. {SCALE} i
     -- base: tpch      TPC-H's tables and queries, unless the file has its own; its tables may select from them
     -- table: NAME     a SELECT that makes a table, which DuckDB runs and each engine then loads from Parquet
     -- query: NAME     a statement to time
+    -- opening: NAME   a small query, timed together with opening the database file
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
@@ -23,7 +24,7 @@ from engines import quoted
 HERE = Path(__file__).resolve().parent
 SUITES = HERE.parent / "suites"
 CACHE = Path(os.environ.get("TIERCEL_CACHE", Path.home() / ".cache/tiercel"))
-SECTION = re.compile(r"^-- (base|table|query): (.*)$", re.MULTILINE)
+SECTION = re.compile(r"^-- (base|table|query|opening): (.*)$", re.MULTILINE)
 
 # Random numbers that are the same on every run: in [0, 1), in [0, n), and a sparse 63-bit id.
 MACROS = """
@@ -37,6 +38,7 @@ CREATE MACRO scatter(i) AS (hash(i::BIGINT) >> 1)::BIGINT;
 class Suite:
     tables: list[Path]  # Parquet files, each named for its table.
     queries: dict[str, str]
+    openings: dict[str, str] = field(default_factory=dict)
 
 
 def suite_names() -> list[str]:
@@ -51,7 +53,7 @@ def load_suite(name: str, scale: float) -> Suite:
         version = hashlib.sha256(f"{MACROS}{definitions}".encode()).hexdigest()[:8]
         folder = _cached(f"{name}-{scale:g}-{version}", lambda folder: _make_tables(definitions, base, folder))
         tables = sorted(folder.glob("*.parquet"))
-    return Suite(tables, _sections(text, "query") or base.queries)
+    return Suite(tables, _sections(text, "query") or base.queries, _sections(text, "opening"))
 
 
 def _sections(text: str, kind: str) -> dict[str, str]:

@@ -1,6 +1,8 @@
 #include "common/page_heap.h"
 
 #include <algorithm>
+#include <bit>
+#include <new>
 
 #include "common/system.h"
 
@@ -9,78 +11,130 @@ namespace {
 
 constexpr std::size_t kFirstRegionBytes = std::size_t{256} << 20;
 constexpr std::size_t kMaxRegionDoublings = 4;
-
-std::size_t round_up_to_huge_page(std::size_t bytes) { return (bytes + kHugePageBytes - 1) & ~(kHugePageBytes - 1); }
+// Few free runs can start within this many bytes.
+constexpr std::size_t kStretchBytes = std::size_t{256} << 10;
 
 }  // namespace
 
-PageHeap::~PageHeap() {
-  for (const Region& region : regions_) unmap_pages(region.begin, region.bytes);
+PageHeap::Region::Region(std::byte* begin, std::size_t bytes)
+    : begin(begin),
+      huge_pages(bytes / kHugePageBytes),
+      free{{0, bytes}},
+      longest(2 * std::bit_ceil(bytes / kStretchBytes)) {
+  remeasure(0);
 }
 
-std::byte* PageHeap::allocate_in(Region& region, std::size_t bytes) {
-  const auto run = std::find_if(region.free.begin(), region.free.end(), [&](auto& run) { return run.second >= bytes; });
-  if (run == region.free.end()) return nullptr;
-  std::byte* pages = run->first;
-  auto node = region.free.extract(run);
-  if (node.mapped() > bytes) {
-    node.key() += bytes;
-    node.mapped() -= bytes;
-    region.free.insert(std::move(node));
+std::size_t PageHeap::Region::take(std::size_t bytes) {
+  const std::size_t leaf_count = longest.size() / 2;
+  std::size_t node = 1;
+  while (node < leaf_count) node = 2 * node + (longest[2 * node] < bytes ? 1 : 0);
+  auto run = free.lower_bound((node - leaf_count) * kStretchBytes);
+  while (run->second < bytes) ++run;
+  const auto [offset, length] = *run;
+  auto rest = free.extract(run++);
+  if (length > bytes) {
+    rest.key() += bytes;
+    rest.mapped() -= bytes;
+    free.insert(run, std::move(rest));
+    if ((offset + bytes) / kStretchBytes != offset / kStretchBytes) remeasure(offset + bytes);
   }
-  region.touched_end = std::max(region.touched_end, pages + bytes);
-  return pages;
+  remeasure(offset);
+  return offset;
+}
+
+void PageHeap::Region::give_back(std::size_t offset, std::size_t bytes) {
+  const std::size_t end = offset + bytes;
+  auto after = free.lower_bound(offset);
+  const bool joins_after = after != free.end() && after->first == end;
+  if (joins_after) {
+    bytes += after->second;
+    after = free.erase(after);
+  }
+  if (after != free.begin() && std::prev(after)->first + std::prev(after)->second == offset) {
+    std::prev(after)->second += bytes;
+    offset = std::prev(after)->first;
+  } else {
+    free.emplace_hint(after, offset, bytes);
+  }
+  remeasure(offset);
+  if (joins_after && end / kStretchBytes != offset / kStretchBytes) remeasure(end);
+}
+
+void PageHeap::Region::remeasure(std::size_t offset) {
+  const std::size_t stretch = offset / kStretchBytes;
+  std::size_t length = 0;
+  for (auto run = free.lower_bound(stretch * kStretchBytes); run != free.end() && run->first / kStretchBytes == stretch;
+       ++run) {
+    length = std::max(length, run->second);
+  }
+  for (std::size_t node = longest.size() / 2 + stretch; node != 0 && longest[node] != length; node /= 2) {
+    longest[node] = length;
+    length = std::max(length, longest[node ^ 1]);
+  }
+}
+
+PageHeap::~PageHeap() {
+  for (const Region& region : regions_) unmap_pages(region.begin, region.huge_pages.size() * kHugePageBytes);
 }
 
 std::byte* PageHeap::allocate(std::size_t bytes) {
   for (Region& region : regions_) {
-    if (std::byte* pages = allocate_in(region, bytes)) return pages;
+    if (region.longest_run() >= bytes) return allocate_in(region, bytes);
   }
-  const std::size_t needed = round_up_to_huge_page(bytes);
+  const std::size_t needed = (bytes + kHugePageBytes - 1) & ~(kHugePageBytes - 1);
   const std::size_t region_bytes =
       std::max(needed, kFirstRegionBytes << std::min(regions_.size(), kMaxRegionDoublings));
   std::byte* begin = map_pages(region_bytes);
   if (begin == nullptr) return nullptr;
-  regions_.push_back({begin, region_bytes, begin, {{begin, region_bytes}}});
+  try {
+    regions_.emplace_back(begin, region_bytes);
+  } catch (const std::bad_alloc&) {
+    unmap_pages(begin, region_bytes);
+    return nullptr;
+  }
   return allocate_in(regions_.back(), bytes);
 }
 
-void PageHeap::release(std::byte* pages, std::size_t bytes) {
-  Region& region = *std::find_if(regions_.begin(), regions_.end(), [&](const Region& region) {
-    return pages >= region.begin && pages < region.begin + region.bytes;
+std::byte* PageHeap::allocate_in(Region& region, std::size_t bytes) {
+  const std::size_t offset = region.take(bytes);
+  count_use(region, offset, bytes, true);
+  return region.begin + offset;
+}
+
+void PageHeap::release(std::byte* pages, std::size_t bytes) noexcept {
+  Region& region = *std::ranges::find_if(regions_, [&](const Region& region) {
+    return pages >= region.begin && pages < region.begin + region.huge_pages.size() * kHugePageBytes;
   });
-  auto after = region.free.lower_bound(pages);
-  if (after != region.free.end() && after->first == pages + bytes) {
-    bytes += after->second;
-    after = region.free.erase(after);
+  const auto offset = static_cast<std::size_t>(pages - region.begin);
+  count_use(region, offset, bytes, false);
+  try {
+    region.give_back(offset, bytes);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // With no room to list the run, only its addresses are lost: trim() still returns its memory.
   }
-  if (after != region.free.begin()) {
-    auto& [start, length] = *std::prev(after);
-    if (start + length == pages) {
-      length += bytes;
-      return;
-    }
+}
+
+void PageHeap::count_use(Region& region, std::size_t offset, std::size_t bytes, bool used) {
+  for (const std::size_t end = offset + bytes; offset < end;) {
+    HugePage& page = region.huge_pages[offset / kHugePageBytes];
+    const auto share = static_cast<std::uint32_t>(std::min(end - offset, kHugePageBytes - offset % kHugePageBytes));
+    if (page.is_idle()) idle_bytes_ -= kHugePageBytes;
+    page = {used ? page.used_bytes + share : page.used_bytes - share, true};
+    if (page.is_idle()) idle_bytes_ += kHugePageBytes;
+    offset += share;
   }
-  region.free.emplace_hint(after, pages, bytes);
 }
 
 void PageHeap::trim(std::size_t keep_bytes) {
-  for (Region& region : regions_) {
-    for (const auto& [start, length] : region.free) {
-      if (start >= region.touched_end) break;
-      const auto touched = static_cast<std::size_t>(std::min(start + length, region.touched_end) - start);
-      const std::size_t kept = std::min(touched, keep_bytes);
-      keep_bytes -= kept;
-      if (kept == touched) continue;
-      // Only whole huge pages, so that those still in use are not split.
-      const bool is_last = start + length == region.begin + region.bytes;
-      const auto offset = static_cast<std::size_t>(start - region.begin);
-      const std::size_t first = round_up_to_huge_page(offset + kept);
-      const std::size_t last =
-          is_last ? round_up_to_huge_page(offset + touched) : (offset + length) & ~(kHugePageBytes - 1);
-      if (first >= last) continue;
-      discard_pages(region.begin + first, last - first);
-      if (is_last) region.touched_end = region.begin + first;
+  for (auto region = regions_.rbegin(); region != regions_.rend() && idle_bytes_ > keep_bytes; ++region) {
+    for (std::size_t end = region->huge_pages.size(); end != 0 && idle_bytes_ > keep_bytes;) {
+      std::size_t first = end;
+      for (; first != 0 && idle_bytes_ > keep_bytes && region->huge_pages[first - 1].is_idle(); --first) {
+        region->huge_pages[first - 1].touched = false;
+        idle_bytes_ -= kHugePageBytes;
+      }
+      if (first != end) discard_pages(region->begin + first * kHugePageBytes, (end - first) * kHugePageBytes);
+      end = std::min(first, end - 1);
     }
   }
 }

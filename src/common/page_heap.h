@@ -1,8 +1,10 @@
 // Runs of pages, carved from large mappings. It always takes the lowest free address that fits, so the pages that were
-// touched before are the first to be used again. Its owner provides the lock.
+// touched before are the first to be used again. A call takes logarithmic time, apart from counting the huge pages that
+// it covers, and a trim with nothing to return takes none. Its owner provides the lock.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <vector>
 
@@ -19,22 +21,44 @@ class PageHeap {
 
   // `bytes` is a multiple of kPageBytes. Returns null if the system has no more.
   std::byte* allocate(std::size_t bytes);
-  void release(std::byte* pages, std::size_t bytes);
+  void release(std::byte* pages, std::size_t bytes) noexcept;
 
-  // Gives back the memory behind free pages, apart from the first `keep_bytes` in the order of reuse.
+  // Of the huge pages that have memory behind them and are wholly free.
+  std::size_t idle_bytes() const { return idle_bytes_; }
+  // Gives those back, apart from the first `keep_bytes` in the order of reuse.
   void trim(std::size_t keep_bytes);
 
  private:
-  struct Region {
-    std::byte* begin;
-    std::size_t bytes;
-    std::byte* touched_end;                  // No page from here on has memory behind it.
-    std::map<std::byte*, std::size_t> free;  // Start to length; no two runs are adjacent.
+  struct HugePage {
+    std::uint32_t used_bytes = 0;
+    bool touched = false;
+
+    bool is_idle() const { return touched && used_bytes == 0; }
   };
 
-  static std::byte* allocate_in(Region& region, std::size_t bytes);
+  struct Region {
+    Region(std::byte* begin, std::size_t bytes);
+
+    // The offset of the run that it took. One must fit.
+    std::size_t take(std::size_t bytes);
+    void give_back(std::size_t offset, std::size_t bytes);
+    std::size_t longest_run() const { return longest[1]; }
+    // After a change to the runs that start in the same stretch as `offset`.
+    void remeasure(std::size_t offset);
+
+    std::byte* begin;
+    std::vector<HugePage> huge_pages;
+    std::map<std::size_t, std::size_t> free;  // Offset to length; no two runs are adjacent.
+    // A binary tree with its root at 1 and a leaf for each short stretch of the region. Each node has the length of the
+    // longest free run that starts under it.
+    std::vector<std::size_t> longest;
+  };
+
+  std::byte* allocate_in(Region& region, std::size_t bytes);
+  void count_use(Region& region, std::size_t offset, std::size_t bytes, bool used);
 
   std::vector<Region> regions_;
+  std::size_t idle_bytes_ = 0;
 };
 
 }  // namespace tiercel

@@ -5,6 +5,7 @@
 #include "storage/disk/byte_codec.h"
 #include "storage/disk/integer_codec.h"
 #include "storage/encodings/encodings.h"
+#include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
@@ -43,6 +44,30 @@ SegmentPtr expand_values(const SegmentDigest& digest, RecordReader& dictionary, 
   return encode_all_null(digest.lane, writer);
 }
 
+template <typename T>
+bool ascends(const Segment& segment, Arena& scratch) {
+  const auto is_misplaced = [strictly = segment.zone().strictly_ascending](const T& a, const T& b) {
+    return strictly ? !(a < b) : b < a;
+  };
+  // Each batch starts with the last row of the one before.
+  for (std::size_t first = 0; first + 1 < segment.row_count(); first += kBatchRows - 1) {
+    scratch.reset();
+    const auto rows = RowSelection::range(first, std::min(kBatchRows, segment.row_count() - first));
+    const Vector batch = flatten(segment.read(0, rows, {.lane = lane_of<T>()}, scratch), rows.count, scratch);
+    const std::span values(batch.values<T>(), rows.count);
+    if (std::ranges::adjacent_find(values, is_misplaced) != values.end()) return false;
+  }
+  return true;
+}
+
+// Plans take strict order for uniqueness, and size their tables by it.
+bool has_stated_order(const Segment& segment, Arena& scratch) {
+  if (!segment.zone().ascending) return true;
+  if (segment.header().lane == Lane::kString) return ascends<StringRef>(segment, scratch);
+  return segment.header().lane == Lane::kInt128 ? ascends<Int128>(segment, scratch)
+                                                : ascends<std::int64_t>(segment, scratch);
+}
+
 }  // namespace
 
 void compress_segment(const Segment& segment, DiskWriter& dictionary, DiskWriter& values) {
@@ -63,7 +88,9 @@ SegmentPtr expand_segment(const SegmentDigest& digest, const DistinctSketch& ske
     writer.set_text_bounds(digest.min_text, digest.max_text);
   }
   SegmentPtr segment = expand_values(digest, dictionary, values, writer);
+  dictionary.expect(dictionary.at_end(), "a dictionary has bytes to spare");
   values.expect(values.at_end(), "a segment has bytes to spare");
+  values.expect(has_stated_order(*segment, scratch), "values are out of order");
   return segment;
 }
 

@@ -1,6 +1,7 @@
 // A segment's values on disk. Nothing of the layout in memory goes there, so that layout is free to change.
 //
-// Expanding checks whatever a reader of the segment trusts to stay within bounds: sizes, offsets, codes and ranges.
+// Expanding checks whatever a reader of the segment trusts to stay within bounds: sizes, offsets, codes, the ranges of
+// integers, and order.
 #pragma once
 
 #include "storage/disk/disk_writer.h"

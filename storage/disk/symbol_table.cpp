@@ -21,6 +21,7 @@ SymbolTable SymbolTable::read(RecordReader& reader) {
   SymbolTable table = {.symbol_count = reader.read_unsigned(kMaxSymbols)};
   for (std::size_t code = 0; code < table.symbol_count; ++code) {
     const std::string_view symbol = reader.read_raw(reader.read_unsigned(kMaxSymbolBytes));
+    reader.expect(!symbol.empty(), "a symbol is empty");
     table.sizes[code] = static_cast<std::uint8_t>(symbol.size());
     std::memcpy(&table.words[code], symbol.data(), symbol.size());
   }
@@ -39,9 +40,12 @@ bool SymbolTable::decode(std::string_view codes, std::span<char> text) const {
   const std::uint8_t* in_end = in + codes.size();
   char* out = text.data();
   const char* out_end = out + text.size();
+  std::size_t size_flaws = 0;  // It passes kMaxSymbolBytes once a code has no symbol, and so a size of zero.
   const auto copy_symbol = [&](std::uint8_t code) {
+    const std::size_t size = sizes[code];
     std::memcpy(out, &words[code], kMaxSymbolBytes);
-    out += sizes[code];
+    out += size;
+    size_flaws |= size - 1;
   };
   // Whole words are stored while neither end is near.
   while (static_cast<std::size_t>(in_end - in) > kStrideCodes &&
@@ -61,11 +65,11 @@ bool SymbolTable::decode(std::string_view codes, std::span<char> text) const {
     const std::uint8_t code = *in++;
     const bool escaped = code == kEscape;
     const std::size_t size = escaped ? 1 : sizes[code];
-    if ((escaped && in == in_end) || size > static_cast<std::size_t>(out_end - out)) return false;
+    if (size == 0 || (escaped && in == in_end) || size > static_cast<std::size_t>(out_end - out)) return false;
     std::memcpy(out, escaped ? static_cast<const void*>(in++) : &words[code], size);
     out += size;
   }
-  return out == out_end;
+  return out == out_end && size_flaws < kMaxSymbolBytes;
 }
 
 }  // namespace tiercel

@@ -179,7 +179,8 @@ SegmentPtr try_encode_dictionary_text(const StringRef* strings, const std::uint6
 SegmentPtr expand_dictionary_text(RecordReader& dictionary, RecordReader& codes, SegmentWriter& writer) {
   const std::size_t size = read_dictionary_size(dictionary);
   const Layout layout = {expand_text(dictionary, size, writer), expand_packed_integers(codes, writer)};
-  codes.expect(layout.codes.min == 0 && std::cmp_equal(layout.codes.max, size - 1), "codes do not fit their dictionary");
+  codes.expect(layout.codes.min == 0 && std::cmp_equal(layout.codes.max, size - 1),
+               "codes do not fit their dictionary");
   const auto segment = std::make_shared<DictionaryTextSegment>(
       writer.finish(Encoding::kDictionaryText, Lane::kString, layout), writer.scratch().pool());
   check_order(*segment->dictionary(), dictionary);
@@ -199,6 +200,7 @@ std::shared_ptr<const Dictionary> expand_dictionary(const ZoneMap& zone, RecordR
   const TextLayout layout = expand_text(reader, size, writer);
   const auto owner = std::make_shared<Owner>();
   owner->text = writer.finish(Encoding::kPlainText, Lane::kString, layout);
+  reader.expect(reader.at_end(), "a dictionary has bytes to spare");
   owner->dictionary = index_text({owner->text.data(), layout}, size, owner->entries, memory);
   check_order(owner->dictionary, reader);
   return {owner, &owner->dictionary};

@@ -1,6 +1,7 @@
 // The page heap, the pool above it, and the arenas above that.
 #include <gtest/gtest.h>
 
+#include <map>
 #include <span>
 
 #include "common/arena.h"
@@ -33,6 +34,42 @@ TEST(PageHeap, ReusesTheLowestRunAndJoinsFreeNeighbours) {
   EXPECT_EQ(heap.allocate(2 * kPage), last + kPage);
   heap.release(second, 2 * kPage);
   EXPECT_EQ(heap.allocate(4 * kPage), first);
+}
+
+TEST(PageHeap, AlwaysTakesTheLowestGapThatFits) {
+  PageHeap heap;
+  std::byte* const begin = heap.allocate(kPage);
+  std::map<std::byte*, std::size_t> taken = {{begin, kPage}};
+  for (std::uint64_t step = 0; step < 20'000; ++step) {
+    const std::uint64_t random = scramble(scramble(step));
+    if ((random >> 8) % 400 < taken.size() && taken.size() > 1) {
+      const auto victim =
+          std::next(taken.begin(), static_cast<std::ptrdiff_t>(1 + (random >> 20) % (taken.size() - 1)));
+      heap.release(victim->first, victim->second);
+      taken.erase(victim);
+      continue;
+    }
+    const std::size_t bytes = (1 + (random >> 20) % (std::size_t{1} << step % 10)) * kPage;
+    std::byte* expected = begin;
+    for (auto run = taken.begin(); run != taken.end() && run->first < expected + bytes; ++run) {
+      expected = run->first + run->second;
+    }
+    ASSERT_EQ(heap.allocate(bytes), expected) << "step " << step;
+    taken.emplace(expected, bytes);
+  }
+}
+
+TEST(PageHeap, TrimmingKeepsTheLowestIdlePages) {
+  PageHeap heap;
+  std::byte* const pages = heap.allocate(4 * kHugePageBytes);
+  std::memset(pages, 1, 4 * kHugePageBytes);
+  EXPECT_EQ(heap.idle_bytes(), 0U);
+  heap.release(pages, 4 * kHugePageBytes);
+  EXPECT_EQ(heap.idle_bytes(), 4 * kHugePageBytes);
+  heap.trim(kHugePageBytes);
+  EXPECT_EQ(heap.idle_bytes(), kHugePageBytes);
+  EXPECT_EQ(pages[kHugePageBytes - 1], std::byte{1});
+  EXPECT_EQ(pages[kHugePageBytes], std::byte{0});
 }
 
 TEST(PageHeap, TrimmingDiscardsOnlyFreePages) {
@@ -85,6 +122,17 @@ TEST(MemoryPool, RefusesWhatExceedsItsLimitAndCarriesOn) {
   held = {};
   held = pool.allocate_zeroed(600'000);
   EXPECT_TRUE(is_filled(held.data(), held.size(), std::byte{0}));
+}
+
+TEST(MemoryPool, FailsTheAllocationThatATestNames) {
+  MemoryPool pool;
+  pool.fail_allocation(2);
+  pool.allocate(1);
+  EXPECT_TRUE(pool.has_pending_failure());
+  EXPECT_THROW(pool.allocate(1), Error);
+  EXPECT_FALSE(pool.has_pending_failure());
+  pool.allocate(1);
+  EXPECT_EQ(pool.used_bytes(), 0U);
 }
 
 TEST(Arena, AllocationsAreAlignedPaddedAndApart) {
