@@ -14,6 +14,10 @@ endforeach()
 # The Snappy library is the reference that our own decoder is tested against.
 target_link_libraries(formats_test PRIVATE PkgConfig::snappy)
 
+add_subdirectory(faults)
+target_link_libraries(storage_test PRIVATE test_faults)
+target_link_libraries(api_test PRIVATE test_faults)
+
 add_subdirectory(sql_runner)
 
 add_test(NAME exported_names COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/exported_names.sh $<TARGET_FILE:tiercel_shared>

@@ -10,8 +10,8 @@ StoreOptions store_options(std::string_view path, bool read_only) {
   return {.path = std::string(in_memory ? "" : path), .read_only = read_only};
 }
 
-Database::Database(std::string_view path, Settings settings)
-    : memory_(std::make_shared<MemoryPool>()), attachments_(store_options(path, settings.read_only), *memory_) {
+Database::Database(const StoreOptions& first, Settings settings)
+    : memory_(std::make_shared<MemoryPool>()), attachments_(first, *memory_) {
   configure(std::move(settings));
 }
 

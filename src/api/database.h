@@ -25,7 +25,9 @@ StoreOptions store_options(std::string_view path, bool read_only);
 class Database {
  public:
   // `path` is a file, or else empty or ":memory:".
-  Database(std::string_view path, Settings settings);
+  Database(std::string_view path, const Settings& settings)
+      : Database(store_options(path, settings.read_only), settings) {}
+  Database(const StoreOptions& first, Settings settings);
 
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
   Attachments& attachments() { return attachments_; }

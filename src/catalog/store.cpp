@@ -50,7 +50,9 @@ Store::Store(std::string name, const StoreOptions& options, MemoryPool& memory, 
       context_{&memory, file_ ? &buffers : nullptr, file_.get(), options.row_group_rows},
       head_(std::make_shared<CatalogSnapshot>()) {
   publish(head_);
-  if (file_) read_news();
+  if (!file_) return;
+  turns_.emplace(*file_);
+  read_news();
 }
 
 Store::~Store() {
@@ -65,7 +67,7 @@ Store::~Store() {
 }
 
 SnapshotPtr Store::begin() {
-  if (file_ && file_->has_news()) {
+  if (file_ && (file_->has_news() || is_applying_news_)) {
     const std::scoped_lock lock(commit_mutex_);
     if (file_->has_news()) read_news();
   }
@@ -83,24 +85,15 @@ void Store::end(const CatalogSnapshot& begun) noexcept {
 void Store::begin_writing(const WriteContext& write) {
   if (options_.read_only) throw Error(ErrorCode::kReadOnly, "database \"{}\" is attached in read-only mode", name_);
   if (!file_) return;
-  const std::scoped_lock lock(writer_mutex_);
-  if (writer_count_ == 0) {
-    file_->lock_for_writing(write.busy_timeout, [&] { check_interrupt(write); });
-    try {
-      const std::scoped_lock commit_lock(commit_mutex_);
-      read_news();
-    } catch (...) {
-      file_->unlock_for_writing();
-      throw;
-    }
-  }
-  ++writer_count_;
+  const auto begin_turn = [&] {
+    const std::scoped_lock lock(commit_mutex_);
+    read_news();
+  };
+  turns_->enter(write.busy_timeout, [&] { check_interrupt(write); }, begin_turn);
 }
 
 void Store::end_writing() noexcept {
-  if (!file_) return;
-  const std::scoped_lock lock(writer_mutex_);
-  if (--writer_count_ == 0) file_->unlock_for_writing();
+  if (file_) turns_->leave();
 }
 
 EntryId Store::new_entry_id() {
@@ -109,19 +102,23 @@ EntryId Store::new_entry_id() {
 }
 
 void Store::read_news() {
+  is_applying_news_ = file_->has_news();
   try {
     const FileNews news = file_->read_news();
-    if (!news.checkpoint && news.commits.empty()) return;
-    AppliedNews applied = apply_news(news, *head_, file_->path(), context_);
-    const auto snapshot = std::make_shared<const CatalogSnapshot>(std::move(applied.snapshot));
-    for (auto& [number, writes] : applied.commits) claims_.add_commit(std::move(writes), number);
-    head_ = snapshot;
-    publish(snapshot);
+    if (news.checkpoint || !news.commits.empty()) {
+      AppliedNews applied = apply_news(news, *head_, file_->path(), context_);
+      const auto snapshot = std::make_shared<const CatalogSnapshot>(std::move(applied.snapshot));
+      for (auto& [number, writes] : applied.commits) claims_.add_commit(std::move(writes), number);
+      head_ = snapshot;
+      publish(snapshot);
+    }
   } catch (...) {
     claims_.revoke_from(head_->commit_number + 1);
     file_->forget_news();
+    is_applying_news_ = false;
     throw;
   }
+  is_applying_news_ = false;
 }
 
 void Store::publish(SnapshotPtr snapshot) noexcept {

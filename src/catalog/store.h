@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "catalog/claims.h"
+#include "catalog/writer_turns.h"
 #include "common/scheduler.h"
 #include "storage/file/database_file.h"
 
@@ -79,8 +80,8 @@ class Store {
   StorageContext context_;
   Claims claims_;
 
-  std::mutex writer_mutex_;  // Taken before commit_mutex_.
-  std::size_t writer_count_ = 0;
+  std::optional<WriterTurns> turns_;            // Set if file_ is. Its mutex is taken before commit_mutex_.
+  std::atomic<bool> is_applying_news_ = false;  // The file no longer reports it, but current_ lacks it.
 
   std::mutex commit_mutex_;
   SnapshotPtr head_;

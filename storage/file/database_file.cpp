@@ -14,6 +14,9 @@
 namespace tiercel::dbfile {
 namespace {
 
+// The space that one round frees is of use only to the next.
+constexpr int kMostCompactionRounds = 3;
+
 // For steps whose failure loses nothing, or is dealt with by the caller.
 bool attempt(FunctionRef<void()> step) noexcept {
   try {
@@ -75,10 +78,16 @@ class SharedDatabaseFile final : public DatabaseFile {
   }
 
   void lock_for_writing(std::chrono::milliseconds timeout, FunctionRef<void()> check_interrupt) override {
-    if (read_only_) throw Error(ErrorCode::kReadOnly, "\"{}\" is open in read-only mode", path_);
-    signal_.require_writable();
+    require_writable();
     lock_writer(file_, timeout, check_interrupt);
     role_ = Role::kNewWriter;
+  }
+
+  bool try_lock_for_writing() override {
+    require_writable();
+    if (!try_lock_writer(file_)) return false;
+    role_ = Role::kNewWriter;
+    return true;
   }
 
   void unlock_for_writing() noexcept override {
@@ -99,8 +108,6 @@ class SharedDatabaseFile final : public DatabaseFile {
   LogPosition append(std::string_view record) override {
     const std::scoped_lock lock(mutex_);
     prepare_to_change();
-    // The process that created the file may have died before its last sync.
-    if (listing_.root.serial == kFirstSerial && log_.log_bytes() == 0) space_->sync();
     return log_.append(record);
   }
 
@@ -126,10 +133,12 @@ class SharedDatabaseFile final : public DatabaseFile {
       prepare_to_change();
       // This comes first too, since copies may need the room on the disk.
       space_->cut_free_end();
-      std::optional<Listing> compacted = space_->prepare_compaction(next_root(), listing_.extents);
-      if (!compacted) return;
-      install(*std::move(compacted));
-      space_->cut_free_end();
+      for (int round = 0; round < kMostCompactionRounds; ++round) {
+        std::optional<Listing> compacted = space_->prepare_compaction(next_root(), listing_.extents);
+        if (!compacted) return;
+        install(*std::move(compacted));
+        space_->cut_free_end();
+      }
     });
   }
 
@@ -160,6 +169,11 @@ class SharedDatabaseFile final : public DatabaseFile {
   };
 
   NewsSource news_source() const { return {file_system_, file_, log_.path(), database_id_, signal_, space_->pins()}; }
+
+  void require_writable() const {
+    if (read_only_) throw Error(ErrorCode::kReadOnly, "\"{}\" is open in read-only mode", path_);
+    signal_.require_writable();
+  }
 
   FileNews read_changes() {
     Reading reading =
@@ -199,6 +213,10 @@ class SharedDatabaseFile final : public DatabaseFile {
     TIERCEL_CHECK(role_ == Role::kWriter);
     signal_.require_writable();
     mirror_root();
+    if (listing_.root.serial != kFirstSerial || log_.log_bytes() != 0) return;
+    // The last sync of the file's creation may have failed, or never come.
+    file_.write(0, bytes_of(sealed(FileHeader{.database_id = database_id_})));
+    space_->sync();
   }
 
   void adopt(Listing listing) noexcept {
@@ -221,12 +239,27 @@ class SharedDatabaseFile final : public DatabaseFile {
     space_->sync();
   }
 
+  void wipe_slot(std::size_t slot) { file_.write(kRootOffsets[slot], bytes_of(Root{})); }
+
+  // After a failed sync the copy could be read though it is not on the disk, and no writer would repair it.
+  void write_second_copy(std::size_t slot) {
+    try {
+      write_root(slot, listing_.root);
+    } catch (...) {
+      attempt([&] {
+        wipe_slot(slot);
+        signal_.post_notice();
+      });
+      throw;
+    }
+    note_slots(true);
+  }
+
   // Finishes or repairs what a crash, a failure or damage left. The good copy may not have been synced yet.
   void mirror_root() {
     if (is_mirrored_) return;
     space_->sync();
-    write_root(read_root_slots(file_)[0] == listing_.root ? 1 : 0, listing_.root);
-    note_slots(true);
+    write_second_copy(read_root_slots(file_)[0] == listing_.root ? 1 : 0);
   }
 
   void install(Listing next) {
@@ -241,8 +274,7 @@ class SharedDatabaseFile final : public DatabaseFile {
     adopt(std::move(next));
     log_.resume(listing_.root, LogCursor::start(listing_.root));
     attempt([&] {
-      write_root(1, listing_.root);
-      note_slots(true);
+      write_second_copy(1);
       log_.clear_file();
     });
   }
@@ -251,14 +283,14 @@ class SharedDatabaseFile final : public DatabaseFile {
   // not reuse space that the failed root, which may be on the disk, lists.
   void take_back_root() noexcept {
     is_mirrored_ = false;
-    const bool is_gone = attempt([&] { file_.write(kRootOffsets[0], bytes_of(Root{})); });
+    const bool is_gone = attempt([&] { wipe_slot(0); });
     if (!is_gone || !attempt([&] { mirror_root(); })) signal_.refuse_writes();
     if (is_gone) signal_.end_change();
   }
 
   void remove_empty_log() {
     if (log_.log_bytes() != 0 || !is_mirrored_) return;
-    if (role_ == Role::kReader) lock_for_writing({}, [] {});
+    if (role_ == Role::kReader && !try_lock_for_writing()) return;
     if (!has_news()) log_.remove_file();
   }
 

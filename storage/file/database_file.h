@@ -4,7 +4,7 @@
 // processes may have it open; one at a time is the writer.
 //
 // Threads: has_news(), sync(), durable_position() and the extents may be used by any thread at any time. So may
-// lock_for_writing(), by one thread at a time. The caller makes all other calls one at a time.
+// the locking calls, by one thread at a time. The caller makes all other calls one at a time.
 #pragma once
 
 #include <chrono>
@@ -49,6 +49,8 @@ class DatabaseFile : public ExtentStore {
   // Waits for other processes, calling `check_interrupt` meanwhile. Throws kConflict when the time is up. The caller
   // then reads the news, before it changes anything.
   virtual void lock_for_writing(std::chrono::milliseconds timeout, FunctionRef<void()> check_interrupt) = 0;
+  // The same without waiting. Returns false if another process has the lock, or is waiting for it.
+  virtual bool try_lock_for_writing() = 0;
   virtual void unlock_for_writing() noexcept = 0;
   // Whether another process is waiting for its turn. Any thread may ask.
   virtual bool has_waiting_writers() const = 0;

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "storage/file/compaction.h"
+
 namespace tiercel::dbfile {
 
 class FileExtent final : public Extent {
@@ -54,9 +56,6 @@ class FileExtent final : public Extent {
 namespace {
 
 constexpr std::uint64_t kWriteBackBytes = std::uint64_t{4} << 20;
-// Compaction must save this much, and this share of the file.
-constexpr std::uint64_t kLeastSavedBytes = std::uint64_t{64} << 10;
-constexpr std::uint64_t kLeastSavedShare = 5;
 
 const FileExtent& as_file_extent(const ExtentPtr& extent) { return static_cast<const FileExtent&>(*extent); }
 
@@ -214,31 +213,15 @@ Listing ExtentSpace::prepare(const Root& next, std::vector<ExtentPtr> extents) {
   return write_directory(next, std::move(extents), {});
 }
 
-// Moves the last extent to the first gap that fits, and so on until one cannot move.
-void ExtentSpace::plan_compaction(const std::vector<ExtentPtr>& extents, std::optional<Copies>& copies) {
-  std::unordered_map<std::uint64_t, const FileExtent*> movable;  // By offset.
-  for (const ExtentPtr& extent : extents) movable[as_file_extent(extent).offset] = &as_file_extent(extent);
-  std::vector<FileRange> used = used_ranges();
-  std::ranges::sort(used, std::greater(), &FileRange::offset);
-  FreeSpace space(used);
-  const std::uint64_t old_end = space.end();
-  const std::size_t most_directory_bytes =
-      directory_bytes(extents.size(), directory_->retired.size() + extents.size() + 1);
-  std::uint64_t new_end = space.take(most_directory_bytes) + most_directory_bytes;
-
-  std::vector<std::pair<const FileExtent*, FileRange>> moves;
-  for (const FileRange& range : used) {
-    if (range == root_.directory || (!moves.empty() && moves.back().first->range() == range)) continue;
-    const auto extent = movable.find(range.offset);
-    const bool can_move = extent != movable.end() && extent->second->range() == range && range.end() > new_end;
-    const FileRange target{can_move ? space.take(range.size_bytes) : range.offset, range.size_bytes};
-    new_end = std::max(new_end, std::min(target.end(), range.end()));
-    if (target.offset >= range.offset) break;
-    moves.emplace_back(extent->second, target);
-  }
-  if (new_end + std::max(kLeastSavedBytes, old_end / kLeastSavedShare) > old_end) return;
+void ExtentSpace::place_copies(const std::vector<ExtentPtr>& extents, std::optional<Copies>& copies) {
+  MovableRanges movable;
+  for (const ExtentPtr& extent : extents) movable[as_file_extent(extent).offset] = as_file_extent(extent).id;
+  const std::optional<std::vector<Move>> moves =
+      plan_compaction(used_ranges(), movable, root_.directory,
+                      directory_bytes(extents.size(), directory_->retired.size() + extents.size() + 1));
+  if (!moves) return;
   copies.emplace();
-  for (const auto& [extent, target] : moves) make_extent({.id = next_id_++, .range = target}, (*copies)[extent->id]);
+  for (const Move& move : *moves) make_extent({.id = next_id_++, .range = move.target}, (*copies)[move.id]);
   free_space_.reset();
 }
 
@@ -246,7 +229,7 @@ std::optional<Listing> ExtentSpace::prepare_compaction(const Root& next, const s
   std::optional<Copies> copies;
   {
     const std::scoped_lock lock(mutex_);
-    plan_compaction(extents, copies);
+    place_copies(extents, copies);
   }
   if (!copies) return std::nullopt;
   for (const ExtentPtr& extent : extents) {

@@ -72,7 +72,7 @@ class ExtentSpace : public std::enable_shared_from_this<ExtentSpace> {
   void make_extent(const ListedExtent& place, FileExtentPtr& extent);
   FreeSpace& free_space();
   std::vector<FileRange> used_ranges() const;
-  void plan_compaction(const std::vector<ExtentPtr>& extents, std::optional<Copies>& copies);
+  void place_copies(const std::vector<ExtentPtr>& extents, std::optional<Copies>& copies);
   Directory make_directory(Serial serial, const std::vector<ExtentPtr>& extents, const Copies& copies) const;
 
   const std::unique_ptr<SharedFile> file_;

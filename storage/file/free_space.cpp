@@ -1,12 +1,12 @@
 #include "storage/file/free_space.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tiercel::dbfile {
 namespace {
 
 constexpr std::uint64_t kGrainBytes = 64;
-constexpr std::uint64_t kLargeExtentBytes = 16 * kBlockBytes;
 
 }  // namespace
 
@@ -23,20 +23,20 @@ FreeSpace::FreeSpace(std::vector<FileRange> used) {
 }
 
 std::uint64_t FreeSpace::take(std::uint64_t size_bytes) {
-  const std::uint64_t alignment = size_bytes >= kLargeExtentBytes ? kBlockBytes : kGrainBytes;
   const std::uint64_t taken_bytes = footprint({0, size_bytes}).size_bytes;
   std::size_t& first = first_gap_[std::bit_width(taken_bytes) - 1];
   while (first < gaps_.size() && gaps_[first].size_bytes < std::bit_floor(taken_bytes)) ++first;
   for (FileRange& gap : std::span(gaps_).subspan(first)) {
-    const FileRange taken{round_up(gap.offset, alignment), taken_bytes};
-    if (taken.end() > gap.end()) continue;
-    gap = {taken.end(), gap.end() - taken.end()};
-    return taken.offset;
+    if (gap.size_bytes < taken_bytes) continue;
+    return std::exchange(gap, {gap.offset + taken_bytes, gap.size_bytes - taken_bytes}).offset;
   }
-  const std::uint64_t offset = round_up(end_, alignment);
-  if (offset > end_) gaps_.push_back({end_, offset - end_});
-  end_ = offset + taken_bytes;
-  return offset;
+  return std::exchange(end_, end_ + taken_bytes);
+}
+
+std::uint64_t FreeSpace::gap_bytes_before(std::uint64_t offset) const {
+  std::uint64_t bytes = 0;
+  for (const FileRange& gap : gaps_) bytes += gap.offset < offset ? gap.size_bytes : 0;
+  return bytes;
 }
 
 }  // namespace tiercel::dbfile

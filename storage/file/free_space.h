@@ -17,8 +17,9 @@ class FreeSpace {
   // The ranges may overlap, and come in any order.
   explicit FreeSpace(std::vector<FileRange> used);
 
-  // Returns the offset. That of a large extent is a multiple of kBlockBytes.
+  // Returns the offset.
   std::uint64_t take(std::uint64_t size_bytes);
+  std::uint64_t gap_bytes_before(std::uint64_t offset) const;
   // All from here on is free.
   std::uint64_t end() const { return end_; }
 

@@ -24,6 +24,7 @@ inline constexpr std::uint64_t kFormatVersion = 1;
 inline constexpr Magic kMagic = {'\x89', 'T', 'I', 'E', 'R', 'C', 'E', 'L'};
 inline constexpr std::uint64_t kBlockBytes = 4096;
 inline constexpr std::uint64_t kNoticeOffset = 512;
+inline constexpr std::uint64_t kReceiptOffset = 520;  // The checksum of a frame whose sync is known to have succeeded.
 inline constexpr std::array<std::uint64_t, 2> kRootOffsets = {kBlockBytes, 2 * kBlockBytes};
 inline constexpr std::uint64_t kFirstExtentOffset = 3 * kBlockBytes;
 inline constexpr Serial kFirstSerial = 1;

@@ -64,7 +64,7 @@ class QueuePlace {
 
 // A lock cannot be awaited with a timeout but by signals, which belong to the host. So a waiter sleeps and looks again.
 void lock_writer(SharedFile& file, std::chrono::milliseconds timeout, FunctionRef<void()> check_interrupt) {
-  if (!has_waiting_writers(file) && file.try_lock(kWriter, LockMode::kExclusive)) return;
+  if (try_lock_writer(file)) return;
   const Clock::time_point arrival = Clock::now();
   const QueuePlace place(file, arrival);
   for (Clock::time_point last_seen_held = arrival;;) {
@@ -75,19 +75,24 @@ void lock_writer(SharedFile& file, std::chrono::milliseconds timeout, FunctionRe
       return;
     }
     const auto waited = std::chrono::duration_cast<microseconds>(now - arrival);
-    if (std::chrono::duration_cast<std::chrono::milliseconds>(waited) >= timeout) {
-      throw Error(ErrorCode::kConflict, "write conflict: another process is still writing to \"{}\" after {} ms",
-                  file.path(), timeout.count())
-          .hint("try again, or raise busy_timeout");
-    }
+    if (std::chrono::duration_cast<std::chrono::milliseconds>(waited) >= timeout) throw busy_error(file.path());
     check_interrupt();
     std::this_thread::sleep_for(std::clamp(waited / 8, kShortestSleep, kLongestSleep));
   }
 }
 
+bool try_lock_writer(SharedFile& file) {
+  return !has_waiting_writers(file) && file.try_lock(kWriter, LockMode::kExclusive);
+}
+
 void unlock_writer(SharedFile& file) noexcept { file.unlock(kWriter); }
 
 bool has_waiting_writers(const SharedFile& file) { return file.find_lock(kQueue).has_value(); }
+
+Error busy_error(const std::string& path) {
+  return Error(ErrorCode::kConflict, "write conflict: another process is writing to \"{}\"", path)
+      .hint("try again, or raise busy_timeout");
+}
 
 void hold_range(SharedFile& file, FileRange range) { lock_shared(file, range); }
 
@@ -131,12 +136,16 @@ void ChangeSignal::begin_change(Serial serial) {
   TIERCEL_CHECK(serial < kNumberLimit && file_.try_lock(byte_in(kChanges, serial), LockMode::kExclusive));
   own_change_ = serial;
   try {
-    acknowledge(++next_notice_);
-    file_.write(kNoticeOffset, bytes_of(next_notice_));
+    post_notice();
   } catch (...) {
     end_change();
     throw;
   }
+}
+
+void ChangeSignal::post_notice() {
+  acknowledge(++next_notice_);
+  file_.write(kNoticeOffset, bytes_of(next_notice_));
 }
 
 void ChangeSignal::end_change() noexcept { file_.unlock(byte_in(kChanges, own_change_.exchange(0))); }

@@ -14,8 +14,10 @@ namespace tiercel::dbfile {
 
 // Writers are served in the order in which they came. Throws kConflict when the time is up.
 void lock_writer(SharedFile& file, std::chrono::milliseconds timeout, FunctionRef<void()> check_interrupt);
+bool try_lock_writer(SharedFile& file);
 void unlock_writer(SharedFile& file) noexcept;
 bool has_waiting_writers(const SharedFile& file);
+Error busy_error(const std::string& path);
 
 // A hold keeps other writers away from bytes that no root lists.
 void hold_range(SharedFile& file, FileRange range);
@@ -54,6 +56,8 @@ class ChangeSignal {
   // For the writer, one change at a time.
   void begin_change(Serial serial);
   void end_change() noexcept;
+  // Makes the others look again.
+  void post_notice();
   // After a failure that could not be undone for certain. A change that has not been ended stays hidden from others.
   void refuse_writes() noexcept { refuses_writes_ = true; }
   bool refuses_writes() const { return refuses_writes_; }

@@ -73,7 +73,8 @@ std::optional<Frame> read_frame(LogWindow& window, const Root& root, const LogCu
       checksum(bytes_in(payload), cursor.checksum) != header.payload_checksum) {
     return std::nullopt;
   }
-  Frame frame{.after = {cursor.offset + sizeof(header) + payload.size(), header.serial, header.payload_checksum}};
+  Frame frame{.after = {cursor.offset + sizeof(header) + payload.size(), header.serial, header.payload_checksum,
+                        cursor.offset}};
   while (!payload.empty()) {
     const auto length = load<RecordLength>(payload);
     if (length > payload.size() || stored_bytes(length) > payload.size()) return std::nullopt;
@@ -137,7 +138,7 @@ LogCursor FrameBuilder::write(SharedFile& log, const Root& root, const LogCursor
   } else {
     log.write(cursor.offset, bytes_in(bytes_).subspan(sizeof(LogHeader)));
   }
-  return {cursor.offset + size_bytes(), header.serial, header.payload_checksum};
+  return {cursor.offset + size_bytes(), header.serial, header.payload_checksum, cursor.offset};
 }
 
 LogScan scan_log(const SharedFile* log, const std::string& path, const Root& root, LogCursor cursor,

@@ -26,6 +26,7 @@ struct LogCursor {
   std::uint64_t offset = sizeof(LogHeader);
   Serial serial = 0;
   std::uint64_t checksum = 0;  // It seeds that of the next frame.
+  std::uint64_t frame_offset = 0;
 };
 
 // Collects the records of one frame.

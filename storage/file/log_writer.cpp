@@ -21,7 +21,7 @@ constexpr std::array<std::byte, 4 * kBlockBytes> kZeros{};
 
 }  // namespace
 
-LogWriter::LogWriter(FileSystem& file_system, const SharedFile& database, ChangeSignal& signal, std::string path)
+LogWriter::LogWriter(FileSystem& file_system, SharedFile& database, ChangeSignal& signal, std::string path)
     : file_system_(file_system), database_(database), signal_(signal), path_(std::move(path)) {}
 
 LogCursor LogWriter::cursor() const {
@@ -61,13 +61,29 @@ void LogWriter::open_file() {
     file->cut(0);
     file_system_.sync_folder_of(path_);
   } else {
-    if (file->size_bytes() < cursor_.offset) {
-      throw damage_at(path_, file->size_bytes(), "it has lost commits that it had before");
-    }
-    file->sync();  // The last frame's writer may have died before its own sync.
+    secure_last_frame(*file);
   }
   file_bytes_ = file->size_bytes();
   file_ = std::move(file);
+}
+
+// Its writer may have died before the sync, or have seen that fail and been unable to take the frame back.
+void LogWriter::secure_last_frame(SharedFile& log) {
+  if (log.size_bytes() < cursor_.offset)
+    throw damage_at(path_, log.size_bytes(), "it has lost commits that it had before");
+  if (read_structure<std::uint64_t>(database_, kReceiptOffset) == cursor_.checksum) return;
+  std::vector<std::byte> frame(cursor_.offset - cursor_.frame_offset);
+  frame.resize(log.read(cursor_.frame_offset, frame));
+  log.write(cursor_.frame_offset, frame);
+  log.sync();
+}
+
+void LogWriter::write_receipt(const LogCursor& cursor) noexcept {
+  try {
+    database_.write(kReceiptOffset, bytes_of(cursor.checksum));
+  } catch (const std::exception&) {
+    // It only spares the next writer a sync.
+  }
 }
 
 void LogWriter::write_zeros_to(std::uint64_t size_bytes) {
@@ -125,6 +141,7 @@ void LogWriter::lead(std::unique_lock<std::mutex>& lock) noexcept {
     const LogCursor after = frame.write(*file_, root_, cursor_);
     file_->sync();
     signal_.end_change();
+    write_receipt(after);
     lock.lock();
     cursor_ = after;
     durable_ = last;

@@ -17,7 +17,7 @@ namespace tiercel::dbfile {
 class LogWriter {
  public:
   // `database` was opened by its real path.
-  LogWriter(FileSystem& file_system, const SharedFile& database, ChangeSignal& signal, std::string path);
+  LogWriter(FileSystem& file_system, SharedFile& database, ChangeSignal& signal, std::string path);
 
   const std::string& path() const { return path_; }
   // The end of the frames that this process has read or made durable.
@@ -48,13 +48,15 @@ class LogWriter {
   };
 
   void open_file();
+  void secure_last_frame(SharedFile& log);
+  void write_receipt(const LogCursor& cursor) noexcept;
   void reserve(std::uint64_t size_bytes);
   void write_zeros_to(std::uint64_t size_bytes);
   void lead(std::unique_lock<std::mutex>& lock) noexcept;
   void take_back_frame() noexcept;
 
   FileSystem& file_system_;
-  const SharedFile& database_;
+  SharedFile& database_;
   ChangeSignal& signal_;
   const std::string path_;
 
