@@ -19,6 +19,12 @@ StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag
 
 StatementScope::~StatementScope() { memory().trim(); }
 
+std::vector<std::string_view> StatementScope::setting_names() const {
+  std::vector<std::string_view> names;
+  for (const Setting& setting : all_settings()) names.push_back(setting.name);
+  return names;
+}
+
 Execution::Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan, bool profiling)
     : scope_(std::move(scope)),
       plan_(optimized(std::move(plan), *scope_)),

@@ -5,12 +5,13 @@
 
 #include "api/database.h"
 #include "api/interrupter.h"
+#include "binder/settings_reader.h"
 #include "execution/executor.h"
 
 namespace tiercel {
 
 // The database as one statement sees it. It outlives whatever is bound against it.
-struct StatementScope {
+struct StatementScope final : SettingsReader {
   StatementScope(std::shared_ptr<Database> database, InterruptFlag interrupted);
   StatementScope(const StatementScope&) = delete;
   StatementScope& operator=(const StatementScope&) = delete;
@@ -18,6 +19,8 @@ struct StatementScope {
   ~StatementScope();
 
   const Settings& settings() const { return configuration->settings; }
+  std::vector<std::string_view> setting_names() const override;
+  Value setting_value(std::string_view name) const override { return find_setting(name).value(settings()); }
   MemoryPool& memory() const { return *database->memory(); }
   WriteContext write_context() const {
     return {*configuration->scheduler, *interrupted, settings().busy_timeout, settings().checkpoint_threshold_bytes};

@@ -10,14 +10,8 @@ Result run_statement(const Statement& statement, std::span<const Value> paramete
   const StatementRun running{scope, session, scope->write_context()};
   bool may_have_changed = false;
   try {
-    session.check_usable();
-    BoundStatement bound = tiercel::bind(statement, {.session = session,
-                                                     .write = running.write,
-                                                     .functions = builtin_functions(),
-                                                     .memory = scope->memory(),
-                                                     .parameters = parameters,
-                                                     .enable_external_access = scope->settings().enable_external_access,
-                                                     .default_null_order = scope->settings().default_null_order});
+    if (!may_follow_failure(statement)) session.check_usable();
+    BoundStatement bound = tiercel::bind(statement, running.bind_context(parameters));
     may_have_changed = true;
     Result result = std::visit([&](auto& kind) { return run(kind, running); }, bound);
     session.finish_statement(running.write);

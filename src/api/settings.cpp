@@ -7,6 +7,7 @@
 
 #include "common/ascii.h"
 #include "common/error.h"
+#include "common/size_text.h"
 #include "common/system.h"
 #include "types/text.h"
 
@@ -44,6 +45,8 @@ std::size_t parse_size(std::string_view name, std::string_view text) {
   if (!(bytes >= 1)) throw_bad_value(name, text, "a size such as '2GB', '512MiB' or '50%', or 'none'");
   return bytes < 0x1p63 ? static_cast<std::size_t>(bytes) : kUnlimitedBytes;
 }
+
+Value size_value(std::size_t bytes) { return Value::varchar(bytes == kUnlimitedBytes ? "none" : size_text(bytes)); }
 
 void assign_memory_limit(Settings& settings, std::string_view text) {
   settings.memory_limit_bytes = parse_size("memory_limit", text);
@@ -127,25 +130,36 @@ void assign_access_mode(Settings& settings, std::string_view text) {
 
 constexpr Setting kSettings[] = {
     {"threads", "worker_threads", [] { return std::to_string(std::min(available_cpu_count(), kMaxThreads)); },
-     assign_threads},
-    {"memory_limit", "max_memory", [] { return std::string("80%"); }, assign_memory_limit},
+     assign_threads, [](const Settings& now) { return Value::bigint(static_cast<std::int64_t>(now.thread_count)); }},
+    {"memory_limit", "max_memory", [] { return std::string("80%"); }, assign_memory_limit,
+     [](const Settings& now) { return size_value(now.memory_limit_bytes); }},
     {"temp_directory", "", [] { return std::string(); }, assign_temp_directory},
-    {"enable_external_access", "", [] { return std::string("true"); }, assign_enable_external_access},
+    {"enable_external_access", "", [] { return std::string("true"); }, assign_enable_external_access,
+     [](const Settings& now) { return Value::boolean(now.enable_external_access); }},
     {"default_null_order", "null_order", [] { return std::string("nulls_last"); }, assign_default_null_order},
     {"disabled_optimizations", "", [] { return std::string(); }, assign_disabled_optimizations},
     {"gpu", "", [] { return std::string("auto"); }, assign_gpu},
     {"access_mode", "", [] { return std::string("automatic"); }, assign_access_mode},
-    {"busy_timeout", "", [] { return std::string("5000"); }, assign_busy_timeout},
-    {"checkpoint_threshold", "wal_autocheckpoint", [] { return std::string("16MiB"); }, assign_checkpoint_threshold},
+    {"busy_timeout", "", [] { return std::string("5000"); }, assign_busy_timeout,
+     [](const Settings& now) { return Value::bigint(now.busy_timeout.count()); }},
+    {"checkpoint_threshold", "wal_autocheckpoint", [] { return std::string("16MiB"); }, assign_checkpoint_threshold,
+     [](const Settings& now) { return size_value(now.checkpoint_threshold_bytes); }},
 };
 
 }  // namespace
+
+void Setting::assign(Settings& settings, std::string_view text) const {
+  parse(settings, text);
+  settings.texts[name] = text;
+}
 
 Settings Settings::defaults() {
   Settings settings;
   for (const Setting& setting : kSettings) setting.assign(settings, setting.default_text());
   return settings;
 }
+
+std::span<const Setting> all_settings() { return kSettings; }
 
 const Setting& find_setting(std::string_view name) {
   std::vector<std::string> names;

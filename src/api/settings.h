@@ -3,11 +3,14 @@
 
 #include <chrono>
 #include <cstddef>
+#include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "binder/null_order.h"
 #include "common/optimizations.h"
+#include "types/value.h"
 
 namespace tiercel {
 
@@ -21,6 +24,7 @@ struct Settings {
   std::size_t checkpoint_threshold_bytes = 0;
   NullOrder default_null_order;
   Optimizations optimizations;
+  std::map<std::string_view, std::string> texts;  // What each was last given, by name.
 
   static Settings defaults();
 };
@@ -29,10 +33,17 @@ struct Setting {
   std::string_view name;
   std::string_view alias;
   std::string (*default_text)();
+  void (*parse)(Settings& settings, std::string_view text);
+  Value (*read)(const Settings& settings) = nullptr;  // Null if the value is the text that it was given.
+
   // Throws if `text` is no value that the setting can take now.
-  void (*assign)(Settings& settings, std::string_view text);
+  void assign(Settings& settings, std::string_view text) const;
+  Value value(const Settings& settings) const {
+    return read ? read(settings) : Value::varchar(settings.texts.at(name));
+  }
 };
 
+std::span<const Setting> all_settings();
 // By name or alias, in any case. Throws kUnknownSetting.
 const Setting& find_setting(std::string_view name);
 

@@ -1,16 +1,21 @@
 #include "binder/binder.h"
 
-#include "binder/definitions.h"
+#include "binder/definitions/definitions.h"
 #include "binder/expression_binder.h"
 #include "binder/insert.h"
 #include "binder/query.h"
 #include "common/ascii.h"
+#include "parser/statement.h"
 
 namespace tiercel {
 namespace binding {
 
 static BoundQuery bind_statement(const syntax::QueryStatement& query, StatementState& statement) {
-  return {finish_plan(bind_query(*query.query, {&statement}), statement)};
+  return {finish_plan(bind_query(*query.query, {&statement}), statement), statement.draws_from_sequence};
+}
+
+static BoundDefinition bind_statement(const syntax::Definition& definition, StatementState& statement) {
+  return std::visit([&](const auto& node) { return bind_definition(node, statement); }, definition.node);
 }
 
 static BoundSet bind_statement(const syntax::Set& set, StatementState& statement) {
@@ -22,7 +27,7 @@ static BoundSet bind_statement(const syntax::Set& set, StatementState& statement
   return bound;
 }
 
-static BoundCheckpoint bind_statement(const syntax::Checkpoint&, StatementState&) { return {}; }
+static syntax::Control bind_statement(const syntax::Control& control, StatementState&) { return control; }
 
 }  // namespace binding
 

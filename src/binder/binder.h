@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "binder/null_order.h"
+#include "binder/settings_reader.h"
 #include "catalog/session.h"
+#include "parser/control_syntax.h"
 #include "parser/parser.h"
 #include "plan/plan.h"
 
@@ -22,43 +24,35 @@ struct BindContext {
   const WriteContext& write;
   const FunctionRegistry& functions;
   MemoryPool& memory;
+  const SettingsReader& settings;
   // One for each of Statement::parameter_names. They are bound as literals, so each execution binds anew.
   std::span<const Value> parameters;
   bool enable_external_access = true;
   NullOrder default_null_order = {};
 };
 
-// Where a new entry goes.
-struct CreateSite {
-  Transaction* transaction = nullptr;
-  EntryId schema = kNoEntry;
-  EntryPtr replaced;     // CREATE OR REPLACE drops this.
-  bool skipped = false;  // IF NOT EXISTS found the name taken.
-};
-
 struct BoundQuery {
   QueryPlan plan;
+  bool draws_from_sequence = false;  // So it must have run before its transaction commits.
 };
 
-struct BoundCreateTable {
-  CreateSite site;
-  CatalogEntry entry;
-  std::optional<QueryPlan> rows;  // CREATE TABLE AS. Its result has the table's types.
+// CREATE, ALTER or DROP, as changes to entries, which are made in this order.
+struct BoundDefinition {
+  Transaction* transaction = nullptr;  // May be null if there is nothing to do.
+  std::vector<EntryId> dropped;
+  std::vector<CatalogEntry> altered;
+  std::optional<CatalogEntry> created;
+  // Those of the created table, in its types. With `filled_column`, they are instead each row id of the first altered
+  // table, ascending, and its new value in that column.
+  std::optional<QueryPlan> rows;
+  std::optional<std::size_t> filled_column;
+  bool reports_count = false;
 };
 
 struct BoundInsert {
   Located target;
   // Its result has exactly the table's columns and types, with defaults filled in.
   QueryPlan rows;
-};
-
-struct BoundCreateView {
-  CreateSite site;
-  CatalogEntry entry;
-};
-
-struct BoundDrop {
-  Located target;  // Nothing, under IF EXISTS.
 };
 
 // SET, RESET and PRAGMA name = value. The binder does not know which settings there are.
@@ -69,15 +63,12 @@ struct BoundSet {
   SourceSpan value_span;
 };
 
-struct BoundCheckpoint {};
-
 struct BoundExplain {
-  std::variant<BoundQuery, BoundCreateTable, BoundInsert> subject;  // A BoundCreateTable here has rows.
+  std::variant<BoundQuery, BoundDefinition, BoundInsert> subject;  // A BoundDefinition here has rows.
   bool analyze = false;
 };
 
-using BoundStatement = std::variant<BoundQuery, BoundCreateTable, BoundInsert, BoundCreateView, BoundDrop, BoundSet,
-                                    BoundCheckpoint, BoundExplain>;
+using BoundStatement = std::variant<BoundQuery, BoundDefinition, BoundInsert, BoundSet, syntax::Control, BoundExplain>;
 
 BoundStatement bind(const Statement& statement, const BindContext& context);
 

@@ -1,7 +1,5 @@
 #include "binder/environment.h"
 
-#include "binder/names.h"
-
 namespace tiercel::binding {
 
 StatementState::StatementState(const BindContext& context, std::size_t text_bytes)
@@ -15,7 +13,7 @@ void StatementState::count_nodes(std::size_t count) {
 }
 
 Located StatementState::find(EntryKind kind, const syntax::Path& path) const {
-  return context.session.find(kind, texts_of(path), open_views.empty() ? nullptr : &open_views.back().home);
+  return context.session.find(kind, texts_of(path), home());
 }
 
 QueryPlan finish_plan(Relation relation, StatementState& statement) {

@@ -17,6 +17,12 @@ struct OpenView {
   SchemaName home;  // Where its names are looked for first.
 };
 
+// The columns of a stored table have consecutive ids in its scan.
+struct ScannedTable {
+  EntryPtr entry;
+  ColumnId first_column;
+};
+
 // One for each statement.
 class StatementState {
  public:
@@ -29,11 +35,16 @@ class StatementState {
 
   // Session::find(), from within the view that is being bound, if any.
   Located find(EntryKind kind, const syntax::Path& path) const;
+  const SchemaName* home() const { return open_views.empty() ? nullptr : &open_views.back().home; }
 
   const BindContext& context;
   ColumnTable columns;
   std::vector<PlanPtr> shared_plans;  // By the id of their Share. Each uses only those before it.
   std::vector<OpenView> open_views;   // Those being bound, outermost first.
+  // While a stored default is being bound: its table, in whose database its sequences are.
+  const Located* owner_of_stored_sql = nullptr;
+  bool draws_from_sequence = false;
+  std::vector<ScannedTable> scanned_tables;
 
  private:
   std::size_t node_count_ = 0;

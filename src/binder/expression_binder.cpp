@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "binder/query.h"
+#include "binder/session_functions.h"
 #include "common/system.h"
 #include "expression/evaluator.h"
 #include "parser/sql_text.h"
@@ -159,6 +160,8 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
   }
   if (name == "row") throw Error(ErrorCode::kUnsupported, "a row value outside a comparison or IN is not supported");
   ExprPtr bound = bind_conditional_call(name, expression);
+  if (is_session_function(name))
+    bound = bind_session_function(name, bind_arguments(expression), *environment_.statement);
   try {
     if (!bound) bound = make_call(functions, registered_name(name), bind_arguments(expression));
   } catch (Error& error) {

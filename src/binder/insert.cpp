@@ -14,8 +14,8 @@ namespace {
 
 class InsertBinder {
  public:
-  InsertBinder(const CatalogEntry& target, const Environment& environment)
-      : target_(target), schema_(target.table.schema()), environment_(environment) {}
+  InsertBinder(const Located& target, const Environment& environment)
+      : target_(target), schema_(target.entry->table.schema()), environment_(environment) {}
 
   Relation bind(const syntax::Insert& insert) {
     if (!insert.query) return fill_in_defaults({make_single_row()});
@@ -64,14 +64,14 @@ class InsertBinder {
   [[noreturn]] void throw_unknown_column(const syntax::Name& name) const {
     std::vector<std::string> candidates;
     for (const Field& field : schema_) candidates.push_back(field.name);
-    throw Error(ErrorCode::kUnknownColumn, "table \"{}\" has no column \"{}\"", target_.name, name.text)
+    throw Error(ErrorCode::kUnknownColumn, "table \"{}\" has no column \"{}\"", target_.entry->name, name.text)
         .at(name.span)
         .suggest(closest_name(name.text, candidates));
   }
 
   std::vector<Type> chosen_types(std::size_t value_count, SourceSpan span) const {
     if (value_count != chosen_.size()) {
-      throw Error(ErrorCode::kInvalidQuery, "INSERT into \"{}\" has {} columns but {} values", target_.name,
+      throw Error(ErrorCode::kInvalidQuery, "INSERT into \"{}\" has {} columns but {} values", target_.entry->name,
                   chosen_.size(), value_count)
           .at(span);
     }
@@ -80,11 +80,7 @@ class InsertBinder {
     return types;
   }
 
-  ExprPtr default_of(std::size_t column) const {
-    const std::optional<std::string>& sql = target_.table.columns[column].default_sql;
-    if (!sql) return make_constant(Value::null(schema_[column].type));
-    return bind_default(*syntax::parse_expression_text(*sql), schema_[column].type, *environment_.statement);
-  }
+  ExprPtr default_of(std::size_t column) const { return bind_default(target_, column, *environment_.statement); }
 
   // From the chosen columns to all of the table's, in its order.
   Relation fill_in_defaults(Relation given) const {
@@ -100,7 +96,7 @@ class InsertBinder {
     return rows;
   }
 
-  const CatalogEntry& target_;
+  const Located& target_;
   Schema schema_;
   Environment environment_;
   std::vector<std::size_t> chosen_;  // The table's column for each value of a row.
@@ -122,12 +118,17 @@ Located find_target_table(const syntax::Path& path, const BindContext& context) 
 BoundInsert bind_statement(const syntax::Insert& insert, StatementState& statement) {
   Located target = find_target_table(insert.table, statement.context);
   const CommonTableScope with(insert.with, {&statement});
-  Relation rows = InsertBinder(*target.entry, with.environment()).bind(insert);
+  Relation rows = InsertBinder(target, with.environment()).bind(insert);
   return {std::move(target), finish_plan(std::move(rows), statement)};
 }
 
-ExprPtr bind_default(const syntax::Expression& value, Type type, StatementState& statement) {
-  return with_position(value.span, [&] { return make_cast(bind_standalone(value, {&statement}, "DEFAULT"), type); });
+ExprPtr bind_default(const Located& table, std::size_t position, StatementState& statement) {
+  const ColumnDefinition& column = table.entry->table.columns[position];
+  if (!column.default_sql) return make_constant(Value::null(column.type));
+  statement.owner_of_stored_sql = &table;
+  ExprPtr value = bind_standalone(*syntax::parse_expression_text(*column.default_sql), {&statement}, "DEFAULT");
+  statement.owner_of_stored_sql = nullptr;
+  return make_cast(std::move(value), column.type);
 }
 
 }  // namespace tiercel::binding

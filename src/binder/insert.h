@@ -10,6 +10,6 @@ Located find_target_table(const syntax::Path& path, const BindContext& context);
 BoundInsert bind_statement(const syntax::Insert& insert, StatementState& statement);
 
 // The DEFAULT of a column, cast to its type.
-ExprPtr bind_default(const syntax::Expression& value, Type type, StatementState& statement);
+ExprPtr bind_default(const Located& table, std::size_t column, StatementState& statement);
 
 }  // namespace tiercel::binding

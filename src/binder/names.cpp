@@ -6,10 +6,22 @@
 
 namespace tiercel::binding {
 
-std::vector<std::string> texts_of(const syntax::Path& path) {
-  std::vector<std::string> texts;
-  for (const syntax::Name& part : path.parts) texts.push_back(part.text);
-  return texts;
+std::vector<std::string> split_qualified_name(std::string_view text) {
+  std::vector<std::string> parts(1);
+  bool quoted = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '.' && !quoted) {
+      parts.emplace_back();
+    } else if (text[i] != '"') {
+      parts.back() += text[i];
+    } else if (quoted && text.substr(i).starts_with("\"\"")) {
+      parts.back() += text[i++];
+    } else {
+      quoted = !quoted;
+    }
+  }
+  if (quoted) throw Error(ErrorCode::kSyntax, "the name '{}' has a quote that is not closed", text);
+  return parts;
 }
 
 Error unknown_table_error(std::string_view name, const std::vector<std::string>& candidates) {

@@ -9,8 +9,8 @@
 
 namespace tiercel::binding {
 
-// The parts of a path, as a Session takes them.
-std::vector<std::string> texts_of(const syntax::Path& path);
+// The parts of a name that is given as text, as in nextval('main."Order ids"').
+std::vector<std::string> split_qualified_name(std::string_view text);
 
 // Without a position.
 Error unknown_table_error(std::string_view name, const std::vector<std::string>& candidates);

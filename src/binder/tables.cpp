@@ -35,17 +35,13 @@ Relation scan(std::string name, std::shared_ptr<const TableSource> source, Colum
   return relation;
 }
 
-SchemaName schema_of(const Located& found) {
-  return {found.transaction->store()->name(), found.transaction->view().find(found.entry->schema)->name};
-}
-
 // A view sees nothing of the query that uses it.
 Relation bind_view(const Located& found, StatementState& statement) {
   const CatalogEntry& view = *found.entry;
   if (std::ranges::find(statement.open_views, &view, &OpenView::entry) != statement.open_views.end()) {
     throw Error(ErrorCode::kInvalidQuery, "view \"{}\" is defined in terms of itself", view.name);
   }
-  statement.open_views.push_back({&view, schema_of(found)});
+  statement.open_views.push_back({&view, schema_name_of(*found.transaction, *found.entry)});
   Relation relation;
   try {
     relation = bind_query(*syntax::parse_query_text(view.view.sql), {&statement});
@@ -82,7 +78,8 @@ NamedRelation bind_stored(const Located& found, const std::string& name, const E
   Relation relation = is_table ? scan(found.entry->name, found.transaction->view().table(found.entry->id)->source(),
                                       environment.columns())
                                : bind_view(found, *environment.statement);
-  return {std::move(relation), name, false, schema_of(found), is_table};
+  if (is_table) environment.statement->scanned_tables.push_back({found.entry, relation.columns.front()});
+  return {std::move(relation), name, false, schema_name_of(*found.transaction, *found.entry), is_table};
 }
 
 std::string joined(const syntax::Path& path) {
@@ -161,8 +158,9 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
 NamedRelation bind_source(const syntax::Table& table, const Environment& environment) {
   if (const auto* name = std::get_if<syntax::TableName>(&table.node)) return bind_name(name->path, environment);
   if (const auto* call = std::get_if<syntax::TableCall>(&table.node)) return bind_call(*call, environment);
-  const auto& [query, number] = std::get<syntax::TableQuery>(table.node);
+  const auto& [query, number, described] = std::get<syntax::TableQuery>(table.node);
   Relation relation = bind_query(*query, environment);
+  if (described) throw Error(ErrorCode::kUnsupported, "DESCRIBE is not supported");
   make_names_unique(relation.names);
   return {std::move(relation), number > 1 ? fmt::format("unnamed_subquery{}", number) : "unnamed_subquery"};
 }

@@ -24,29 +24,31 @@ std::string default_name(std::string_view path) {
 }  // namespace
 
 Attachments::Attachments(const StoreOptions& first, MemoryPool& memory) : memory_(memory), buffers_(memory) {
-  attach("", first, false);
+  attach("", first);
 }
 
-bool Attachments::attach(std::string name, const StoreOptions& options, bool if_not_exists) {
+void Attachments::attach(std::string name, const StoreOptions& options, IfAttached if_attached) {
   if (name.empty()) name = default_name(options.path);
   if (is_reserved(name))
     throw Error(ErrorCode::kInvalidArgument, "\"{}\" is reserved and cannot name a database", name);
   const std::scoped_lock turn(attach_mutex_);
+  const std::shared_ptr<Store> replaced = find(name);  // It closes after mutex_ is released.
+  if (replaced && if_attached == IfAttached::kSkip) return;
+  if (replaced && (if_attached == IfAttached::kFail || replaced == stores().front())) {
+    throw Error(ErrorCode::kAlreadyExists, "a database named \"{}\" already exists", name)
+        .hint("give this one another name with AS");
+  }
+  // Under another spelling of its path a file opens a second time, and the two take turns as two processes would.
   for (const std::shared_ptr<Store>& store : stores()) {
-    if (equal_ignoring_case(store->name(), name)) {
-      if (if_not_exists) return false;
-      throw Error(ErrorCode::kAlreadyExists, "a database named \"{}\" already exists", name)
-          .hint("give this one another name with AS");
-    }
-    if (!options.path.empty() && store->options().path == options.path) {
+    if (store != replaced && !options.path.empty() && store->options().path == options.path) {
       throw Error(ErrorCode::kAlreadyExists, "\"{}\" is already attached as \"{}\"", options.path, store->name());
     }
   }
   const auto store = std::make_shared<Store>(std::move(name), options, memory_, buffers_);
   const std::scoped_lock lock(mutex_);
   stores_.push_back(store);
+  std::erase(stores_, replaced);
   version_.fetch_add(1, std::memory_order_release);
-  return true;
 }
 
 void Attachments::detach(std::string_view name, bool if_exists) {

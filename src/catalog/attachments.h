@@ -10,13 +10,16 @@ namespace tiercel {
 
 inline constexpr std::string_view kTemporaryDatabase = "temp";
 
+// What ATTACH does when the name is taken.
+enum class IfAttached : std::uint8_t { kFail, kSkip, kReplace };
+
 class Attachments {
  public:
   // Opens the first store, which is every connection's default and cannot be detached.
   Attachments(const StoreOptions& first, MemoryPool& memory);
 
-  // An empty name stands for the file's stem, or "memory". Returns false if the name is taken and `if_not_exists`.
-  bool attach(std::string name, const StoreOptions& options, bool if_not_exists);
+  // An empty name stands for the file's stem, or "memory". Changes nothing if it throws.
+  void attach(std::string name, const StoreOptions& options, IfAttached if_attached = IfAttached::kFail);
   // The store closes when the last transaction or result that uses it ends.
   void detach(std::string_view name, bool if_exists);
   // A store in memory that has no place among the others.

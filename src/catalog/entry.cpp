@@ -7,6 +7,10 @@
 
 namespace tiercel {
 
+bool KeyDefinition::has_column(std::uint32_t column_id) const {
+  return std::ranges::find(column_ids, column_id) != column_ids.end();
+}
+
 std::optional<std::size_t> TableDefinition::find_column(std::string_view name) const {
   for (std::size_t position = 0; position < columns.size(); ++position) {
     if (equal_ignoring_case(columns[position].name, name)) return position;
@@ -30,6 +34,12 @@ const KeyDefinition& TableDefinition::key(std::uint32_t id) const {
   const auto found = std::ranges::find(keys, id, &KeyDefinition::id);
   TIERCEL_CHECK(found != keys.end());
   return *found;
+}
+
+const KeyDefinition* TableDefinition::find_index(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      keys, [&](const KeyDefinition& key) { return key.is_index() && equal_ignoring_case(key.name, name); });
+  return found == keys.end() ? nullptr : &*found;
 }
 
 Schema TableDefinition::schema() const {

@@ -53,6 +53,9 @@ struct KeyDefinition {
   OnDelete on_delete = OnDelete::kRefuse;
 
   bool is_unique() const { return kind <= KeyKind::kUniqueIndex; }
+  // Made by CREATE INDEX, and so no constraint.
+  bool is_index() const { return kind == KeyKind::kUniqueIndex || kind == KeyKind::kIndex; }
+  bool has_column(std::uint32_t column_id) const;
   bool operator==(const KeyDefinition&) const = default;
 };
 
@@ -73,6 +76,7 @@ struct TableDefinition {
   std::size_t position_of(std::uint32_t column_id) const;
   std::vector<std::size_t> positions_of(const KeyDefinition& key) const;
   const KeyDefinition& key(std::uint32_t id) const;
+  const KeyDefinition* find_index(std::string_view name) const;
   Schema schema() const;
   TableShape shape() const;
 

@@ -27,6 +27,9 @@ struct Located {
   explicit operator bool() const { return entry != nullptr; }
 };
 
+// Of an entry that is no schema itself.
+SchemaName schema_name_of(const Transaction& transaction, const CatalogEntry& entry);
+
 class Session {
  public:
   // The attachments outlive the session.
@@ -42,6 +45,14 @@ class Session {
   Located find(EntryKind kind, std::span<const std::string> path, const SchemaName* home = nullptr);
   // The same, ready to be changed. A statement finds its target before anything else.
   Located find_for_writing(EntryKind kind, std::span<const std::string> path, const WriteContext& write);
+  // The table that has the index.
+  Located find_index_for_writing(std::span<const std::string> path, const WriteContext& write);
+  // The schema that `qualifiers` mean before a name: the current one if there are none. Throws if it does not exist.
+  Located find_schema(std::span<const std::string> qualifiers);
+  // Nothing if it does not exist.
+  Located find_schema(const SchemaName& name);
+  // Where a bare name is looked for.
+  std::vector<SchemaName> search_path(const SchemaName* home = nullptr) const;
   // The schema in which to create what `qualifiers` qualify, ready to be changed.
   Located schema_for_writing(std::span<const std::string> qualifiers, bool temporary, const WriteContext& write);
   // The names that a bare name could have meant, for a suggestion.
@@ -83,9 +94,10 @@ class Session {
     std::vector<Transaction::Savepoint> states;  // One for each of the first transactions_.
   };
 
-  Located find_schema(const SchemaName& name);
-  Located find_schema(std::span<const std::string> qualifiers);
-  std::vector<SchemaName> search_path(const SchemaName* home) const;
+  // Gives what a schema has of the name that is looked for, or null.
+  using Finder = FunctionRef<EntryPtr(const CatalogSnapshot&, EntryId schema)>;
+
+  Located search(std::span<const std::string> qualifiers, const SchemaName* home, Finder finder);
   Located look_up(EntryKind kind, std::span<const std::string> path, const SchemaName* home);
   const std::shared_ptr<Store>& ensure_temporary_store();
   void require_transaction(std::string_view statement) const;

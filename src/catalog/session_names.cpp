@@ -20,12 +20,11 @@ namespace {
       .suggest(closest_name(qualifiers[0], names));
 }
 
-Located find_in(const Located& schema, EntryKind kind, std::string_view name) {
-  if (!schema) return {};
-  return {schema.transaction, schema.transaction->view().find(kind, schema.entry->id, name)};
-}
-
 }  // namespace
+
+SchemaName schema_name_of(const Transaction& transaction, const CatalogEntry& entry) {
+  return {transaction.store()->name(), transaction.view().find(entry.schema)->name};
+}
 
 std::shared_ptr<Store> Session::find_store(std::string_view name) {
   return equal_ignoring_case(name, kTemporaryDatabase) ? ensure_temporary_store() : attachments_.find(name);
@@ -78,28 +77,36 @@ std::vector<SchemaName> Session::search_path(const SchemaName* home) const {
   return path;
 }
 
+Located Session::search(std::span<const std::string> qualifiers, const SchemaName* home, Finder finder) {
+  const auto find_in = [&](const Located& schema) {
+    return schema ? Located{schema.transaction, finder(schema.transaction->view(), schema.entry->id)} : Located{};
+  };
+  if (qualifiers.empty()) {
+    for (const SchemaName& schema : search_path(home)) {
+      if (Located found = find_in(find_schema(schema))) return found;
+    }
+    return {};
+  }
+  if (qualifiers.size() == 1) {
+    // schema.name is also looked for among the temporary objects, and in the database of the view that says it.
+    if (Located found = temporary_ ? find_in(find_schema({temporary_->name(), qualifiers[0]})) : Located{})
+      return found;
+    if (Located found = home != nullptr ? find_in(find_schema({home->database, qualifiers[0]})) : Located{}) {
+      return found;
+    }
+  }
+  return find_in(find_schema(qualifiers));
+}
+
 Located Session::look_up(EntryKind kind, std::span<const std::string> path, const SchemaName* home) {
   const std::span<const std::string> qualifiers = path.first(path.size() - 1);
   if (kind == EntryKind::kSchema) {
     if (qualifiers.size() > 1) throw Error(ErrorCode::kSyntax, "a schema's name has at most two parts");
     return find_schema({qualifiers.empty() ? current_schema_.database : qualifiers[0], path.back()});
   }
-  if (qualifiers.empty()) {
-    for (const SchemaName& schema : search_path(home)) {
-      if (Located found = find_in(find_schema(schema), kind, path.back())) return found;
-    }
-    return {};
-  }
-  if (qualifiers.size() == 1) {
-    // schema.name is also looked for among the temporary objects, and in the database of the view that says it.
-    if (Located found = temporary_ ? find_in(find_schema({temporary_->name(), path[0]}), kind, path[1]) : Located{}) {
-      return found;
-    }
-    if (Located found = home != nullptr ? find_in(find_schema({home->database, path[0]}), kind, path[1]) : Located{}) {
-      return found;
-    }
-  }
-  return find_in(find_schema(qualifiers), kind, path.back());
+  return search(qualifiers, home, [&](const CatalogSnapshot& snapshot, EntryId schema) {
+    return snapshot.find(kind, schema, path.back());
+  });
 }
 
 Located Session::find(EntryKind kind, std::span<const std::string> path, const SchemaName* home) {
@@ -112,6 +119,15 @@ Located Session::find_for_writing(EntryKind kind, std::span<const std::string> p
   Located found = look_up(kind, path, nullptr);
   while (found && begin_writing(*found.transaction, write)) found = look_up(kind, path, nullptr);
   return found;
+}
+
+Located Session::find_index_for_writing(std::span<const std::string> path, const WriteContext& write) {
+  while (true) {
+    Located found = search(path.first(path.size() - 1), nullptr, [&](const CatalogSnapshot& snapshot, EntryId schema) {
+      return snapshot.find_table_with_index(schema, path.back());
+    });
+    if (!found || !begin_writing(*found.transaction, write)) return found;
+  }
 }
 
 Located Session::schema_for_writing(std::span<const std::string> qualifiers, bool temporary,

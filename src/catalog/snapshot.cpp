@@ -33,6 +33,13 @@ EntryPtr CatalogSnapshot::find(EntryId id) const {
   return found == definitions_->entries.end() ? nullptr : found->second;
 }
 
+EntryPtr CatalogSnapshot::find_table_with_index(EntryId schema, std::string_view index_name) const {
+  for (const auto& [id, entry] : definitions_->entries) {
+    if (entry->schema == schema && entry->table.find_index(index_name)) return entry;
+  }
+  return nullptr;
+}
+
 const CatalogSnapshot::TableState& CatalogSnapshot::table_state(EntryId id) const {
   const auto found = std::ranges::lower_bound(tables_, id, {}, &TableState::id);
   TIERCEL_CHECK(found != tables_.end() && found->id == id);

@@ -42,6 +42,8 @@ class CatalogSnapshot {
   // Both return null if there is none. Asking for a table also finds a view, and the other way round.
   EntryPtr find(EntryKind kind, EntryId schema, std::string_view name) const;
   EntryPtr find(EntryId id) const;
+  // An index is a part of its table, but its name is unique in the schema. Null if there is none.
+  EntryPtr find_table_with_index(EntryId schema, std::string_view index_name) const;
   // Both exist.
   const TablePtr& table(EntryId id) const { return table_state(id).version; }
   const std::shared_ptr<SequenceCounter>& counter(EntryId id) const { return definitions_->counters.at(id); }

@@ -13,6 +13,8 @@
 
 namespace tiercel::syntax {
 
+struct Statement;
+
 struct Parser : TokenStream {
   using TokenStream::TokenStream;
 

@@ -1,6 +1,7 @@
 #include "parser/parser.h"
 
 #include "parser/grammar.h"
+#include "parser/statement.h"
 
 namespace tiercel {
 

@@ -1,7 +1,7 @@
 // SELECT, VALUES, set operations, WITH, ORDER BY and LIMIT.
 #include <algorithm>
 
-#include "parser/grammar.h"
+#include "parser/definition_grammar.h"
 #include "parser/keywords.h"
 
 namespace tiercel::syntax {
@@ -76,7 +76,7 @@ QueryPtr parse_select(Parser& parser) {
     parse_select_list(parser, select);
     if (select.from.empty()) parse_from(parser, select);
   } else if (select.from.empty()) {
-    parser.refuse_any({"describe", "show", "summarize", "pivot", "unpivot", "pivot_wider", "pivot_longer"});
+    parser.refuse_any({"summarize", "pivot", "unpivot", "pivot_wider", "pivot_longer"});
     parser.fail("a query");
   } else {
     select.items.push_back({make_expression(Star{}, first_word)});
@@ -91,6 +91,7 @@ QueryPtr parse_select(Parser& parser) {
 
 QueryPtr parse_simple_query(Parser& parser) {
   if (parser.is("(")) return parse_parenthesized_query(parser);
+  if (parser.is_any({"describe", "show"})) return parse_show(parser);
   return parser.is("values") ? parse_values(parser) : parse_select(parser);
 }
 

@@ -52,12 +52,7 @@ class Writer {
   }
 
   void put(std::string_view text) { text_ += text; }
-  void put_quoted(std::string_view text, char quote) {
-    text_ += quote;
-    for (const char c : text) text_.append(c == quote ? 2 : 1, c);
-    text_ += quote;
-  }
-  void put(const Name& name) { needs_quotes(name.text) ? put_quoted(name.text, '"') : put(name.text); }
+  void put(const Name& name) { put(name_to_sql(name.text)); }
   void put(const Path& path) { put_list(path.parts, "."); }
 
   void put(const Expression& expression) {
@@ -97,7 +92,7 @@ class Writer {
 
   void put_node(const Literal& literal, Arguments) {
     const Value& value = literal.value;
-    if (value.type() == TypeId::kVarchar) return put_quoted(value.as_string(), '\'');
+    if (value.type() == TypeId::kVarchar) return put(in_quotes(value.as_string(), '\''));
     if (value.type() != TypeId::kBlob)
       return put(literal.number_text.empty() ? value.to_string() : literal.number_text);
     put("X'");
@@ -151,7 +146,7 @@ class Writer {
     put_parenthesized("", table.column_aliases);
   }
   void put(const TableName& table) { put(table.path); }
-  void put(const TableQuery& table) { write("(", table.query, ")"); }
+  void put(const TableQuery& table) { write(table.described ? "(DESCRIBE " : "(", table.query, ")"); }
   void put(const TableGroup& group) { put(group.table); }
   void put(const TableCall::Argument& argument) {
     if (!argument.name.text.empty()) write(argument.name, " := ");
@@ -239,5 +234,13 @@ std::string text_of(const Node& node) {
 
 std::string to_sql(const Expression& expression) { return text_of(expression); }
 std::string to_sql(const Path& path) { return text_of(path); }
+
+std::string name_to_sql(std::string_view name) { return needs_quotes(name) ? in_quotes(name, '"') : std::string(name); }
+
+std::string in_quotes(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
+  return quoted + quote;
+}
 
 }  // namespace tiercel::syntax

@@ -9,5 +9,8 @@ namespace tiercel::syntax {
 
 std::string to_sql(const Expression& expression);
 std::string to_sql(const Path& path);
+// In double quotes if it needs them.
+std::string name_to_sql(std::string_view name);
+std::string in_quotes(std::string_view text, char quote);
 
 }  // namespace tiercel::syntax

@@ -13,4 +13,10 @@ Table::~Table() = default;
 Query::Query(Body body, SourceSpan span) : body(std::move(body)), span(span) {}
 Query::~Query() = default;
 
+std::vector<std::string> texts_of(const Path& path) {
+  std::vector<std::string> texts;
+  for (const Name& part : path.parts) texts.push_back(part.text);
+  return texts;
+}
+
 }  // namespace tiercel::syntax

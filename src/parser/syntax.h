@@ -38,6 +38,8 @@ struct Path {
   SourceSpan span() const { return {parts.front().span.begin, parts.back().span.end}; }
 };
 
+std::vector<std::string> texts_of(const Path& path);
+
 struct TypeName {
   Type type;
   std::string text;
@@ -162,6 +164,7 @@ struct TableCall {
 struct TableQuery {
   QueryPtr query;
   std::size_t unnamed_number = 0;  // Counts the subqueries without an alias in one FROM, from 1.
+  bool described = false;          // DESCRIBE: the rows are its columns.
 };
 
 // Joins in parentheses, which can have an alias.
@@ -260,35 +263,6 @@ struct QueryStatement {
   QueryPtr query;
 };
 
-struct ColumnDefinition {
-  Name name;
-  Type type;
-  bool not_null = false;
-  ExpressionPtr default_value;
-  std::string default_sql;
-};
-
-struct CreateTarget {
-  Path path;
-  bool or_replace = false;
-  bool if_not_exists = false;
-};
-
-// Has either `columns` or `query`.
-struct CreateTable {
-  CreateTarget target;
-  std::vector<ColumnDefinition> columns;
-  std::vector<Name> column_names;
-  QueryPtr query;
-};
-
-struct CreateView {
-  CreateTarget target;
-  std::vector<Name> column_names;
-  QueryPtr query;
-  std::string query_sql;
-};
-
 struct Insert {
   std::vector<std::unique_ptr<CommonTable>> with;
   Path table;
@@ -297,23 +271,9 @@ struct Insert {
   QueryPtr query;  // Null for DEFAULT VALUES.
 };
 
-struct Drop {
-  Path path;
-  bool is_view = false;
-  bool if_exists = false;
-};
-
 struct Set {
   Name name;
   ExpressionPtr value;  // Null for RESET.
-};
-
-struct Checkpoint {};
-
-struct Statement {
-  enum class Explain : std::uint8_t { kNo, kPlan, kAnalyze };
-  std::variant<QueryStatement, CreateTable, CreateView, Insert, Drop, Set, Checkpoint> node;
-  Explain explain = Explain::kNo;
 };
 
 // For the SQL text that the catalog keeps.

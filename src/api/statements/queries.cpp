@@ -6,7 +6,7 @@ namespace tiercel {
 namespace {
 
 QueryPlan& plan_of(BoundQuery& query) { return query.plan; }
-QueryPlan& plan_of(BoundCreateTable& create) { return *create.rows; }
+QueryPlan& plan_of(BoundDefinition& create) { return *create.rows; }
 QueryPlan& plan_of(BoundInsert& insert) { return insert.rows; }
 
 Result plan_text(std::string key, std::string text, const StatementScope& scope) {

@@ -2,6 +2,17 @@
 
 namespace tiercel {
 
+BindContext StatementRun::bind_context(std::span<const Value> parameters) const {
+  return {.session = session,
+          .write = write,
+          .functions = builtin_functions(),
+          .memory = scope->memory(),
+          .settings = *scope,
+          .parameters = parameters,
+          .enable_external_access = scope->settings().enable_external_access,
+          .default_null_order = scope->settings().default_null_order};
+}
+
 Result StatementRun::count(std::optional<std::uint64_t> row_count) const {
   std::vector<Value> row;
   if (row_count) row.push_back(Value::bigint(static_cast<std::int64_t>(*row_count)));

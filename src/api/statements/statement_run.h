@@ -12,6 +12,8 @@ struct StatementRun {
   Session& session;
   WriteContext write;
 
+  BindContext bind_context(std::span<const Value> parameters = {}) const;
+
   // The results of statements that return no rows of their own.
   Result count(std::optional<std::uint64_t> row_count) const;
   Result success() const;
@@ -22,9 +24,7 @@ Result run(BoundQuery& query, const StatementRun& statement);
 Result run(BoundExplain& explained, const StatementRun& statement);
 
 // definitions.cpp
-Result run(BoundCreateTable& create, const StatementRun& statement);
-Result run(BoundCreateView& create, const StatementRun& statement);
-Result run(BoundDrop& drop, const StatementRun& statement);
+Result run(BoundDefinition& change, const StatementRun& statement);
 
 // insert.cpp
 Result run(BoundInsert& insert, const StatementRun& statement);
@@ -33,6 +33,8 @@ std::uint64_t insert_rows(const Located& target, QueryPlan rows, const Statement
 
 // control.cpp
 Result run(BoundSet& set, const StatementRun& statement);
-Result run(BoundCheckpoint& checkpoint, const StatementRun& statement);
+Result run(syntax::Control& control, const StatementRun& statement);
+// Whether it may run in a transaction that is aborted.
+bool may_follow_failure(const Statement& statement);
 
 }  // namespace tiercel

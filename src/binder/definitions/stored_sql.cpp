@@ -1,0 +1,81 @@
+#include "binder/definitions/stored_sql.h"
+
+#include <algorithm>
+
+#include "binder/expression_binder.h"
+#include "binder/names.h"
+#include "binder/session_functions.h"
+#include "parser/sql_text.h"
+
+namespace tiercel::binding {
+namespace {
+
+struct Edit {
+  SourceSpan span;
+  std::string text;
+};
+
+std::string rewrite(std::string_view sql, FunctionRef<std::optional<Edit>(const syntax::Expression&)> edit_of) {
+  std::vector<Edit> edits;
+  contains_node(*syntax::parse_expression_text(sql), [&](const syntax::Expression& node) {
+    if (std::optional<Edit> edit = edit_of(node)) edits.push_back(std::move(*edit));
+    return false;
+  });
+  std::ranges::sort(edits, {}, [](const Edit& edit) { return edit.span.begin; });
+  std::string text;
+  std::size_t copied = 0;
+  for (const Edit& edit : edits) {
+    text.append(sql.substr(copied, edit.span.begin - copied)).append(edit.text);
+    copied = edit.span.end;
+  }
+  return text.append(sql.substr(copied));
+}
+
+}  // namespace
+
+std::string rewrite_columns(std::string_view sql, FunctionRef<std::string(const std::string&)> rename) {
+  return rewrite(sql, [&](const syntax::Expression& node) -> std::optional<Edit> {
+    const auto* column = node.as<syntax::ColumnName>();
+    if (!column) return std::nullopt;
+    const std::string name = rename(column->path.last());
+    if (column->path.parts.size() == 1 && name == column->path.last()) return std::nullopt;
+    // Always in quotes, since the old name's own quotes may have been all that set it apart from its neighbours.
+    return Edit{column->path.span(), syntax::in_quotes(name, '"')};
+  });
+}
+
+std::string rewrite_sequences(std::string_view sql, FunctionRef<std::string(const std::string&)> rename) {
+  return rewrite(sql, [&](const syntax::Expression& node) -> std::optional<Edit> {
+    const auto* call = node.as<syntax::Call>();
+    if (!call || !is_sequence_function(call->name.text) || node.arguments.size() != 1) return std::nullopt;
+    const auto* name = node.arguments[0]->as<syntax::Literal>();
+    if (!name || name->value.type() != TypeId::kVarchar) {
+      throw Error(ErrorCode::kUnsupported, "in a table's definition, {}() takes only a name in single quotes",
+                  call->name.text);
+    }
+    return Edit{node.arguments[0]->span, syntax::in_quotes(rename(name->value.as_string()), '\'')};
+  });
+}
+
+std::vector<std::size_t> columns_of(const CheckDefinition& check, const TableDefinition& table) {
+  std::vector<std::size_t> positions;
+  rewrite_columns(check.sql, [&](const std::string& name) {
+    const std::optional<std::size_t> position = table.find_column(name);
+    if (position && std::ranges::find(positions, *position) == positions.end()) positions.push_back(*position);
+    return name;
+  });
+  return positions;
+}
+
+std::string stored_name(const CatalogSnapshot& snapshot, const CatalogEntry& sequence, EntryId home) {
+  const std::string name = syntax::name_to_sql(sequence.name);
+  return sequence.schema == home ? name : syntax::name_to_sql(snapshot.find(sequence.schema)->name) + "." + name;
+}
+
+EntryPtr find_stored_sequence(const CatalogSnapshot& snapshot, std::string_view name, EntryId home) {
+  const std::vector<std::string> path = split_qualified_name(name);
+  const EntryPtr schema = path.size() == 1 ? snapshot.find(home) : snapshot.find(EntryKind::kSchema, kNoEntry, path[0]);
+  return schema ? snapshot.find(EntryKind::kSequence, schema->id, path.back()) : nullptr;
+}
+
+}  // namespace tiercel::binding

@@ -1,0 +1,60 @@
+// The statements that steer a session or a whole database. They have no expression, so they run as they were parsed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace tiercel::syntax {
+
+struct TransactionControl {
+  enum class Action : std::uint8_t { kBegin, kBeginReadOnly, kCommit, kRollback, kSavepoint, kRelease, kRollbackTo };
+  Action action = Action::kBegin;
+  std::string savepoint;
+};
+
+// CHECKPOINT and VACUUM.
+struct Checkpoint {
+  std::string database;            // Empty for that of the table, or else the current one.
+  std::vector<std::string> table;  // That of VACUUM, if it names one.
+};
+
+struct Analyze {
+  std::vector<std::string> table;  // Empty for all.
+};
+
+struct Attach {
+  std::string path;
+  std::string name;  // Empty if it follows from the path.
+  bool or_replace = false;
+  bool if_not_exists = false;
+  std::optional<bool> read_only;
+  std::optional<std::uint64_t> row_group_rows;
+};
+
+struct Detach {
+  std::string name;
+  bool if_exists = false;
+};
+
+struct Use {
+  std::vector<std::string> qualifiers;
+};
+
+struct CopyDatabase {
+  std::string source;
+  std::string target;
+  bool copies_definitions = true;
+  bool copies_rows = true;
+};
+
+struct IntegrityCheck {
+  std::string database;  // Empty for the current one.
+};
+
+using Control =
+    std::variant<TransactionControl, Checkpoint, Analyze, Attach, Detach, Use, CopyDatabase, IntegrityCheck>;
+
+}  // namespace tiercel::syntax

@@ -1,0 +1,16 @@
+// The syntax tree of a whole statement.
+#pragma once
+
+#include "parser/control_syntax.h"
+#include "parser/definition_syntax.h"
+#include "parser/syntax.h"
+
+namespace tiercel::syntax {
+
+struct Statement {
+  enum class Explain : std::uint8_t { kNo, kPlan, kAnalyze };
+  std::variant<QueryStatement, Definition, Insert, Set, Control> node;
+  Explain explain = Explain::kNo;
+};
+
+}  // namespace tiercel::syntax
