@@ -1,6 +1,7 @@
 #include "execution/batch_collection.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "types/vector_ops.h"
 
@@ -108,6 +109,11 @@ class BatchCollection::Local final : public LocalSink {
 BatchCollection::BatchCollection(std::vector<std::size_t> positions, QueryContext& context)
     : positions_(std::move(positions)), context_(context) {}
 
+BatchCollection::BatchCollection(std::size_t column_count, QueryContext& context)
+    : positions_(column_count), context_(context) {
+  std::iota(positions_.begin(), positions_.end(), 0);
+}
+
 std::unique_ptr<LocalSink> BatchCollection::open_local() { return std::make_unique<Local>(*this); }
 
 void BatchCollection::finish() {
@@ -118,6 +124,13 @@ void BatchCollection::finish() {
     batches_.push_back(std::move(numbered.batch));
   }
   unordered_.clear();
+}
+
+Vector BatchCollection::concatenate_column(std::size_t column, const ColumnLayout& layout, Arena& arena) const {
+  std::vector<VectorPiece> pieces;
+  pieces.reserve(batches_.size());
+  for (const Batch& batch : batches_) pieces.push_back({batch.columns[column], batch.row_count});
+  return concatenate(pieces, layout, arena);
 }
 
 std::unique_ptr<Source> BatchCollection::scan(std::vector<std::size_t> positions, std::uint64_t first_row,

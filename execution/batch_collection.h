@@ -14,6 +14,8 @@ class BatchCollection final : public Sink {
  public:
   // Keeps the columns at `positions` of each batch, in that order.
   BatchCollection(std::vector<std::size_t> positions, QueryContext& context);
+  // Keeps the first columns.
+  BatchCollection(std::size_t column_count, QueryContext& context);
 
   std::unique_ptr<LocalSink> open_local() override;
   void finish() override;
@@ -21,6 +23,8 @@ class BatchCollection final : public Sink {
   // These need finish().
   std::span<const Batch> batches() const { return batches_; }
   std::uint64_t row_count() const { return row_count_; }
+  // All rows of a kept column. Long strings still point into the collection.
+  Vector concatenate_column(std::size_t column, const ColumnLayout& layout, Arena& arena) const;
 
   // A source of some of the kept columns, in rows [first_row, end_row) as far as they exist. It may be made at any
   // time, and prepared after finish().

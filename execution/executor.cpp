@@ -1,7 +1,9 @@
 #include "execution/executor.h"
 
+#include <numeric>
 #include <optional>
 
+#include "execution/batch_collection.h"
 #include "execution/job_runner.h"
 #include "execution/profiler.h"
 #include "execution/result_streamer.h"
@@ -33,10 +35,13 @@ struct Executor::State {
   JobRunner runner;
   std::size_t next_pipeline = 0;
   std::optional<ResultStreamer> streamer;
+  std::size_t result_width = 0;
+  std::unique_ptr<BatchCollection> kept_rows;
 };
 
 Executor::Executor(const QueryPlan& plan, QueryContext& context, bool profiling)
     : state_(std::make_unique<State>(context, profiling)) {
+  state_->result_width = plan.result.size();
   lower_plan(plan, context, state_->graph);
 }
 
@@ -45,6 +50,17 @@ Executor::~Executor() = default;
 void Executor::run(Sink& sink) {
   state_->graph.root.sink = {&sink, nullptr};
   state_->runner.run(state_->graph.root);
+}
+
+void Executor::run_ahead() {
+  State& state = *state_;
+  state.kept_rows = std::make_unique<BatchCollection>(state.result_width, state.context);
+  run(*state.kept_rows);
+  std::vector<std::size_t> positions(state.result_width);
+  std::iota(positions.begin(), positions.end(), 0);
+  std::unique_ptr<Source> scan = state.kept_rows->scan(std::move(positions));
+  state.graph.root.pipelines = {{.source = {scan.get(), nullptr}}};
+  state.graph.operators.push_back(std::move(scan));
 }
 
 std::unique_ptr<ResultChunk> Executor::next_chunk(FunctionRef<std::unique_ptr<ChunkBuilder>()> make_builder) {
@@ -64,6 +80,10 @@ std::unique_ptr<ResultChunk> Executor::next_chunk(FunctionRef<std::unique_ptr<Ch
 PlanProfile Executor::analyze() {
   DiscardingSink sink;
   run(sink);
+  return take_profile();
+}
+
+PlanProfile Executor::take_profile() {
   PlanProfile& profile = state_->profiler.profile();
   for (const Step<Operator>& step : state_->graph.described) step.op->describe(profile[step.node].details);
   return std::move(profile);

@@ -35,12 +35,17 @@ class Executor {
   // Feeds the columns of QueryPlan::result to the sink, and finishes it.
   void run(Sink& sink);
 
+  // Computes and keeps the whole result, so that next_chunk() only hands it out.
+  void run_ahead();
+
   // The next chunk of the result in order, or null after the last. Workers run ahead by a bounded number of bytes.
   // They call `make_builder` at once. After an exception the executor can only be destroyed.
   std::unique_ptr<ResultChunk> next_chunk(FunctionRef<std::unique_ptr<ChunkBuilder>()> make_builder);
 
   // Runs the plan, drops its rows and returns the measurements. It needs `profiling`.
   PlanProfile analyze();
+  // The measurements of a run().
+  PlanProfile take_profile();
 
  private:
   struct State;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "execution/write/row_checker.h"
 #include "execution/write/row_group_queue.h"
 
 namespace tiercel {
@@ -55,26 +56,22 @@ class BatchHolder {
   std::vector<const Dictionary*> dictionaries_;  // For each column, the one last copied into arena_.
 };
 
-bool has_null(const Vector& column, std::size_t row_count) {
-  if (column.validity == nullptr) return false;
-  return column.is_constant() ? !column.is_valid(0) : count_set_bits(column.validity, row_count) != row_count;
-}
-
 class ParallelTableWriter final : public TableWriter {
  public:
-  ParallelTableWriter(std::string table_name, Schema schema, std::vector<bool> not_null, const StorageContext& storage,
-                      QueryContext& context)
-      : table_name_(std::move(table_name)),
-        schema_(std::move(schema)),
-        not_null_(std::move(not_null)),
+  ParallelTableWriter(const RowRules& rules, FewRows few_rows, const StorageContext& storage, QueryContext& context)
+      : rules_(rules),
+        schema_(rules.table->table.schema()),
+        few_rows_(few_rows),
         storage_(storage),
         context_(context),
+        plain_arena_(context.memory),
         queue_(storage.row_group_rows, kRowGroupRows * kWaitingRowGroupsPerThread * context.scheduler.thread_count()) {}
 
   std::unique_ptr<LocalSink> open_local() override { return std::make_unique<Local>(*this); }
 
   void finish() override {
     queue_.close();
+    if (few_rows_ == FewRows::kKeepPlain && row_count() <= kBatchRows) keep_plain();
     encode_ready_groups();
   }
 
@@ -84,13 +81,17 @@ class ParallelTableWriter final : public TableWriter {
     return row_groups;
   }
 
+  const Batch& plain_rows() const override { return plain_rows_; }
   std::uint64_t row_count() const override { return row_count_.load(std::memory_order_relaxed); }
 
  private:
   class Local final : public LocalSink {
    public:
     explicit Local(ParallelTableWriter& writer)
-        : writer_(writer), holder_(writer.schema_.size(), writer.context_.memory) {}
+        : writer_(writer),
+          holder_(writer.schema_.size(), writer.context_.memory),
+          checker_(writer.rules_, writer.context_.memory, writer.context_.optimizations),
+          scratch_(writer.context_.memory) {}
 
     void begin_morsel(std::size_t sequence) override {
       sequence_ = sequence;
@@ -98,7 +99,8 @@ class ParallelTableWriter final : public TableWriter {
     }
 
     void consume(const Batch& batch) override {
-      writer_.check_not_null(batch);
+      scratch_.reset();
+      checker_.check(batch, scratch_);
       writer_.row_count_.fetch_add(batch.row_count, std::memory_order_relaxed);
       writer_.queue_.add(sequence_, holder_.hold(batch));
       writer_.encode_ready_groups();
@@ -114,19 +116,12 @@ class ParallelTableWriter final : public TableWriter {
    private:
     ParallelTableWriter& writer_;
     BatchHolder holder_;
+    RowChecker checker_;
+    Arena scratch_;
     std::size_t sequence_ = 0;
   };
 
-  void check_not_null(const Batch& batch) const {
-    for (std::size_t c = 0; c < not_null_.size(); ++c) {
-      if (not_null_[c] && has_null(batch.columns[c], batch.row_count)) {
-        throw Error(ErrorCode::kConstraint, "NOT NULL constraint failed: {}.{}", table_name_, schema_[c].name);
-      }
-    }
-  }
-
-  RowGroupPtr encode(const std::vector<HeldRows>& group) const {
-    Arena arena(context_.memory);
+  std::vector<std::vector<VectorPiece>> pieces_of(const std::vector<HeldRows>& group, Arena& arena) const {
     std::vector<std::vector<VectorPiece>> columns(schema_.size());
     for (std::size_t c = 0; c < columns.size(); ++c) {
       columns[c].reserve(group.size());
@@ -136,7 +131,23 @@ class ParallelTableWriter final : public TableWriter {
         columns[c].push_back({piece, rows.row_count});
       }
     }
-    return encode_row_group(schema_, columns, storage_);
+    return columns;
+  }
+
+  RowGroupPtr encode(const std::vector<HeldRows>& group) const {
+    Arena arena(context_.memory);
+    return encode_row_group(schema_, pieces_of(group, arena), storage_);
+  }
+
+  // So few rows make at most one group.
+  void keep_plain() {
+    plain_group_ = queue_.take();
+    if (!plain_group_) return;
+    plain_rows_.row_count = row_count();
+    for (const std::vector<VectorPiece>& pieces : pieces_of(plain_group_->rows, plain_arena_)) {
+      const ColumnLayout layout{schema_[plain_rows_.columns.size()].type.full_lane()};
+      plain_rows_.columns.push_back(pieces.size() == 1 ? pieces[0].vector : concatenate(pieces, layout, plain_arena_));
+    }
   }
 
   void encode_ready_groups() {
@@ -148,11 +159,14 @@ class ParallelTableWriter final : public TableWriter {
     }
   }
 
-  std::string table_name_;
+  const RowRules& rules_;
   Schema schema_;
-  std::vector<bool> not_null_;
+  FewRows few_rows_;
   StorageContext storage_;
   QueryContext& context_;
+  Arena plain_arena_;
+  std::optional<PendingRowGroup> plain_group_;
+  Batch plain_rows_;
   RowGroupQueue queue_;
   std::atomic<std::uint64_t> row_count_ = 0;
   std::mutex mutex_;
@@ -161,10 +175,9 @@ class ParallelTableWriter final : public TableWriter {
 
 }  // namespace
 
-std::unique_ptr<TableWriter> make_table_writer(std::string table_name, Schema schema, std::vector<bool> not_null,
-                                               const StorageContext& storage, QueryContext& context) {
-  return std::make_unique<ParallelTableWriter>(std::move(table_name), std::move(schema), std::move(not_null), storage,
-                                               context);
+std::unique_ptr<TableWriter> make_table_writer(const RowRules& rules, FewRows few_rows, const StorageContext& storage,
+                                               QueryContext& context) {
+  return std::make_unique<ParallelTableWriter>(rules, few_rows, storage, context);
 }
 
 }  // namespace tiercel

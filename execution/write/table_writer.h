@@ -1,7 +1,7 @@
 #pragma once
 
 #include "execution/operator.h"
-#include "storage/table.h"
+#include "plan/row_rules.h"
 
 namespace tiercel {
 
@@ -10,11 +10,16 @@ class TableWriter : public Sink {
  public:
   // After finish(). All but the last are full, unless one morsel held up many rows behind it.
   virtual std::vector<RowGroupPtr> take_row_groups() = 0;
+  // After finish(). The rows that it did not encode, which last as long as the writer.
+  virtual const Batch& plain_rows() const = 0;
   virtual std::uint64_t row_count() const = 0;
 };
 
-// Batches have the columns of `schema`. A NULL in a column for which `not_null` is set throws kConstraint.
-std::unique_ptr<TableWriter> make_table_writer(std::string table_name, Schema schema, std::vector<bool> not_null,
-                                               const StorageContext& storage, QueryContext& context);
+// What to do if the rows turn out to be a batch or less.
+enum class FewRows : std::uint8_t { kEncode, kKeepPlain };
+
+// Batches have the columns of the rules' table, and a row that breaks one throws. The rules outlive the writer.
+std::unique_ptr<TableWriter> make_table_writer(const RowRules& rules, FewRows few_rows, const StorageContext& storage,
+                                               QueryContext& context);
 
 }  // namespace tiercel

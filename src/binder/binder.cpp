@@ -1,8 +1,8 @@
 #include "binder/binder.h"
 
+#include "binder/changes.h"
 #include "binder/definitions/definitions.h"
 #include "binder/expression_binder.h"
-#include "binder/insert.h"
 #include "binder/query.h"
 #include "common/ascii.h"
 #include "parser/statement.h"

@@ -15,7 +15,7 @@
 #include "catalog/session.h"
 #include "parser/control_syntax.h"
 #include "parser/parser.h"
-#include "plan/plan.h"
+#include "plan/change_plan.h"
 
 namespace tiercel {
 
@@ -49,10 +49,9 @@ struct BoundDefinition {
   bool reports_count = false;
 };
 
-struct BoundInsert {
+struct BoundChange {
   Located target;
-  // Its result has exactly the table's columns and types, with defaults filled in.
-  QueryPlan rows;
+  ChangePlan plan;
 };
 
 // SET, RESET and PRAGMA name = value. The binder does not know which settings there are.
@@ -64,11 +63,11 @@ struct BoundSet {
 };
 
 struct BoundExplain {
-  std::variant<BoundQuery, BoundDefinition, BoundInsert> subject;  // A BoundDefinition here has rows.
+  std::variant<BoundQuery, BoundDefinition, BoundChange> subject;  // A BoundDefinition here has rows.
   bool analyze = false;
 };
 
-using BoundStatement = std::variant<BoundQuery, BoundDefinition, BoundInsert, BoundSet, syntax::Control, BoundExplain>;
+using BoundStatement = std::variant<BoundQuery, BoundDefinition, BoundChange, BoundSet, syntax::Control, BoundExplain>;
 
 BoundStatement bind(const Statement& statement, const BindContext& context);
 

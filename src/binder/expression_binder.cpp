@@ -137,7 +137,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Parameter& parameter, Syntax) 
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::Default&, Syntax) {
-  throw Error(ErrorCode::kInvalidQuery, "DEFAULT is allowed only as a value in the VALUES of an INSERT");
+  throw Error(ErrorCode::kInvalidQuery, "DEFAULT is allowed only as the whole of a value to insert or to SET");
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::Operator& operation, Syntax expression) {

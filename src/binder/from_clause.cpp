@@ -37,6 +37,8 @@ class JoinBinder {
     }
   }
 
+  void add_right(FromClause right) { right_ = std::move(right); }
+
   void join_on(const syntax::Expression& condition) {
     left_.scope.append(std::exchange(right_.scope, {}));
     ExpressionBinder binder(environment_, left_.scope, {"a join condition"});
@@ -207,6 +209,14 @@ FromClause bind_table(const syntax::Table& table, const Environment& environment
 }
 
 }  // namespace
+
+FromClause join_tables(JoinKind kind, FromClause left, FromClause right, const syntax::Expression* condition,
+                       std::span<const syntax::Name> using_columns, const Environment& environment) {
+  JoinBinder binder(kind, std::move(left), environment);
+  binder.add_right(std::move(right));
+  condition ? binder.join_on(*condition) : binder.join_using(using_columns);
+  return binder.finish();
+}
 
 FromClause bind_from(std::span<const syntax::TablePtr> tables, const Environment& environment) {
   if (tables.empty()) return {make_single_row()};

@@ -16,6 +16,10 @@ struct FromClause {
 // No tables give one row of no columns.
 FromClause bind_from(std::span<const syntax::TablePtr> tables, const Environment& environment);
 
+// Joins on the condition or, if that is null, on the columns. The scope has the left's columns and then the right's.
+FromClause join_tables(JoinKind kind, FromClause left, FromClause right, const syntax::Expression* condition,
+                       std::span<const syntax::Name> using_columns, const Environment& environment);
+
 // Anything but a join.
 FromClause bind_single_table(const syntax::Table& table, const Environment& environment);
 

@@ -1,134 +1,168 @@
-#include "binder/insert.h"
+// Binds INSERT, with its ON CONFLICT.
+#include <algorithm>
 
-#include <numeric>
-#include <unordered_map>
-
+#include "binder/changes.h"
 #include "binder/common_tables.h"
 #include "binder/expression_binder.h"
-#include "binder/names.h"
 #include "binder/query.h"
+#include "binder/table_rules.h"
 #include "common/ascii.h"
 
 namespace tiercel::binding {
 namespace {
 
+constexpr std::string_view kProposedTable = "excluded";
+
+// Binds the rows that an INSERT proposes.
 class InsertBinder {
  public:
-  InsertBinder(const Located& target, const Environment& environment)
-      : target_(target), schema_(target.entry->table.schema()), environment_(environment) {}
+  explicit InsertBinder(const ChangeSite& site) : site_(site), table_(*site.target.entry) {}
 
   Relation bind(const syntax::Insert& insert) {
+    const Environment& environment = site_.environment;
     if (!insert.query) return fill_in_defaults({make_single_row()});
     const syntax::Query& query = *insert.query;
     const auto* values = std::get_if<syntax::ValuesList>(&query.body);
-    if (values && insert.by_name)
+    if (values && insert.by_name) {
       throw Error(ErrorCode::kInvalidQuery, "INSERT BY NAME needs a SELECT, which has names").at(query.span);
-    choose_columns(insert.columns);
+    }
+    chosen_ = choose_columns(insert.columns, table_);
 
     if (values && !query.has_modifiers()) {
-      const CommonTableScope with(query.with, environment_);
+      const CommonTableScope with(query.with, environment);
       const std::vector<Type> types = chosen_types(values->rows.front().size(), query.span);
       return fill_in_defaults(
           bind_values_as(*values, types, [&](std::size_t i) { return default_of(chosen_[i]); }, with.environment()));
     }
-    Relation rows = bind_query(query, environment_);
+    Relation rows = bind_query(query, environment);
     if (insert.by_name) {
       std::vector<syntax::Name> names;
       for (const std::string& name : rows.names) names.push_back({name, query.span});
-      choose_columns(names);
+      chosen_ = choose_columns(names, table_);
     }
-    cast_columns(rows, chosen_types(rows.columns.size(), query.span), environment_.columns());
+    cast_columns(rows, chosen_types(rows.columns.size(), query.span), environment.columns());
     return fill_in_defaults(std::move(rows));
   }
 
+  // The table's column for each value of a row.
+  const std::vector<std::size_t>& chosen() const { return chosen_; }
+
  private:
-  // No names choose every column.
-  void choose_columns(std::span<const syntax::Name> names) {
-    chosen_.resize(names.empty() ? schema_.size() : 0);
-    std::iota(chosen_.begin(), chosen_.end(), 0);
-    if (names.empty()) return;
-
-    std::unordered_map<std::string, std::size_t> positions;
-    for (std::size_t i = 0; i < schema_.size(); ++i) positions.emplace(ascii_lower(schema_[i].name), i);
-    std::vector<bool> seen(schema_.size());
-    for (const syntax::Name& name : names) {
-      const auto found = positions.find(ascii_lower(name.text));
-      if (found == positions.end()) throw_unknown_column(name);
-      if (seen[found->second])
-        throw Error(ErrorCode::kInvalidQuery, "INSERT names column \"{}\" twice", name.text).at(name.span);
-      seen[found->second] = true;
-      chosen_.push_back(found->second);
-    }
-  }
-
-  [[noreturn]] void throw_unknown_column(const syntax::Name& name) const {
-    std::vector<std::string> candidates;
-    for (const Field& field : schema_) candidates.push_back(field.name);
-    throw Error(ErrorCode::kUnknownColumn, "table \"{}\" has no column \"{}\"", target_.entry->name, name.text)
-        .at(name.span)
-        .suggest(closest_name(name.text, candidates));
-  }
-
   std::vector<Type> chosen_types(std::size_t value_count, SourceSpan span) const {
-    if (value_count != chosen_.size()) {
-      throw Error(ErrorCode::kInvalidQuery, "INSERT into \"{}\" has {} columns but {} values", target_.entry->name,
-                  chosen_.size(), value_count)
-          .at(span);
-    }
+    check_value_count(chosen_.size(), value_count, table_, span);
     std::vector<Type> types;
-    for (const std::size_t column : chosen_) types.push_back(schema_[column].type);
+    for (const std::size_t column : chosen_) types.push_back(site_.columns()[column].type);
     return types;
   }
 
-  ExprPtr default_of(std::size_t column) const { return bind_default(target_, column, *environment_.statement); }
+  ExprPtr default_of(std::size_t column) const {
+    return bind_default(site_.target, column, *site_.environment.statement);
+  }
 
   // From the chosen columns to all of the table's, in its order.
   Relation fill_in_defaults(Relation given) const {
-    std::vector<std::optional<ColumnId>> sources(schema_.size());
+    const std::vector<ColumnDefinition>& columns = site_.columns();
+    std::vector<std::optional<ColumnId>> sources(columns.size());
     for (std::size_t i = 0; i < chosen_.size(); ++i) sources[chosen_[i]] = given.columns[i];
     Relation rows;
-    AssignmentSet defaults(environment_.columns());
-    for (std::size_t i = 0; i < schema_.size(); ++i) {
-      rows.columns.push_back(sources[i] ? *sources[i] : defaults.add(default_of(i), schema_[i].name));
-      rows.names.push_back(schema_[i].name);
+    AssignmentSet defaults(site_.environment.columns());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      rows.columns.push_back(sources[i] ? *sources[i] : defaults.add(default_of(i), columns[i].name));
+      rows.names.push_back(columns[i].name);
     }
     rows.plan = defaults.project(std::move(given.plan));
     return rows;
   }
 
-  const Located& target_;
-  Schema schema_;
-  Environment environment_;
-  std::vector<std::size_t> chosen_;  // The table's column for each value of a row.
+  const ChangeSite& site_;
+  const CatalogEntry& table_;
+  std::vector<std::size_t> chosen_;
 };
+
+std::vector<std::uint32_t> find_conflict_keys(const syntax::OnConflict& conflict, const CatalogEntry& table) {
+  const std::vector<std::size_t> columns = choose_columns(conflict.columns, table);
+  const bool names_key = !conflict.columns.empty() || !conflict.constraint.text.empty();
+  const auto is_meant = [&](const KeyDefinition& key) {
+    if (!conflict.columns.empty()) return std::ranges::is_permutation(table.table.positions_of(key), columns);
+    return !names_key || equal_ignoring_case(key.name, conflict.constraint.text);
+  };
+  std::vector<std::uint32_t> key_ids;
+  for (const KeyDefinition& key : table.table.keys) {
+    if (key.is_unique() && is_meant(key) && (!names_key || key_ids.empty())) key_ids.push_back(key.id);
+  }
+  if (key_ids.empty()) {
+    throw Error(ErrorCode::kInvalidQuery, "table \"{}\" has no primary or unique key {}", table.name,
+                names_key ? "that matches the conflict target" : "on which rows could conflict");
+  }
+  if (key_ids.size() > 1 && conflict.action != syntax::OnConflict::Action::kNothing) {
+    throw Error(ErrorCode::kInvalidQuery, "table \"{}\" has several unique keys, so an update needs a conflict target",
+                table.name)
+        .hint("name the key's columns: ON CONFLICT (column) DO UPDATE");
+  }
+  return key_ids;
+}
+
+// OR REPLACE sets the columns that the INSERT gives. The key's are equal already, so they count only if they are all.
+std::vector<std::size_t> replaced_columns(std::vector<std::size_t> given, const std::vector<std::size_t>& key) {
+  std::erase_if(given, [&](std::size_t column) { return std::ranges::count(key, column) > 0; });
+  return given.empty() ? key : given;
+}
+
+// Fills in the rule's columns, unless OR REPLACE has chosen them.
+QueryPlan bind_conflict_update(const syntax::OnConflict& conflict, UpdateRows& update, FromClause from,
+                               const ChangeSite& site) {
+  const ColumnTable& columns = site.environment.columns();
+  const std::size_t row_id = site.columns().size();
+  const std::span<ScopeColumn> proposed = from.scope.columns().subspan(row_id + 1);
+  ExprList values = {columns.reference(from.scope.columns()[row_id].qualified)};
+  if (conflict.action == syntax::OnConflict::Action::kReplace) {
+    for (const std::size_t column : update.columns) values.push_back(columns.reference(proposed[column].qualified));
+    return finish_rows(std::move(from.plan), values, site);
+  }
+
+  if (equal_ignoring_case(site.name(), kProposedTable)) {
+    throw Error(ErrorCode::kAmbiguousName, "\"excluded\" would mean both the table and the proposed row")
+        .hint("give the table another name with AS");
+  }
+  for (ScopeColumn& column : proposed) {
+    column.table = kProposedTable;
+    column.schema = nullptr;
+    column.merged = true;
+  }
+  ExpressionBinder binder(site.environment, from.scope, {"DO UPDATE"});
+  if (conflict.where) from.plan = filter_by(std::move(from.plan), binder.bind_conjuncts(*conflict.where));
+  ColumnValues assigned = bind_assignments(conflict.assignments, binder, site);
+  update.columns = std::move(assigned.columns);
+  values.insert(values.end(), assigned.values.begin(), assigned.values.end());
+  return finish_rows(join_subqueries(std::move(from.plan), binder.take_subqueries()), values, site);
+}
+
+ConflictRule bind_conflict_rule(const syntax::OnConflict& conflict, const std::vector<std::size_t>& given,
+                                const ChangeSite& site) {
+  const TableDefinition& table = site.target.entry->table;
+  ConflictRule rule{find_conflict_keys(conflict, *site.target.entry)};
+  if (conflict.action == syntax::OnConflict::Action::kNothing) return rule;
+  if (conflict.action == syntax::OnConflict::Action::kReplace) {
+    rule.update.columns = replaced_columns(given.empty() ? choose_columns({}, *site.target.entry) : given,
+                                           table.positions_of(table.key(rule.key_ids.front())));
+  }
+  rule.update_query = bind_deferred(site, table.schema(), [&](FromClause from, const ChangeSite& inner) {
+    return bind_conflict_update(conflict, rule.update, std::move(from), inner);
+  });
+  return rule;
+}
 
 }  // namespace
 
-Located find_target_table(const syntax::Path& path, const BindContext& context) {
-  return with_position(path.span(), [&] {
-    Located target = context.session.find_for_writing(EntryKind::kTable, texts_of(path), context.write);
-    if (!target) throw unknown_table_error(path.last(), context.session.visible_names(EntryKind::kTable));
-    if (target.entry->kind == EntryKind::kView) {
-      throw Error(ErrorCode::kInvalidQuery, "cannot change \"{}\": it is a view", target.entry->name);
-    }
-    return target;
-  });
-}
-
-BoundInsert bind_statement(const syntax::Insert& insert, StatementState& statement) {
-  Located target = find_target_table(insert.table, statement.context);
-  const CommonTableScope with(insert.with, {&statement});
-  Relation rows = InsertBinder(target, with.environment()).bind(insert);
-  return {std::move(target), finish_plan(std::move(rows), statement)};
-}
-
-ExprPtr bind_default(const Located& table, std::size_t position, StatementState& statement) {
-  const ColumnDefinition& column = table.entry->table.columns[position];
-  if (!column.default_sql) return make_constant(Value::null(column.type));
-  statement.owner_of_stored_sql = &table;
-  ExprPtr value = bind_standalone(*syntax::parse_expression_text(*column.default_sql), {&statement}, "DEFAULT");
-  statement.owner_of_stored_sql = nullptr;
-  return make_cast(std::move(value), column.type);
+ChangePlan bind_change(const syntax::Insert& insert, const ChangeSite& site) {
+  InsertBinder binder(site);
+  Relation rows = binder.bind(insert);
+  InsertRows action;
+  if (const std::optional<syntax::OnConflict>& conflict = insert.on_conflict) {
+    action.on_conflict =
+        with_position(conflict->span, [&] { return bind_conflict_rule(*conflict, binder.chosen(), site); });
+  }
+  return {std::move(action), finish_plan(std::move(rows), *site.environment.statement)};
 }
 
 }  // namespace tiercel::binding

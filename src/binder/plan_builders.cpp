@@ -39,6 +39,19 @@ void ColumnRenewal::renew_all(ColumnList& columns) {
 
 PlanPtr make_single_row() { return make_plan(Values{.rows = std::vector<ExprList>(1)}); }
 
+Relation make_scan(std::string name, std::shared_ptr<const TableSource> source, ColumnTable& columns) {
+  Relation relation;
+  Scan scan{std::move(name), std::move(source)};
+  for (const Field& field : scan.source->schema()) {
+    const ColumnId column = columns.add(field.name, field.type);
+    scan.columns.push_back({column, relation.columns.size()});
+    relation.columns.push_back(column);
+    relation.names.push_back(field.name);
+  }
+  relation.plan = make_plan(std::move(scan));
+  return relation;
+}
+
 PlanPtr join_subqueries(PlanPtr input, std::vector<SubqueryJoin> subqueries) {
   for (SubqueryJoin& subquery : subqueries) {
     input = make_plan(std::move(subquery.join), std::move(input), std::move(subquery.plan));

@@ -64,6 +64,7 @@ struct Conjunct {
 
 // One row of no columns.
 PlanPtr make_single_row();
+Relation make_scan(std::string name, std::shared_ptr<const TableSource> source, ColumnTable& columns);
 PlanPtr join_subqueries(PlanPtr input, std::vector<SubqueryJoin> subqueries);
 // Keeps their order, since one may guard the next against an error.
 PlanPtr filter_by(PlanPtr input, std::vector<Conjunct> conjuncts);

@@ -22,19 +22,6 @@ struct NamedRelation {
   bool ends_in_row_id = false;
 };
 
-Relation scan(std::string name, std::shared_ptr<const TableSource> source, ColumnTable& columns) {
-  Relation relation;
-  Scan scan{std::move(name), std::move(source)};
-  for (const Field& field : scan.source->schema()) {
-    const ColumnId column = columns.add(field.name, field.type);
-    scan.columns.push_back({column, relation.columns.size()});
-    relation.columns.push_back(column);
-    relation.names.push_back(field.name);
-  }
-  relation.plan = make_plan(std::move(scan));
-  return relation;
-}
-
 // A view sees nothing of the query that uses it.
 Relation bind_view(const Located& found, StatementState& statement) {
   const CatalogEntry& view = *found.entry;
@@ -68,16 +55,17 @@ Relation call_table_function(const TableFunction& function, const TableFunctionC
     }
     if (!call.arguments.empty()) name = call.arguments.front().to_string();
   }
-  Relation relation = scan(std::move(name), function.open(call, context.memory), environment.columns());
+  Relation relation = make_scan(std::move(name), function.open(call, context.memory), environment.columns());
   make_names_unique(relation.names);
   return relation;
 }
 
 NamedRelation bind_stored(const Located& found, const std::string& name, const Environment& environment) {
   const bool is_table = found.entry->kind == EntryKind::kTable;
-  Relation relation = is_table ? scan(found.entry->name, found.transaction->view().table(found.entry->id)->source(),
+  Relation relation = is_table
+                          ? make_scan(found.entry->name, found.transaction->view().table(found.entry->id)->source(),
                                       environment.columns())
-                               : bind_view(found, *environment.statement);
+                          : bind_view(found, *environment.statement);
   if (is_table) environment.statement->scanned_tables.push_back({found.entry, relation.columns.front()});
   return {std::move(relation), name, false, schema_name_of(*found.transaction, *found.entry), is_table};
 }

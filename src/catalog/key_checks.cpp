@@ -34,26 +34,11 @@ std::string describe_key(const CatalogEntry& table, const KeyDefinition& key) {
                      table.name);
 }
 
-Batch fetch_key(const TableDefinition& definition, const Table& table, const KeyDefinition& key,
-                std::span<const RowId> rows, Arena& arena) {
-  Batch values{.row_count = rows.size()};
-  for (const std::uint32_t column_id : key.column_ids) {
-    values.columns.push_back(table.fetch(definition.position_of(column_id), rows, arena));
-  }
-  return values;
-}
-
 // The rows of `values` that have no NULL and that the index lacks.
 const std::uint64_t* find_missing(const Table& table, std::uint32_t index_id, const Batch& values, Arena& arena) {
   auto* missing = arena.allocate<std::uint64_t>(mask_words(values.row_count));
   fill_mask(missing, values.row_count);
-  for (const Vector& column : values.columns) {
-    if (!column.is_constant()) {
-      intersect_mask(missing, column.validity, values.row_count);
-    } else if (!column.is_valid(0)) {
-      std::fill_n(missing, mask_words(values.row_count), 0);
-    }
-  }
+  for (const Vector& column : values.columns) keep_valid_rows(column, values.row_count, missing);
   table.look_up(index_id, values, [&](std::size_t i, RowId) { clear_bit(missing, i); }, arena);
   return missing;
 }
@@ -150,6 +135,23 @@ class ChangeChecker {
 };
 
 }  // namespace
+
+Batch fetch_key(const TableDefinition& definition, const Table& table, const KeyDefinition& key,
+                std::span<const RowId> rows, Arena& arena) {
+  Batch values{.row_count = rows.size()};
+  for (const std::uint32_t column_id : key.column_ids) {
+    values.columns.push_back(table.fetch(definition.position_of(column_id), rows, arena));
+  }
+  return values;
+}
+
+void keep_valid_rows(const Vector& column, std::size_t row_count, std::uint64_t* mask) {
+  if (!column.is_constant()) {
+    intersect_mask(mask, column.validity, row_count);
+  } else if (!column.is_valid(0)) {
+    std::fill_n(mask, mask_words(row_count), 0);
+  }
+}
 
 void check_changed_keys(const CatalogSnapshot& before, const CatalogSnapshot& after,
                         const std::map<EntryId, TableChanges>& changes, MemoryPool& memory, Scheduler* scheduler) {

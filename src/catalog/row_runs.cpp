@@ -28,6 +28,16 @@ void visit_ranges(std::size_t count, MemoryPool& memory, Scheduler* scheduler,
 
 }  // namespace
 
+RowIdSet all_row_ids(const Table& table) {
+  RowIdSet rows;
+  std::vector<RowId> run(kBatchRows);
+  for (RowId first = 0; first < table.next_row_id(); first += kBatchRows) {
+    const RowId end = std::min<RowId>(first + kBatchRows, table.next_row_id());
+    rows.insert(std::span(run).first(table.list_rows(first, end, run.data())));
+  }
+  return rows;
+}
+
 std::span<const RowId> list_row_ids(const RowIdSet& rows, Arena& arena) {
   auto* ids = arena.allocate<RowId>(rows.size());
   RowId* next = ids;
@@ -38,10 +48,13 @@ std::span<const RowId> list_row_ids(const RowIdSet& rows, Arena& arena) {
 void visit_runs(const RowIdSet& rows, MemoryPool& memory, Scheduler* scheduler, RunVisitor visit) {
   if (rows.empty()) return;
   Arena list_arena(memory);
-  const std::span<const RowId> ids = list_row_ids(rows, list_arena);
-  visit_ranges(ids.size(), memory, scheduler,
+  visit_runs(list_row_ids(rows, list_arena), memory, scheduler, visit);
+}
+
+void visit_runs(std::span<const RowId> rows, MemoryPool& memory, Scheduler* scheduler, RunVisitor visit) {
+  visit_ranges(rows.size(), memory, scheduler,
                [&](std::size_t first, std::size_t size, Arena& arena, std::size_t worker) {
-                 visit(ids.subspan(first, size), arena, worker);
+                 visit(rows.subspan(first, size), arena, worker);
                });
 }
 

@@ -56,6 +56,9 @@ constexpr OptimizationInfo kOptimizations[] = {
     // Sorting.
     {"packed_sort_keys", "Gives an integer sort key only the bits that the range of its values needs."},
     {"top_n_bound", "Rejects rows that come after the last of a top-N's best rows so far, before copying them."},
+
+    // Writing.
+    {"truncation", "Deletes all of a table's rows without scanning them, when there is no WHERE."},
 };
 
 std::size_t index_of(std::string_view name) {

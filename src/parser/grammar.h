@@ -69,6 +69,11 @@ TypeName parse_type(Parser& parser);
 // Whether the tokens from `ahead` on are a query, rather than an expression or a join.
 bool starts_query(const Parser& parser, std::size_t ahead = 0);
 QueryPtr parse_query(Parser& parser);
+// Takes a comma, and says whether the list goes on: a comma may follow its last item.
+bool list_continues(Parser& parser);
+// What follows SELECT or RETURNING, and what follows FROM.
+std::vector<SelectItem> parse_select_items(Parser& parser);
+std::vector<TablePtr> parse_tables(Parser& parser);
 QueryPtr parse_parenthesized_query(Parser& parser);
 // From the word VALUES on.
 QueryPtr parse_values(Parser& parser);
@@ -79,6 +84,10 @@ QueryPtr parse_query_after_with(Parser& parser, std::vector<std::unique_ptr<Comm
 // tables.cpp
 // One item of FROM, with its joins.
 TablePtr parse_table(Parser& parser);
+
+// changes.cpp
+bool starts_change(const Parser& parser);
+ChangeStatement parse_change(Parser& parser, std::vector<std::unique_ptr<CommonTable>> with);
 
 // statements.cpp
 Statement parse_statement(Parser& parser);

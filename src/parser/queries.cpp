@@ -9,13 +9,6 @@ namespace {
 
 QueryPtr make_query(Query::Body body, SourceSpan span) { return std::make_unique<Query>(std::move(body), span); }
 
-// Takes a comma, and says whether the list goes on: a comma may follow its last item.
-bool list_continues(Parser& parser) {
-  return parser.accept(",") && !parser.at_end() &&
-         !parser.is_any({")", ";", "from", "where", "group", "having", "window", "qualify", "order", "limit", "offset",
-                         "union", "except", "intersect"});
-}
-
 SelectItem parse_select_item(Parser& parser) {
   SelectItem item;
   if (parser.is_name()) item.alias = parse_prefix_alias(parser);
@@ -33,20 +26,12 @@ void parse_select_list(Parser& parser, Select& select) {
   select.distinct = parser.accept("distinct");
   if (select.distinct && parser.is("on")) parser.refuse("DISTINCT ON");
   if (!select.distinct) parser.accept("all");
-  do {
-    select.items.push_back(parse_select_item(parser));
-  } while (list_continues(parser));
+  select.items = parse_select_items(parser);
   if (parser.is("into")) parser.refuse("SELECT INTO");
 }
 
 void parse_from(Parser& parser, Select& select) {
-  if (!parser.accept("from")) return;
-  const std::size_t unnamed_outside = std::exchange(parser.unnamed_subquery_count, 0);
-  do {
-    if (!select.from.empty()) parser.push_down();
-    select.from.push_back(parse_table(parser));
-  } while (list_continues(parser));
-  parser.unnamed_subquery_count = unnamed_outside;
+  if (parser.accept("from")) select.from = parse_tables(parser);
 }
 
 void parse_group_by(Parser& parser, Select& select) {
@@ -200,6 +185,31 @@ std::unique_ptr<CommonTable> parse_common_table(Parser& parser, bool recursive) 
 }
 
 }  // namespace
+
+bool list_continues(Parser& parser) {
+  return parser.accept(",") && !parser.at_end() &&
+         !parser.is_any({")", ";", "from", "where", "group", "having", "window", "qualify", "order", "limit", "offset",
+                         "union", "except", "intersect", "returning", "when"});
+}
+
+std::vector<SelectItem> parse_select_items(Parser& parser) {
+  std::vector<SelectItem> items;
+  do {
+    items.push_back(parse_select_item(parser));
+  } while (list_continues(parser));
+  return items;
+}
+
+std::vector<TablePtr> parse_tables(Parser& parser) {
+  const std::size_t unnamed_outside = std::exchange(parser.unnamed_subquery_count, 0);
+  std::vector<TablePtr> tables;
+  do {
+    if (!tables.empty()) parser.push_down();
+    tables.push_back(parse_table(parser));
+  } while (list_continues(parser));
+  parser.unnamed_subquery_count = unnamed_outside;
+  return tables;
+}
 
 bool starts_query(const Parser& parser, std::size_t ahead) {
   for (; parser.is("(", ahead); ++ahead) {

@@ -5,22 +5,6 @@
 namespace tiercel::syntax {
 namespace {
 
-Insert parse_insert(Parser& parser, std::vector<std::unique_ptr<CommonTable>> with) {
-  if (parser.is("or")) parser.refuse("INSERT OR REPLACE or IGNORE");
-  parser.expect("into");
-  Insert insert{.with = std::move(with), .table = parse_path(parser, "a table name")};
-  if (parser.accept("as")) parser.expect_name("a table name");
-  insert.by_name = parser.accept({"by", "name"});
-  if (!insert.by_name) {
-    parser.accept({"by", "position"});
-    if (parser.is("(") && !starts_query(parser, 1)) insert.columns = parse_column_names(parser);
-  }
-  if (!insert.columns.empty() || !parser.accept({"default", "values"})) insert.query = parse_query(parser);
-  if (parser.is("on")) parser.refuse("ON CONFLICT");
-  parser.refuse_any({"returning"});
-  return insert;
-}
-
 Name parse_setting_name(Parser& parser) {
   if (parser.is_label(1) && !parser.is("to", 1)) {
     if (parser.is("variable")) parser.refuse("SET VARIABLE");
@@ -54,8 +38,7 @@ Statement parse_plain_statement(Parser& parser) {
   if (parser.accept("pragma")) return parse_pragma(parser);
 
   std::vector<std::unique_ptr<CommonTable>> with = parse_with(parser);
-  if (parser.accept("insert")) return {parse_insert(parser, std::move(with))};
-  parser.refuse_any({"update", "delete", "truncate", "merge"});
+  if (starts_change(parser)) return {parse_change(parser, std::move(with))};
   parser.refuse_any({"copy", "prepare", "execute", "deallocate", "call", "export", "import", "install", "load",
                      "comment", "optimize"});
   if (!parser.is_any({"(", "values"}) && !starts_query(parser)) parser.fail("a statement");
@@ -66,7 +49,7 @@ bool has_plan(const Statement& statement) {
   const auto* definition = std::get_if<Definition>(&statement.node);
   const auto* create = definition ? std::get_if<CreateTableAs>(&definition->node) : nullptr;
   return (create && create->with_data) || std::holds_alternative<QueryStatement>(statement.node) ||
-         std::holds_alternative<Insert>(statement.node);
+         std::holds_alternative<ChangeStatement>(statement.node);
 }
 
 }  // namespace

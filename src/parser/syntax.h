@@ -81,7 +81,7 @@ struct Parameter {
   std::string name;
 };
 
-// The word DEFAULT, in the VALUES of an INSERT.
+// The word DEFAULT, as the new value of a column.
 struct Default {};
 
 // Prefix with one argument, and infix with two. Comparisons are operators, and LIKE is "~~".
@@ -263,12 +263,11 @@ struct QueryStatement {
   QueryPtr query;
 };
 
-struct Insert {
-  std::vector<std::unique_ptr<CommonTable>> with;
-  Path table;
-  std::vector<Name> columns;
-  bool by_name = false;
-  QueryPtr query;  // Null for DEFAULT VALUES.
+struct Change;  // In changes.h.
+
+// INSERT, UPDATE, DELETE, TRUNCATE or MERGE.
+struct ChangeStatement {
+  std::shared_ptr<const Change> tree;
 };
 
 struct Set {

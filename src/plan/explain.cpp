@@ -210,4 +210,10 @@ std::string explain(const QueryPlan& plan, const PlanProfile* profile) {
   return std::move(printer.text);
 }
 
+std::string explain_as_input(const QueryPlan& plan, const PlanProfile* profile) {
+  Printer printer(plan, profile);
+  printer.print(*plan.root, "└─ ", "   ");
+  return std::move(printer.text);
+}
+
 }  // namespace tiercel

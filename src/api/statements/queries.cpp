@@ -5,10 +5,6 @@
 namespace tiercel {
 namespace {
 
-QueryPlan& plan_of(BoundQuery& query) { return query.plan; }
-QueryPlan& plan_of(BoundDefinition& create) { return *create.rows; }
-QueryPlan& plan_of(BoundInsert& insert) { return insert.rows; }
-
 Result plan_text(std::string key, std::string text, const StatementScope& scope) {
   return {scope.database->memory(),
           TIERCEL_RESULT_PLAN,
@@ -24,13 +20,18 @@ Result run(BoundQuery& query, const StatementRun& statement) {
 
 Result run(BoundExplain& explained, const StatementRun& statement) {
   const StatementScope& scope = *statement.scope;
-  QueryPlan& plan = std::visit([](auto& subject) -> QueryPlan& { return plan_of(subject); }, explained.subject);
+  if (auto* change = std::get_if<BoundChange>(&explained.subject)) {
+    const std::string text = explain(*change, explained.analyze, statement);
+    return plan_text(explained.analyze ? "analyzed_plan" : "physical_plan", text, scope);
+  }
+  auto* query = std::get_if<BoundQuery>(&explained.subject);
+  QueryPlan& plan = query ? query->plan : *std::get<BoundDefinition>(explained.subject).rows;
   if (!explained.analyze) {
     optimize(plan, scope.settings().optimizations, scope.memory());
     return plan_text("physical_plan", explain(plan), scope);
   }
-  if (!std::holds_alternative<BoundQuery>(explained.subject)) {
-    throw Error(ErrorCode::kUnsupported, "EXPLAIN ANALYZE of a statement that writes is not supported")
+  if (!query) {
+    throw Error(ErrorCode::kUnsupported, "EXPLAIN ANALYZE of CREATE TABLE AS is not supported")
         .hint("analyze its SELECT alone");
   }
   Execution execution(statement.scope, std::move(plan), /*profiling=*/true);

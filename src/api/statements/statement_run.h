@@ -26,9 +26,11 @@ Result run(BoundExplain& explained, const StatementRun& statement);
 // definitions.cpp
 Result run(BoundDefinition& change, const StatementRun& statement);
 
-// insert.cpp
-Result run(BoundInsert& insert, const StatementRun& statement);
-// Appends the plan's rows, which have the table's types, and returns how many there were.
+// changes.cpp
+Result run(BoundChange& bound, const StatementRun& statement);
+// With `analyze` it makes the change too.
+std::string explain(BoundChange& bound, bool analyze, const StatementRun& statement);
+// Appends the plan's rows, which have the table's types, with every constraint enforced. Returns how many there were.
 std::uint64_t insert_rows(const Located& target, QueryPlan rows, const StatementRun& statement);
 
 // control.cpp

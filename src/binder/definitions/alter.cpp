@@ -6,7 +6,7 @@
 #include "binder/definitions/table_editor.h"
 #include "binder/expression_binder.h"
 #include "binder/from_clause.h"
-#include "binder/insert.h"
+#include "binder/table_rules.h"
 #include "common/ascii.h"
 
 namespace tiercel::binding {
