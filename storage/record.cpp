@@ -10,11 +10,13 @@ namespace tiercel {
 namespace {
 
 // A type's code in a file is its position here, so this list only ever grows at its end.
-constexpr TypeId kStoredTypes[] = {TypeId::kNull,      TypeId::kBoolean,   TypeId::kTinyInt, TypeId::kSmallInt,
-                                   TypeId::kInteger,   TypeId::kBigInt,    TypeId::kHugeInt, TypeId::kUTinyInt,
-                                   TypeId::kUSmallInt, TypeId::kUInteger,  TypeId::kUBigInt, TypeId::kDecimal,
-                                   TypeId::kDate,      TypeId::kTimestamp, TypeId::kFloat,   TypeId::kDouble,
-                                   TypeId::kInterval,  TypeId::kVarchar,   TypeId::kBlob};
+constexpr TypeId kStoredTypes[] = {
+    TypeId::kNull,       TypeId::kBoolean,     TypeId::kTinyInt,     TypeId::kSmallInt,  TypeId::kInteger,
+    TypeId::kBigInt,     TypeId::kHugeInt,     TypeId::kUTinyInt,    TypeId::kUSmallInt, TypeId::kUInteger,
+    TypeId::kUBigInt,    TypeId::kDecimal,     TypeId::kDate,        TypeId::kTimestamp, TypeId::kFloat,
+    TypeId::kDouble,     TypeId::kInterval,    TypeId::kVarchar,     TypeId::kBlob,      TypeId::kTimestampTz,
+    TypeId::kTimestampS, TypeId::kTimestampMs, TypeId::kTimestampNs, TypeId::kTime,      TypeId::kUuid};
+static_assert(std::size(kStoredTypes) == static_cast<std::size_t>(TypeId::kBlob) + 1);
 
 template <typename Unsigned>
 void append_varint(std::string& bytes, Unsigned value) {

@@ -144,7 +144,13 @@ typedef enum tiercel_type {
   TIERCEL_TYPE_DOUBLE = 15,
   TIERCEL_TYPE_INTERVAL = 16,
   TIERCEL_TYPE_VARCHAR = 17,
-  TIERCEL_TYPE_BLOB = 18
+  TIERCEL_TYPE_BLOB = 18,
+  TIERCEL_TYPE_TIMESTAMP_TZ = 19,
+  TIERCEL_TYPE_TIMESTAMP_S = 20,
+  TIERCEL_TYPE_TIMESTAMP_MS = 21,
+  TIERCEL_TYPE_TIMESTAMP_NS = 22,
+  TIERCEL_TYPE_TIME = 23,
+  TIERCEL_TYPE_UUID = 24
 } tiercel_type;
 
 /* The number (high * 2^64 + low) / 10^scale. */
@@ -197,9 +203,12 @@ TIERCEL_API tiercel_error* tiercel_get_uint64(tiercel_result* result, size_t col
 TIERCEL_API tiercel_error* tiercel_get_decimal(tiercel_result* result, size_t column, tiercel_decimal* out);
 /* The double nearest to any number. */
 TIERCEL_API tiercel_error* tiercel_get_double(tiercel_result* result, size_t column, double* out);
-/* Days, and microseconds, from 1970-01-01. Plus and minus the largest value stand for infinity. */
+/* Days, and microseconds, from 1970-01-01, for any timestamp type. Plus and minus the largest value stand for infinity.
+ */
 TIERCEL_API tiercel_error* tiercel_get_date(tiercel_result* result, size_t column, int32_t* out);
 TIERCEL_API tiercel_error* tiercel_get_timestamp(tiercel_result* result, size_t column, int64_t* out);
+/* Microseconds from midnight. */
+TIERCEL_API tiercel_error* tiercel_get_time(tiercel_result* result, size_t column, int64_t* out);
 TIERCEL_API tiercel_error* tiercel_get_interval(tiercel_result* result, size_t column, tiercel_interval* out);
 /* Any type, as a cast to VARCHAR spells it, followed by a zero byte. `size` may be NULL, but text can hold zero bytes.
  * The result owns the text, which lasts until the next row. */
@@ -229,6 +238,7 @@ TIERCEL_API tiercel_error* tiercel_bind_decimal(tiercel_statement* statement, si
 TIERCEL_API tiercel_error* tiercel_bind_double(tiercel_statement* statement, size_t number, double value);
 TIERCEL_API tiercel_error* tiercel_bind_date(tiercel_statement* statement, size_t number, int32_t days);
 TIERCEL_API tiercel_error* tiercel_bind_timestamp(tiercel_statement* statement, size_t number, int64_t microseconds);
+TIERCEL_API tiercel_error* tiercel_bind_time(tiercel_statement* statement, size_t number, int64_t microseconds);
 TIERCEL_API tiercel_error* tiercel_bind_interval(tiercel_statement* statement, size_t number, tiercel_interval value);
 /* `text` must be UTF-8. Both accept NULL if `size` is 0. */
 TIERCEL_API tiercel_error* tiercel_bind_text(tiercel_statement* statement, size_t number, const char* text,

@@ -6,8 +6,8 @@
 //                                 .rows<std::string_view, double>()) { ... }
 //
 // Values are read and bound as bool, any integer type, float, double, std::string, std::string_view, Blob, Date,
-// Timestamp, Decimal and Interval, or as a std::optional of one where NULL may occur. A conversion that would lose more
-// than rounding throws.
+// Timestamp, Time, Decimal and Interval, or as a std::optional of one where NULL may occur. A conversion that would
+// lose more than rounding throws.
 #pragma once
 
 #include <chrono>
@@ -35,6 +35,7 @@ inline namespace v1 {
 
 using Date = std::chrono::sys_days;
 using Timestamp = std::chrono::sys_time<std::chrono::microseconds>;
+using Time = std::chrono::hh_mm_ss<std::chrono::microseconds>;
 using Blob = std::span<const std::byte>;
 using Decimal = tiercel_decimal;
 using Interval = tiercel_interval;
@@ -156,6 +157,8 @@ T read(tiercel_result* result, std::size_t column) {
     return Date(std::chrono::days(call<std::int32_t>(tiercel_get_date, result, column)));
   } else if constexpr (std::same_as<T, Timestamp>) {
     return Timestamp(std::chrono::microseconds(call<std::int64_t>(tiercel_get_timestamp, result, column)));
+  } else if constexpr (std::same_as<T, Time>) {
+    return Time(std::chrono::microseconds(call<std::int64_t>(tiercel_get_time, result, column)));
   } else if constexpr (std::same_as<T, Decimal>) {
     return call<Decimal>(tiercel_get_decimal, result, column);
   } else {
@@ -193,6 +196,8 @@ tiercel_error* bind_value(tiercel_statement* statement, std::size_t number, cons
     return tiercel_bind_date(statement, number, static_cast<std::int32_t>(days));
   } else if constexpr (std::convertible_to<T, Timestamp>) {
     return tiercel_bind_timestamp(statement, number, Timestamp(value).time_since_epoch().count());
+  } else if constexpr (std::same_as<T, Time>) {
+    return tiercel_bind_time(statement, number, value.to_duration().count());
   } else if constexpr (std::same_as<T, Decimal>) {
     return tiercel_bind_decimal(statement, number, value);
   } else {

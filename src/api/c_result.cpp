@@ -4,6 +4,7 @@
 
 #include "api/c_error.h"
 #include "api/c_handles.h"
+#include "types/core/date_arithmetic.h"
 #include "types/text.h"
 
 namespace tiercel {
@@ -23,10 +24,11 @@ namespace {
 
 // In the order of the public numbers, from 0. New types go at the end, wherever they stand in TypeId.
 constexpr TypeId kPublicOrder[] = {
-    TypeId::kNull,    TypeId::kBoolean,  TypeId::kTinyInt,  TypeId::kSmallInt,  TypeId::kInteger,
-    TypeId::kBigInt,  TypeId::kHugeInt,  TypeId::kUTinyInt, TypeId::kUSmallInt, TypeId::kUInteger,
-    TypeId::kUBigInt, TypeId::kDecimal,  TypeId::kDate,     TypeId::kTimestamp, TypeId::kFloat,
-    TypeId::kDouble,  TypeId::kInterval, TypeId::kVarchar,  TypeId::kBlob,
+    TypeId::kNull,       TypeId::kBoolean,     TypeId::kTinyInt,     TypeId::kSmallInt,  TypeId::kInteger,
+    TypeId::kBigInt,     TypeId::kHugeInt,     TypeId::kUTinyInt,    TypeId::kUSmallInt, TypeId::kUInteger,
+    TypeId::kUBigInt,    TypeId::kDecimal,     TypeId::kDate,        TypeId::kTimestamp, TypeId::kFloat,
+    TypeId::kDouble,     TypeId::kInterval,    TypeId::kVarchar,     TypeId::kBlob,      TypeId::kTimestampTz,
+    TypeId::kTimestampS, TypeId::kTimestampMs, TypeId::kTimestampNs, TypeId::kTime,      TypeId::kUuid,
 };
 static_assert(std::size(kPublicOrder) == static_cast<std::size_t>(TypeId::kBlob) + 1);
 
@@ -197,7 +199,14 @@ tiercel_error* tiercel_get_date(tiercel_result* result, size_t column, int32_t* 
 }
 
 tiercel_error* tiercel_get_timestamp(tiercel_result* result, size_t column, int64_t* out) {
-  return get_integral(result, column, out, TypeId::kTimestamp, "a timestamp");
+  return get(result, column, out, [](const Requested& value) {
+    const auto ticks = static_cast<int64_t>(value.cell_if(value.type().is_timestamp(), "a timestamp").integral());
+    return value.type() == TypeId::kTimestampNs ? core::nanos_to_micros(ticks) : ticks;
+  });
+}
+
+tiercel_error* tiercel_get_time(tiercel_result* result, size_t column, int64_t* out) {
+  return get_integral(result, column, out, TypeId::kTime, "a time");
 }
 
 tiercel_error* tiercel_get_interval(tiercel_result* result, size_t column, tiercel_interval* out) {

@@ -98,6 +98,10 @@ tiercel_error* tiercel_bind_timestamp(tiercel_statement* statement, size_t numbe
   return bind_integral(statement, number, TypeId::kTimestamp, microseconds);
 }
 
+tiercel_error* tiercel_bind_time(tiercel_statement* statement, size_t number, int64_t microseconds) {
+  return bind_integral(statement, number, TypeId::kTime, microseconds);
+}
+
 tiercel_error* tiercel_bind_interval(tiercel_statement* statement, size_t number, tiercel_interval value) {
   return bind_value(statement, number, [&] { return Value::interval({value.months, value.days, value.microseconds}); });
 }

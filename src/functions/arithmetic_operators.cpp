@@ -119,8 +119,15 @@ void add_interval_overloads(Overloads& overloads) {
   overloads.push_back(checked({kTimestamp, kInterval}, kTimestamp, "add_interval",
                               per_row([](std::int64_t a, Interval b) { return core::add_interval(a, b, kSign); })));
   overloads.back().analyze = analyze_shifted_timestamp<kSign>;
+  overloads.push_back(
+      {{kTime, kInterval}, kTime, per_row([](std::int64_t a, Interval b) { return core::add_to_time(a, b, kSign); })});
   overloads.push_back(checked({kInterval, kInterval}, kInterval, "add_intervals",
                               per_row([](Interval a, Interval b) { return core::add_intervals(a, b, kSign); })));
+}
+
+core::Checked<std::int64_t> date_at(std::int32_t date, std::int64_t time) {
+  const core::Checked<std::int64_t> midnight = core::date_to_timestamp(date);
+  return midnight.ok() ? core::add_interval(midnight.value, {0, 0, time}, 1) : midnight;
 }
 
 Overloads plus_overloads() {
@@ -137,6 +144,12 @@ Overloads plus_overloads() {
   add_interval_overloads<1>(overloads);
   overloads.push_back(checked({kInterval, kTimestamp}, kTimestamp, "add_interval",
                               per_row([](Interval a, std::int64_t b) { return core::add_interval(b, a, 1); })));
+  overloads.push_back(
+      {{kInterval, kTime}, kTime, per_row([](Interval a, std::int64_t b) { return core::add_to_time(b, a, 1); })});
+  overloads.push_back(
+      checked({kDate, kTime}, kTimestamp, "", per_row([](std::int32_t a, std::int64_t b) { return date_at(a, b); })));
+  overloads.push_back(
+      checked({kTime, kDate}, kTimestamp, "", per_row([](std::int64_t a, std::int32_t b) { return date_at(b, a); })));
   return overloads;
 }
 

@@ -1,5 +1,7 @@
 // The casts. Each kernel serves a class of types and reads the exact ones from its call site.
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "functions/integer_arithmetic.h"
 #include "functions/row_adapter.h"
@@ -126,6 +128,53 @@ void analyze_timestamp_to_date(CallSite& site) {
                                  core::timestamp_to_date(static_cast<std::int64_t>(site.range_of(0).max))});
 }
 
+template <typename Convert>
+Vector convert_timestamps(const Call& call, Convert convert) {
+  const Type& from = source_type(call.site);
+  return map_rows<std::int64_t>(call, [=](std::int64_t x) {
+    Checked<std::int64_t> micros = {from == kTimestampNs ? core::nanos_to_micros(x) : x};
+    if (from == kDate) micros = core::date_to_timestamp(static_cast<std::int32_t>(x));
+    return micros.ok() ? convert(micros.value) : micros;
+  });
+}
+
+// The casts that change the unit, or take a part.
+Vector convert_moment(const Call& call) {
+  const Type to = call.site.type;
+  if (to == kDate || to == kTime) {
+    // Rounding nanoseconds first could pass midnight.
+    const std::int64_t unit = source_type(call.site) == kTimestampNs ? 1000 : 1;
+    return map_rows<std::int64_t>(call, [=](std::int64_t x) -> Checked<std::int64_t> {
+      const bool finite = core::is_finite_timestamp(x);
+      const std::int64_t micros = finite ? core::floor_divide(x, unit) : x;
+      if (to == kDate) return {core::timestamp_to_date(micros)};
+      return finite ? Checked<std::int64_t>{core::time_of_day(micros)} : core::failure<std::int64_t>();
+    });
+  }
+  if (to == kTimestampNs) return convert_timestamps(call, core::micros_to_nanos);
+  const std::int64_t unit = to == kTimestampS ? core::kMicrosPerSecond : to == kTimestampMs ? 1000 : 1;
+  return convert_timestamps(call, [unit](std::int64_t micros) { return core::round_timestamp(micros, unit); });
+}
+
+// Between UUIDs and their 16 bytes.
+
+Vector uuid_to_blob(const Call& call) {
+  return map_rows<Int128>(call, [&](Int128 uuid) {
+    auto bytes = std::bit_cast<std::array<char, sizeof(Int128)>>(uuid ^ kInt128Min);
+    std::ranges::reverse(bytes);
+    return keep_text({bytes.data(), bytes.size()}, call.arena);
+  });
+}
+
+Vector blob_to_uuid(const Call& call) {
+  return map_rows<std::string_view>(call, [](std::string_view blob) -> Checked<Int128> {
+    std::array<char, sizeof(Int128)> bytes{};
+    if (blob.size() != bytes.size()) return core::failure<Int128>(core::Status::kInvalid);
+    std::ranges::reverse_copy(blob, bytes.begin());
+    return {std::bit_cast<Int128>(bytes) ^ kInt128Min};
+  });
+}
+
 // To and from text.
 
 template <typename T, typename Format>
@@ -169,6 +218,10 @@ Vector parse_rows(const Call& call, Parse parse) {
 
 Vector from_text(const Call& call) {
   const Type& to = call.site.type;
+  if (to.is_timestamp()) {
+    return parse_rows<std::int64_t>(
+        call, [&](std::string_view text, std::int64_t& x) { return parse_timestamp_as(to.id(), text, x); });
+  }
   switch (to.id()) {
     case kBoolean:
       return parse_rows<bool>(call, parse_boolean);
@@ -177,8 +230,10 @@ Vector from_text(const Call& call) {
           call, [&](std::string_view text, Int128& x) { return parse_decimal(text, to.precision(), to.scale(), x); });
     case kDate:
       return parse_rows<std::int32_t>(call, parse_date);
-    case kTimestamp:
-      return parse_rows<std::int64_t>(call, parse_timestamp);
+    case kTime:
+      return parse_rows<std::int64_t>(call, parse_time);
+    case kUuid:
+      return parse_rows<Int128>(call, parse_uuid);
     case kFloat:
       return parse_rows<float>(call, parse_float);
     case kDouble:
@@ -223,16 +278,31 @@ const ScalarFunction& numeric_cast(const Type& from, const Type& to) {
   return to.scale() >= from.scale() ? kRaiseScale : kReduceScale;
 }
 
-}  // namespace
-
-const ScalarFunction& cast_function(const Type& from, const Type& to) {
-  static const ScalarFunction kToText = {.kernel = to_text, .analyze = analyze_to_text};
-  static const ScalarFunction kFromText = {.kernel = from_text, .can_fail = true};
+const ScalarFunction& moment_cast(const Type& from, const Type& to) {
   static const ScalarFunction kToTimestamp = {
       .kernel = date_to_timestamp, .analyze = analyze_date_to_timestamp, .core = "date_to_timestamp", .is_cheap = true};
   static const ScalarFunction kToDate = {.kernel = per_row([](std::int64_t x) { return core::timestamp_to_date(x); }),
                                          .analyze = analyze_timestamp_to_date,
                                          .core = "timestamp_to_date"};
+  static const ScalarFunction kRelabel = {.analyze = [](CallSite& site) {
+    site.facts = site.arguments[0].facts;
+    site.is_identity = true;
+  }};
+  static const ScalarFunction kConvert = {.kernel = convert_moment, .can_fail = true};
+
+  if (from == kTimestampNs || to == kTimestampNs || to == kTime) return kConvert;
+  if (from == kDate) return kToTimestamp;
+  if (to == kDate) return kToDate;
+  return to == kTimestamp || to == kTimestampTz ? kRelabel : kConvert;
+}
+
+}  // namespace
+
+const ScalarFunction& cast_function(const Type& from, const Type& to) {
+  static const ScalarFunction kToText = {.kernel = to_text, .analyze = analyze_to_text};
+  static const ScalarFunction kFromText = {.kernel = from_text, .can_fail = true};
+  static const ScalarFunction kUuidToBlob = {.kernel = uuid_to_blob};
+  static const ScalarFunction kBlobToUuid = {.kernel = blob_to_uuid, .can_fail = true};
   static const ScalarFunction kRefuse = {.kernel = refuse,
                                          .analyze = [](CallSite& site) { site.can_fail = source_type(site) != kNull; }};
 
@@ -241,8 +311,11 @@ const ScalarFunction& cast_function(const Type& from, const Type& to) {
   if (to == kVarchar) return kToText;
   if (from == kVarchar) return kFromText;
   if (is_number(from) && is_number(to)) return numeric_cast(from, to);
-  if (from == kDate && to == kTimestamp) return kToTimestamp;
-  return from == kTimestamp && to == kDate ? kToDate : kRefuse;
+  if (from.is_timestamp() ? to.is_timestamp() || to == kDate || to == kTime : from == kDate && to.is_timestamp()) {
+    return moment_cast(from, to);
+  }
+  if (from == kUuid && to == kBlob) return kUuidToBlob;
+  return from == kBlob && to == kUuid ? kBlobToUuid : kRefuse;
 }
 
 }  // namespace tiercel

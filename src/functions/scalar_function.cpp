@@ -82,6 +82,7 @@ Binding bind_call(const FunctionRegistry& functions, std::string_view name, std:
                                                                  : parameter);
   }
   if (function.result == TypeId::kDecimal) binding.result = binding.parameters.front();
+  if (function.result == TypeId::kTimestamp) binding.result = timestamp_like(arguments);
   if (function.bind != nullptr) function.bind(binding);
   return binding;
 }

@@ -65,7 +65,7 @@ inline constexpr Type kAnyType = TypeId::kNull;
 
 struct ScalarFunction {
   std::vector<Type> parameters;  // A bare TypeId::kDecimal takes any decimal.
-  Type result;                   // A bare TypeId::kDecimal is the type of the first argument.
+  Type result;  // A bare TypeId::kDecimal is the type of the first argument; for kTimestamp see timestamp_like().
   Kernel kernel = nullptr;
   void (*bind)(Binding&) = nullptr;
   void (*analyze)(CallSite&) = nullptr;  // Tightens the facts, or shows that the call cannot fail.

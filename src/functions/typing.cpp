@@ -23,6 +23,9 @@ int target_cost(const Type& type) {
       return 105;
     case TypeId::kTimestamp:
       return 120;
+    case TypeId::kTimestampTz:
+    case TypeId::kTimestampNs:
+      return 125;
     case TypeId::kVarchar:
       return 149;
     default:
@@ -30,10 +33,17 @@ int target_cost(const Type& type) {
   }
 }
 
+// A date or timestamp widens to one that stands later here.
+int moment_rank(const Type& type) {
+  constexpr TypeId kOrder[] = {TypeId::kDate,      TypeId::kTimestampS,  TypeId::kTimestampMs,
+                               TypeId::kTimestamp, TypeId::kTimestampNs, TypeId::kTimestampTz};
+  return static_cast<int>(std::ranges::find(kOrder, type.id()) - kOrder);
+}
+
 bool widens_to(const Type& from, const Type& to) {
   if (from.is_integer()) return to.is_integer() ? to.range().contains(from.range()) : to.is_numeric();
   if (from.is_numeric()) return to.is_floating() && from != TypeId::kDouble;
-  return from == TypeId::kNull || (from == TypeId::kDate && to == TypeId::kTimestamp);
+  return from == TypeId::kNull || (to.is_timestamp() && moment_rank(from) < moment_rank(to));
 }
 
 bool literal_fits(const Operand& operand, const Type& type) {
@@ -98,6 +108,8 @@ Type unify_all(std::span<const Operand> operands, bool is_comparison, bool is_eq
 
 std::optional<int> implicit_cast_cost(const Type& from, const Type& to) {
   if (from.id() == to.id()) return 0;
+  // The functions of timestamps are written once, for TIMESTAMP.
+  if (from.is_timestamp() && to == TypeId::kTimestamp) return target_cost(to);
   return widens_to(from, to) ? std::optional(target_cost(to)) : std::nullopt;
 }
 
@@ -117,6 +129,11 @@ Type as_decimal(const Type& type) {
   int digits = 1;
   for (Int128 rest = type.range().max; rest >= 10; rest /= 10) ++digits;
   return Type::decimal(std::min(digits, kMaxDecimalPrecision), 0);
+}
+
+Type timestamp_like(std::span<const Operand> arguments) {
+  const auto has_zone = [](const Operand& argument) { return argument.type == TypeId::kTimestampTz; };
+  return std::ranges::any_of(arguments, has_zone) ? TypeId::kTimestampTz : TypeId::kTimestamp;
 }
 
 Type unify(std::span<const Operand> operands) { return unify_all(operands, false, false); }

@@ -26,6 +26,9 @@ Type as_decimal(const Type& type);
 // The digits of a decimal before the point.
 inline int whole_digits(const Type& decimal) { return decimal.precision() - decimal.scale(); }
 
+// For a function of timestamps that gives one: TIMESTAMPTZ if any argument has that type.
+Type timestamp_like(std::span<const Operand> arguments);
+
 // The type that holds all of the operands, which meet from left to right. Throws kTypeMismatch if there is none.
 Type unify(std::span<const Operand> operands);
 // The type in which they are compared, which drops no decimal places. Equality may also convert text and booleans.

@@ -69,13 +69,19 @@ constexpr TypeSpelling kSpellings[] = {
     {"timestamp", TypeId::kTimestamp, true},
     {"datetime", TypeId::kTimestamp},
     {"timestamp_us", TypeId::kTimestamp},
+    {"timestamptz", TypeId::kTimestampTz},
+    {"timestamp_s", TypeId::kTimestampS},
+    {"timestamp_ms", TypeId::kTimestampMs},
+    {"timestamp_ns", TypeId::kTimestampNs},
+    {"time", TypeId::kTime, true},
+    {"uuid", TypeId::kUuid},
+    {"guid", TypeId::kUuid},
     {"interval", TypeId::kInterval, true},
 };
 
 constexpr std::string_view kUnsupportedTypes[] = {
-    "time", "timetz", "time_ns", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns", "uhugeint", "uint128",
-    "uuid", "guid",   "bit",     "bitstring",   "bignum",      "varint",       "json",         "variant",  "geometry",
-    "enum", "struct", "row",     "tuple",       "map",         "union",        "list",
+    "timetz",  "time_ns",  "uhugeint", "uint128", "bit", "bitstring", "bignum", "varint", "json",
+    "variant", "geometry", "enum",     "struct",  "row", "tuple",     "map",    "union",  "list",
 };
 
 const TypeSpelling& find_spelling(const Name& name) {
@@ -130,16 +136,15 @@ Type modified_type(TypeId id, const std::vector<int>& modifiers) {
       throw Error(ErrorCode::kInvalidArgument, "the precision of a FLOAT must be from 1 to 53 bits");
     return size <= 24 ? TypeId::kFloat : TypeId::kDouble;
   }
-  if (id == TypeId::kTimestamp && (size < 4 || size > 6)) {
-    throw Error(ErrorCode::kUnsupported, "a TIMESTAMP that does not count microseconds is not supported");
-  }
-  return id;
+  if (id != TypeId::kTimestamp) return id;
+  if (size > 9) throw Error(ErrorCode::kInvalidArgument, "the precision of a TIMESTAMP must be from 0 to 9 places");
+  return size == 0 ? TypeId::kTimestampS : size <= 3 ? TypeId::kTimestampMs : size <= 6 ? id : TypeId::kTimestampNs;
 }
 
 std::string type_text(const TypeSpelling& spelling, const Name& name, const std::vector<int>& modifiers) {
   std::string text = name.text;
   if (spelling.is_keyword) text = spelling.id == TypeId::kDecimal ? "DECIMAL" : Type(spelling.id).name();
-  if (modifiers.empty() || spelling.id == TypeId::kTimestamp) return text;
+  if (modifiers.empty()) return text;
   return modifiers.size() == 1 ? fmt::format("{}({})", text, modifiers[0])
                                : fmt::format("{}({}, {})", text, modifiers[0], modifiers[1]);
 }
@@ -157,13 +162,15 @@ TypeName parse_type(Parser& parser) {
       !accept_interval_unit(parser))
     parser.fail("a unit of time");
   const std::vector<int> modifiers = parse_modifiers(parser);
-  if (spelling.id == TypeId::kTimestamp) {
-    if (parser.is("with") && parser.is("time", 1)) parser.refuse("the type TIMESTAMP WITH TIME ZONE");
-    parser.accept({"without", "time", "zone"});
-  }
+  if (spelling.id == TypeId::kTime && parser.is("with") && parser.is("time", 1))
+    parser.refuse("the type TIME WITH TIME ZONE");
+  const bool has_zone = spelling.id == TypeId::kTimestamp && parser.accept({"with", "time", "zone"});
+  if (spelling.id == TypeId::kTimestamp || spelling.id == TypeId::kTime) parser.accept({"without", "time", "zone"});
   if (parser.is_any({"[", "array"})) parser.refuse("a list or array type");
   try {
-    return {modified_type(spelling.id, modifiers), type_text(spelling, name, modifiers)};
+    const Type type = has_zone ? TypeId::kTimestampTz : modified_type(spelling.id, modifiers);
+    const bool is_refined = spelling.id == TypeId::kTimestamp && (has_zone || !modifiers.empty());
+    return {type, is_refined ? type.name() : type_text(spelling, name, modifiers)};
   } catch (Error& error) {
     error.at(parser.span_from(name.span.begin));
     throw;

@@ -1,4 +1,4 @@
-// Blobs to and from text, and the check of UTF-8.
+// Blobs to and from text, UUIDs from text, and the check of UTF-8.
 #include <cstring>
 
 #include "common/ascii.h"
@@ -35,6 +35,21 @@ std::size_t multibyte_length(const unsigned char* bytes, std::size_t available) 
 }
 
 }  // namespace
+
+bool parse_uuid(std::string_view text, Int128& result) {
+  if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
+  UInt128 bits = 0;
+  std::size_t digit_count = 0;
+  for (const char c : text) {
+    if (c == '-') continue;
+    const int digit = hex_value(c);
+    if (digit < 0) return false;
+    bits = bits << 4 | static_cast<unsigned>(digit);
+    ++digit_count;
+  }
+  result = static_cast<Int128>(bits) ^ kInt128Min;
+  return digit_count == 32;
+}
 
 bool parse_blob(std::string_view text, std::string& result) {
   result.clear();

@@ -1,6 +1,7 @@
 // What the parsers of text.h share: a position in the text, which moves past whatever it recognises.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "common/ascii.h"
@@ -50,5 +51,9 @@ class TextCursor {
  private:
   std::string_view rest_;
 };
+
+// "+02", "-0230" or "+02:30:15". The cursor moves only if it is one.
+bool take_utc_offset(TextCursor& cursor, std::int64_t& seconds);
+bool is_utc_name(std::string_view name);
 
 }  // namespace tiercel

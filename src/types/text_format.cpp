@@ -1,4 +1,4 @@
-// Numbers, dates, timestamps and intervals to text.
+// Numbers, dates, times, intervals and UUIDs to text.
 #include <fmt/compile.h>
 
 #include <algorithm>
@@ -65,23 +65,35 @@ char* format_date(std::int64_t days, char* out) {
   return date.year > 0 ? out : write(" (BC)", out);
 }
 
-char* format_clock(std::uint64_t micros, char* out) {
-  const std::uint64_t seconds = micros / core::kMicrosPerSecond;
+template <int kPlaces = 6>
+char* format_clock(std::uint64_t ticks, char* out) {
+  constexpr auto kTicksPerSecond = static_cast<std::uint64_t>(core::power_of_ten(kPlaces));
+  const std::uint64_t seconds = ticks / kTicksPerSecond;
   const std::uint64_t hours = seconds / 3600;
   out = hours < 100 ? write_two_digits(hours, out) : write_digits(hours, 1, out);
   out = write_two_digits(seconds / 60 % 60, write(":", out));
   out = write_two_digits(seconds % 60, write(":", out));
-  if (micros % core::kMicrosPerSecond == 0) return out;
-  out = write_digits(micros % core::kMicrosPerSecond, 6, write(".", out));
+  if (ticks % kTicksPerSecond == 0) return out;
+  out = write_digits(ticks % kTicksPerSecond, kPlaces, write(".", out));
   while (out[-1] == '0') --out;
   return out;
 }
 
-char* format_timestamp(std::int64_t micros, char* out) {
-  if (micros == core::kInfiniteTimestamp || micros <= -core::kInfiniteTimestamp)
-    return format_infinity(micros < 0, out);
-  const std::int64_t days = core::floor_divide(micros, core::kMicrosPerDay);
-  return format_clock(micros - days * core::kMicrosPerDay, write(" ", format_date(days, out)));
+template <int kPlaces = 6>
+char* format_timestamp(std::int64_t ticks, std::string_view zone, char* out) {
+  constexpr auto kTicksPerDay = static_cast<std::int64_t>(86'400 * core::power_of_ten(kPlaces));
+  if (ticks == core::kInfiniteTimestamp || ticks <= -core::kInfiniteTimestamp) return format_infinity(ticks < 0, out);
+  const std::int64_t days = core::floor_divide(ticks, kTicksPerDay);
+  return write(zone, format_clock<kPlaces>(ticks - days * kTicksPerDay, write(" ", format_date(days, out))));
+}
+
+char* format_uuid(Int128 value, char* out) {
+  const UInt128 bits = static_cast<UInt128>(value ^ kInt128Min);
+  for (int digit = 0; digit < 32; ++digit) {
+    if (digit == 8 || digit == 12 || digit == 16 || digit == 20) *out++ = '-';
+    *out++ = "0123456789abcdef"[static_cast<unsigned>(bits >> (124 - 4 * digit)) & 15];
+  }
+  return out;
 }
 
 // The shortest digits that read back as the value, with ".0" after what would look like an integer.
@@ -102,7 +114,17 @@ char* format_integral(const Type& type, Int128 value, char* out) {
     case TypeId::kDate:
       return format_date(static_cast<std::int32_t>(value), out);
     case TypeId::kTimestamp:
-      return format_timestamp(static_cast<std::int64_t>(value), out);
+    case TypeId::kTimestampS:
+    case TypeId::kTimestampMs:
+      return format_timestamp(static_cast<std::int64_t>(value), "", out);
+    case TypeId::kTimestampTz:
+      return format_timestamp(static_cast<std::int64_t>(value), "+00", out);
+    case TypeId::kTimestampNs:
+      return format_timestamp<9>(static_cast<std::int64_t>(value), "", out);
+    case TypeId::kTime:
+      return format_clock(static_cast<std::uint64_t>(value), out);
+    case TypeId::kUuid:
+      return format_uuid(value, out);
     default:
       return format_integer(value, out);
   }

@@ -1,8 +1,8 @@
-// Dates, timestamps and intervals from text.
+// Dates, times, timestamps and intervals from text.
 #include <algorithm>
 #include <optional>
 
-#include "types/core/calendar.h"
+#include "types/core/date_arithmetic.h"
 #include "types/text.h"
 #include "types/text_cursor.h"
 
@@ -67,46 +67,52 @@ bool take_date(TextCursor& cursor, std::int32_t& days) {
   return to_days(negative ? -year : year, month, day, days);
 }
 
-// The ":MM:SS.ffffff" after the hours. The text may end after either colon.
-bool take_minutes_and_seconds(TextCursor& cursor, std::int64_t& micros) {
+// The ":MM:SS.fffffffff" after the hours. The text may end after either colon.
+bool take_minutes_and_seconds(TextCursor& cursor, std::int64_t& nanos) {
   std::int64_t minutes = 0;
   std::int64_t seconds = 0;
   std::int64_t fraction = 0;
   if (!cursor.take(':') || (!cursor.at_end() && !take_number(cursor, 2, minutes))) return false;
   if (cursor.take(':') && !cursor.at_end()) {
     if (!take_number(cursor, 2, seconds)) return false;
-    if (cursor.take('.')) fraction = take_fraction(cursor, 6);
+    if (cursor.take('.')) fraction = take_fraction(cursor, 9);
   }
-  micros = minutes * kMicrosPerMinute + seconds * kMicrosPerSecond + fraction;
+  nanos = (minutes * kMicrosPerMinute + seconds * kMicrosPerSecond) * 1000 + fraction;
   return minutes < 60 && seconds < 60;
 }
 
-// A TIMESTAMP keeps the time as it is written, so an offset or a zone is only checked for its form.
-bool is_time_zone(TextCursor cursor) {
+struct TimeOfDay {
+  std::int64_t nanos = 0;
+  std::optional<std::int64_t> offset_micros = 0;  // From UTC. Nothing for the name of a region.
+};
+
+bool parse_time_zone(TextCursor cursor, std::optional<std::int64_t>& offset_micros) {
   const bool spaced = cursor.skip_spaces();
-  if (cursor.take('+') || cursor.take('-')) {
-    do {
-      const std::size_t digit_count = cursor.take_while(TextCursor::is_digit).size();
-      if (digit_count != 2 && digit_count != 4 && digit_count != 6) return false;
-    } while (cursor.take(':'));
+  if (std::int64_t seconds = 0; take_utc_offset(cursor, seconds)) {
+    offset_micros = seconds * kMicrosPerSecond;
     return cursor.at_end();
   }
   const std::string_view name = cursor.rest();
   if (!spaced) return name == "Z";
-  const bool is_region = name.find('/') != std::string_view::npos && std::ranges::none_of(name, TextCursor::is_space);
-  return is_region || equal_ignoring_case(name, "UTC") || equal_ignoring_case(name, "GMT");
+  if (is_utc_name(name)) return true;
+  offset_micros = std::nullopt;
+  return name.find('/') != std::string_view::npos && std::ranges::none_of(name, TextCursor::is_space);
 }
 
-// All that follows the date, which may be nothing.
-bool parse_time_of_day(TextCursor cursor, std::int64_t& micros) {
-  micros = 0;
+bool parse_clock(TextCursor cursor, TimeOfDay& time) {
+  std::int64_t hours = 0;
+  if (!take_number(cursor, 9, hours) || hours > 24 || !take_minutes_and_seconds(cursor, time.nanos)) return false;
+  time.nanos += hours * kMicrosPerHour * 1000;
+  return time.nanos / 1000 <= kMicrosPerDay && (cursor.at_end() || parse_time_zone(cursor, time.offset_micros));
+}
+
+// A date, and perhaps a time.
+bool parse_moment(TextCursor cursor, std::int32_t& days, TimeOfDay& time) {
+  if (!take_date(cursor, days)) return false;
   if (cursor.at_end()) return true;
   if (!cursor.take('T') && !cursor.take(' ')) return false;
   cursor.skip_spaces();
-  std::int64_t hours = 0;
-  if (!take_number(cursor, 9, hours) || hours > 24 || !take_minutes_and_seconds(cursor, micros)) return false;
-  micros += hours * kMicrosPerHour;
-  return micros <= kMicrosPerDay && (cursor.at_end() || is_time_zone(cursor));
+  return parse_clock(cursor, time);
 }
 
 // 1 for 'infinity', -1 for '-infinity' and 0 for 'epoch'.
@@ -189,9 +195,9 @@ bool take_interval_term(TextCursor& cursor, bool is_first, IntervalSum& sum) {
   }
   if (digits.empty()) return false;
   if (cursor.peek() == ':') {
-    std::int64_t micros = 0;
-    if (!take_minutes_and_seconds(cursor, micros)) return false;
-    sum.add_micros(sign * (Int128{whole} * kMicrosPerHour + micros));
+    std::int64_t nanos = 0;
+    if (!take_minutes_and_seconds(cursor, nanos)) return false;
+    sum.add_micros(sign * (Int128{whole} * kMicrosPerHour + nanos / 1000));
     return true;
   }
   const std::int64_t fraction = cursor.take('.') ? take_fraction(cursor, IntervalSum::kFractionPlaces) : 0;
@@ -204,6 +210,29 @@ bool take_interval_term(TextCursor& cursor, bool is_first, IntervalSum& sum) {
 
 }  // namespace
 
+bool take_utc_offset(TextCursor& cursor, std::int64_t& seconds) {
+  TextCursor rest = cursor;
+  const int sign = rest.take('-') ? -1 : 1;
+  if (sign == 1 && !rest.take('+')) return false;
+  std::int64_t unit = 3600;
+  seconds = 0;
+  do {
+    std::string_view digits = rest.take_while(TextCursor::is_digit);
+    if (digits.empty() || digits.size() % 2 != 0) return false;
+    for (; !digits.empty(); digits.remove_prefix(2), unit /= 60) {
+      if (unit == 0) return false;
+      seconds += sign * unit * ((digits[0] - '0') * 10 + digits[1] - '0');
+    }
+  } while (rest.take(':'));
+  cursor = rest;
+  return true;
+}
+
+bool is_utc_name(std::string_view name) {
+  constexpr std::string_view kNames[] = {"UTC", "GMT", "Etc/UTC", "Etc/GMT", "Z"};
+  return std::ranges::any_of(kNames, [&](std::string_view known) { return equal_ignoring_case(name, known); });
+}
+
 bool parse_date(std::string_view text, std::int32_t& days) {
   if (parse_plain_date(text, days)) return true;
   TextCursor cursor(text);
@@ -211,21 +240,41 @@ bool parse_date(std::string_view text, std::int32_t& days) {
     days = *special * core::kInfiniteDate;
     return true;
   }
-  std::int64_t time_of_day = 0;
-  return take_date(cursor, days) && parse_time_of_day(cursor, time_of_day);
+  TimeOfDay time;
+  return parse_moment(cursor, days, time);
 }
 
 bool parse_timestamp(std::string_view text, std::int64_t& micros) {
-  TextCursor cursor(text);
+  return parse_timestamp_as(TypeId::kTimestamp, text, micros);
+}
+
+bool parse_timestamp_as(TypeId type, std::string_view text, std::int64_t& result) {
+  const TextCursor cursor(text);
   if (const std::optional<int> special = parse_special_moment(cursor)) {
-    micros = *special * core::kInfiniteTimestamp;
+    result = *special * core::kInfiniteTimestamp;
     return true;
   }
   std::int32_t days = 0;
-  std::int64_t time_of_day = 0;
-  return take_date(cursor, days) && parse_time_of_day(cursor, time_of_day) &&
-         !__builtin_mul_overflow(days, kMicrosPerDay, &micros) &&
-         !__builtin_add_overflow(micros, time_of_day, &micros) && micros != core::kInfiniteTimestamp;
+  TimeOfDay time;
+  if (!parse_moment(cursor, days, time) || (type == TypeId::kTimestampTz && !time.offset_micros)) return false;
+  const Int128 midnight = Int128{days} * kMicrosPerDay;
+  Int128 ticks = type == TypeId::kTimestampNs ? midnight * 1000 + time.nanos : midnight + time.nanos / 1000;
+  if (type == TypeId::kTimestampTz) ticks -= *time.offset_micros;
+  if (type == TypeId::kTimestampS) ticks = core::reduce_scale<Int128>(ticks, kMicrosPerSecond) * kMicrosPerSecond;
+  if (type == TypeId::kTimestampMs) ticks = core::reduce_scale<Int128>(ticks, 1000) * 1000;
+  result = static_cast<std::int64_t>(ticks);
+  return core::finite_timestamp(ticks).ok();
+}
+
+bool parse_time(std::string_view text, std::int64_t& micros) {
+  const TextCursor cursor(text);
+  TimeOfDay time;
+  if (!parse_clock(cursor, time)) {
+    time = {};
+    if (std::int32_t days = 0; !parse_moment(cursor, days, time)) return false;
+  }
+  micros = time.nanos / 1000;
+  return true;
 }
 
 bool parse_interval(std::string_view text, Interval& result) {

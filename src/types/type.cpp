@@ -24,8 +24,11 @@ constexpr auto kLargestDecimals = [] {
 
 // In the order of TypeId.
 constexpr std::string_view kTypeNames[] = {
-    "NULL",    "BOOLEAN", "TINYINT", "SMALLINT",  "INTEGER", "BIGINT", "HUGEINT",  "UTINYINT", "USMALLINT", "UINTEGER",
-    "UBIGINT", "DECIMAL", "DATE",    "TIMESTAMP", "FLOAT",   "DOUBLE", "INTERVAL", "VARCHAR",  "BLOB"};
+    "NULL",        "BOOLEAN",      "TINYINT",      "SMALLINT",  "INTEGER",
+    "BIGINT",      "HUGEINT",      "UTINYINT",     "USMALLINT", "UINTEGER",
+    "UBIGINT",     "DECIMAL",      "DATE",         "TIMESTAMP", "TIMESTAMP WITH TIME ZONE",
+    "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", "TIME",      "UUID",
+    "FLOAT",       "DOUBLE",       "INTERVAL",     "VARCHAR",   "BLOB"};
 static_assert(std::size(kTypeNames) == static_cast<std::size_t>(TypeId::kBlob) + 1);
 
 }  // namespace
@@ -78,10 +81,10 @@ IntegerRange Type::range() const {
       return {-kLargestDecimals[precision_], kLargestDecimals[precision_]};
     case TypeId::kDate:
       return {-core::kInfiniteDate, core::kInfiniteDate};
-    case TypeId::kTimestamp:
-      return {-core::kInfiniteTimestamp, core::kInfiniteTimestamp};
+    case TypeId::kTime:
+      return {0, core::kMicrosPerDay};
     default:
-      return {};
+      return is_timestamp() ? IntegerRange{-core::kInfiniteTimestamp, core::kInfiniteTimestamp} : IntegerRange{};
   }
 }
 

@@ -1,6 +1,6 @@
 // SQL types, and the lanes that their values travel in.
 //
-// A value's width is not its type. Booleans, integers, decimals, dates and timestamps are all "integral": signed
+// A value's width is not its type. Booleans, integers, decimals, dates, times and UUIDs are all "integral": signed
 // integers in any lane that holds them. An unsigned type is only a range, so UBIGINT's full lane has 128 bits.
 #pragma once
 
@@ -28,6 +28,12 @@ enum class TypeId : std::uint8_t {
   kDecimal,
   kDate,
   kTimestamp,
+  kTimestampTz,  // In UTC.
+  kTimestampS,   // These two count microseconds too, but only whole seconds or milliseconds.
+  kTimestampMs,
+  kTimestampNs,  // Counts nanoseconds.
+  kTime,         // Microseconds from midnight, up to and including 24:00:00.
+  kUuid,         // Its 128 bits with the first inverted, so that UUIDs sort as their text does.
   kFloat,
   kDouble,
   kInterval,
@@ -85,10 +91,11 @@ class Type {
   constexpr int precision() const { return precision_; }
   constexpr int scale() const { return scale_; }
 
-  constexpr bool is_integral() const { return id_ <= TypeId::kTimestamp; }
+  constexpr bool is_integral() const { return id_ <= TypeId::kUuid; }
   constexpr bool is_integer() const { return id_ >= TypeId::kTinyInt && id_ <= TypeId::kUBigInt; }
   constexpr bool is_floating() const { return id_ == TypeId::kFloat || id_ == TypeId::kDouble; }
   constexpr bool is_numeric() const { return is_integer() || is_floating() || id_ == TypeId::kDecimal; }
+  constexpr bool is_timestamp() const { return id_ >= TypeId::kTimestamp && id_ <= TypeId::kTimestampNs; }
   constexpr bool is_string() const { return id_ == TypeId::kVarchar || id_ == TypeId::kBlob; }
 
   // Every value of an integral type, unscaled for a decimal.

@@ -5,7 +5,9 @@
 #include <limits>
 
 #include "common/error.h"
+#include "types/core/date_arithmetic.h"
 #include "types/mask_bits.h"
+#include "types/text.h"
 #include "types/vector_arrays.h"
 #include "types/vector_ops.h"
 
@@ -51,12 +53,23 @@ ArrowType arrow_type_of(const Type& type) {
       return {"tdD", Lane::kInt32};
     case TypeId::kTimestamp:
       return {"tsu:", Lane::kInt64};
+    case TypeId::kTimestampTz:
+      return {"tsu:Etc/UTC", Lane::kInt64};
+    case TypeId::kTimestampS:
+      return {"tss:", Lane::kInt64};
+    case TypeId::kTimestampMs:
+      return {"tsm:", Lane::kInt64};
+    case TypeId::kTimestampNs:
+      return {"tsn:", Lane::kInt64};
+    case TypeId::kTime:
+      return {"ttu", Lane::kInt64};
     case TypeId::kFloat:
       return {"f", Lane::kFloat32};
     case TypeId::kDouble:
       return {"g", Lane::kFloat64};
     case TypeId::kInterval:
       return {"tin", Lane::kInterval};
+    case TypeId::kUuid:
     case TypeId::kVarchar:
       return {"u", Lane::kString};
     case TypeId::kBlob:
@@ -183,6 +196,18 @@ std::size_t total_string_bytes(Vector vector, std::size_t row_count) {
   return bytes;
 }
 
+Vector spell_uuids(Vector vector, std::size_t row_count, Arena& arena) {
+  constexpr std::size_t kUuidBytes = 36;
+  const Int128* uuids = to_lane(vector, row_count, Lane::kInt128, arena).values<Int128>();
+  auto* strings = arena.allocate<StringRef>(row_count);
+  char* text = arena.allocate_text(row_count * kUuidBytes);
+  for (std::size_t row = 0; row < row_count; ++row, text += kUuidBytes) {
+    format_integral(TypeId::kUuid, uuids[row], text);
+    strings[row] = StringRef(std::string_view(text, kUuidBytes));
+  }
+  return flat_vector(strings, vector.validity);
+}
+
 }  // namespace
 
 void export_arrow_schema(const Schema& schema, ArrowSchema& out) {
@@ -210,7 +235,7 @@ class ArrowBatchBuilder::Column {
     if (type_ == TypeId::kBoolean) {
       append_booleans(vector, placement, scratch);
     } else if (lane_ == Lane::kString) {
-      append_strings(vector, placement);
+      append_strings(type_ == TypeId::kUuid ? spell_uuids(vector, placement.row_count, scratch) : vector, placement);
     } else {
       append_fixed_width(vector, placement);
     }
@@ -271,6 +296,12 @@ class ArrowBatchBuilder::Column {
     // Cutting a value to its low bits is how Arrow spells an unsigned type.
     convert_array(vector.data, vector.lane, placement.row_count, lane_, out);
     if (lane_ == Lane::kInterval) micros_to_nanos(vector, placement.row_count, reinterpret_cast<Interval*>(out));
+    if (type_ == TypeId::kTimestampS || type_ == TypeId::kTimestampMs) {
+      const std::int64_t unit = type_ == TypeId::kTimestampS ? core::kMicrosPerSecond : 1000;
+      for (std::int64_t& ticks : std::span(reinterpret_cast<std::int64_t*>(out), placement.row_count)) {
+        if (core::is_finite_timestamp(ticks)) ticks /= unit;
+      }
+    }
   }
 
   static void micros_to_nanos(Vector vector, std::size_t row_count, Interval* intervals) {

@@ -146,9 +146,9 @@ Recipe choose_average(AggregateArguments arguments) {
   if (type.is_numeric()) {
     return AggregateRecipe{{type}, TypeId::kDouble, {&kIntegerSum, &kRowCount}, finish_exact_mean, true, never_null};
   }
-  if (type == TypeId::kDate || type == TypeId::kTimestamp) {
-    return AggregateRecipe{
-        {TypeId::kTimestamp}, TypeId::kTimestamp, {&kIntegerSum, &kRowCount}, finish_timestamp_mean, true, never_null};
+  if (type == TypeId::kDate || type == TypeId::kTime || type.is_timestamp()) {
+    const Type mean = type == TypeId::kTime || type == TypeId::kTimestampTz ? type : TypeId::kTimestamp;
+    return AggregateRecipe{{mean}, mean, {&kIntegerSum, &kRowCount}, finish_timestamp_mean, true, never_null};
   }
   if (type != TypeId::kInterval) return std::nullopt;
   return AggregateRecipe{

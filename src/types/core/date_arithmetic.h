@@ -48,6 +48,25 @@ constexpr Int64 time_of_day(Int64 micros) {
   return micros % kMicrosPerDay + (micros % kMicrosPerDay < 0 ? kMicrosPerDay : 0);
 }
 
+// To the nearest multiple of `unit`.
+constexpr Checked<Int64> round_timestamp(Int64 micros, Int64 unit) {
+  return is_finite_timestamp(micros) ? finite_timestamp(Int128{reduce_scale(micros, unit)} * unit)
+                                     : Checked<Int64>{micros};
+}
+
+constexpr Int64 nanos_to_micros(Int64 nanos) {
+  return is_finite_timestamp(nanos) ? reduce_scale(nanos, Int64{1000}) : nanos;
+}
+
+constexpr Checked<Int64> micros_to_nanos(Int64 micros) {
+  return is_finite_timestamp(micros) ? finite_timestamp(Int128{micros} * 1000) : Checked<Int64>{micros};
+}
+
+// Around the clock, so months and days change nothing.
+constexpr Int64 add_to_time(Int64 time, Interval interval, Int64 sign) {
+  return time_of_day(time + sign * (interval.micros % kMicrosPerDay));
+}
+
 constexpr Checked<Int32> add_days(Int32 date, Int64 days) {
   return is_finite_date(date) ? finite_date(Int128{date} + days) : Checked<Int32>{date};
 }
