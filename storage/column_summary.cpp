@@ -10,16 +10,7 @@
 namespace tiercel {
 namespace {
 
-// The order of one segment's greatest value and the next one's least. It is positive if that is not known.
-int compare_boundary(const StoredSegment& before, const StoredSegment& after) {
-  if (before.lane() == Lane::kString) {
-    const int order = before.max_text().compare(after.min_text());
-    return order == 0 && before.max_text().size() == kTextBoundBytes ? 1 : order;
-  }
-  const Int128 last = before.zone().integers.max;
-  const Int128 first = after.zone().integers.min;
-  return last < first ? -1 : last > first ? 1 : 0;
-}
+constexpr std::size_t kMaxOftenCopiedEntries = 4096;
 
 std::span<const StringRef> entries_of(const Dictionary& dictionary) {
   return {dictionary.values.values<StringRef>(), dictionary.size};
@@ -51,26 +42,38 @@ std::shared_ptr<const Dictionary> copy_to_dictionary(std::span<const StringRef> 
 
 }  // namespace
 
-void ColumnSummary::extend(std::span<const StoredSegmentPtr> segments, MemoryPool& memory) {
-  for (const StoredSegmentPtr& segment : segments) {
-    const ZoneMap& zone = segment->zone();
-    const int order = last_segment_ ? compare_boundary(*last_segment_, *segment) : -1;
-    ascending_ = ascending_ && zone.ascending && order <= 0;
-    strictly_ascending_ = strictly_ascending_ && zone.strictly_ascending && order < 0;
-    last_segment_ = segment;
-    ++segment_count_;
+// The order of the last segment's greatest value and the next one's least. It is positive if that is not known.
+int ColumnSummary::compare_boundary(const StoredSegment& next) const {
+  if (next.lane() == Lane::kString) {
+    const int order = std::string_view(last_text_).compare(next.min_text());
+    return order == 0 && last_text_.size() == kTextBoundBytes ? 1 : order;
   }
-  add_values(segments, memory);
+  const Int128 first = next.zone().integers.min;
+  return last_integer_ < first ? -1 : last_integer_ > first ? 1 : 0;
 }
 
-void ColumnSummary::add_patches(std::span<const StoredSegmentPtr> patches, MemoryPool& memory) {
+void ColumnSummary::extend(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory) {
+  for (const StoredSegmentPtr& segment : segments) {
+    const ZoneMap& zone = segment->zone();
+    const int order = has_segments_ ? compare_boundary(*segment) : -1;
+    ascending_ = ascending_ && zone.ascending && order <= 0;
+    strictly_ascending_ = strictly_ascending_ && zone.strictly_ascending && order < 0;
+    has_segments_ = true;
+    last_integer_ = zone.integers.max;
+    last_text_ = segment->max_text();
+  }
+  add_values(segments, pace, memory);
+}
+
+void ColumnSummary::add_patches(std::span<const StoredSegmentPtr> patches, Pace pace, MemoryPool& memory) {
   if (patches.empty()) return;
   ascending_ = strictly_ascending_ = false;
   for (const StoredSegmentPtr& patch : patches) patch_row_count_ += patch->row_count();
-  add_values(patches, memory);
+  add_values(patches, pace, memory);
 }
 
-void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, MemoryPool& memory) {
+void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory) {
+  if (segments.empty()) return;
   for (const StoredSegmentPtr& segment : segments) {
     const ZoneMap& zone = segment->zone();
     value_count_ += segment->row_count();
@@ -81,18 +84,26 @@ void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, Memor
     sketch_.merge(segment->sketch());
     dictionary_possible_ = dictionary_possible_ && segment->has_dictionary();
   }
-  dictionary_possible_ = dictionary_possible_ && may_fit_dictionary(sketch_) && extend_dictionary(segments, memory);
+  dictionary_possible_ =
+      dictionary_possible_ && may_fit_dictionary(sketch_) && extend_dictionary(segments, pace, memory);
   if (!dictionary_possible_) dictionary_ = nullptr;
 }
 
 // The result is a copy, so that it keeps no segment in memory.
-bool ColumnSummary::extend_dictionary(std::span<const StoredSegmentPtr> segments, MemoryPool& memory) {
+bool ColumnSummary::extend_dictionary(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory) {
   for (const StoredSegmentPtr& segment : segments) {
     if (!segment->has_dictionary()) continue;
     const std::shared_ptr<const Dictionary> own = segment->dictionary();
     const std::span<const StringRef> more = entries_of(*own);
     const std::span<const StringRef> known = dictionary_ ? entries_of(*dictionary_) : std::span<const StringRef>();
     if (std::ranges::equal(known, more)) continue;
+    if (pace == Pace::kFrequent && known.size() > kMaxOftenCopiedEntries) {
+      const auto is_known = [&](const StringRef& entry) {
+        return std::binary_search(known.begin(), known.end(), entry);
+      };
+      if (!std::ranges::all_of(more, is_known)) return false;
+      continue;
+    }
     const Buffer storage = memory.allocate(known.size_bytes() + more.size_bytes());
     auto* first = storage.as<StringRef>();
     const std::span<const StringRef> merged(

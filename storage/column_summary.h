@@ -11,20 +11,22 @@ namespace tiercel {
 // If a change throws, the summary is of no more use.
 class ColumnSummary {
  public:
-  // `segments` follow those that it has seen, in row order.
-  void extend(std::span<const StoredSegmentPtr> segments, MemoryPool& memory);
-  // Values that take the place of some in the segments. From then on, nothing is known of order.
-  void add_patches(std::span<const StoredSegmentPtr> patches, MemoryPool& memory);
+  // How often segments like these are added. A large dictionary is given up rather than copied for each frequent one.
+  enum class Pace : std::uint8_t { kRare, kFrequent };
 
-  // Without patches.
-  std::size_t segment_count() const { return segment_count_; }
+  // `segments` follow those that it has seen, in row order.
+  void extend(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory);
+  // Values that take the place of some in the segments. From then on, nothing is known of order.
+  void add_patches(std::span<const StoredSegmentPtr> patches, Pace pace, MemoryPool& memory);
+
+  std::uint64_t patch_row_count() const { return patch_row_count_; }
   ColumnStatistics statistics(const Type& type) const;
 
  private:
-  void add_values(std::span<const StoredSegmentPtr> segments, MemoryPool& memory);
-  bool extend_dictionary(std::span<const StoredSegmentPtr> segments, MemoryPool& memory);
+  void add_values(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory);
+  bool extend_dictionary(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory);
+  int compare_boundary(const StoredSegment& next) const;
 
-  std::size_t segment_count_ = 0;
   std::uint64_t value_count_ = 0;  // With patches, as is the count of NULLs.
   std::uint64_t null_count_ = 0;
   std::uint64_t patch_row_count_ = 0;
@@ -32,7 +34,10 @@ class ColumnSummary {
   std::size_t max_string_bytes_ = 0;
   bool ascending_ = true;
   bool strictly_ascending_ = true;
-  StoredSegmentPtr last_segment_;
+  // The upper bound of the last segment, if there is one.
+  bool has_segments_ = false;
+  Int128 last_integer_ = 0;
+  std::string last_text_;
   DistinctSketch sketch_;
   bool dictionary_possible_ = true;
   std::shared_ptr<const Dictionary> dictionary_;

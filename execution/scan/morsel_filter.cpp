@@ -116,17 +116,18 @@ bool MorselFilter::judge(std::size_t morsel) {
 
 const std::uint64_t* MorselFilter::run(std::size_t row_count) {
   std::size_t live_count = row_count;
+  if (const std::uint64_t* candidates = reader_.candidates()) {
+    select_all(row_count);
+    intersect_mask(mask_.as<std::uint64_t>(), candidates, row_count);
+    live_count = count_set_bits(mask_.as<std::uint64_t>(), row_count);
+  }
   for (Step* step : order_) {
     if (!step->open || live_count == 0) continue;
     if (step->resting_morsels != 0) {
       --step->resting_morsels;
       continue;
     }
-    if (live_count == row_count) {
-      const std::size_t bytes = mask_words(row_count) * sizeof(std::uint64_t);
-      if (mask_.size() < bytes) mask_ = context_.memory.allocate(bytes);
-      fill_mask(mask_.as<std::uint64_t>(), row_count);
-    }
+    if (live_count == row_count) select_all(row_count);
     const Clock::time_point start = Clock::now();
     run_step(*step, row_count, live_count);
     const std::size_t tested = std::exchange(live_count, count_set_bits(mask_.as<std::uint64_t>(), row_count));
@@ -135,6 +136,12 @@ const std::uint64_t* MorselFilter::run(std::size_t row_count) {
   }
   reorder();
   return live_count == row_count ? nullptr : mask_.as<std::uint64_t>();
+}
+
+void MorselFilter::select_all(std::size_t row_count) {
+  const std::size_t bytes = mask_words(row_count) * sizeof(std::uint64_t);
+  if (mask_.size() < bytes) mask_ = context_.memory.allocate(bytes);
+  fill_mask(mask_.as<std::uint64_t>(), row_count);
 }
 
 void MorselFilter::run_step(Step& step, std::size_t row_count, std::size_t live_count) {

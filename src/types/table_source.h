@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,8 @@ class MorselReader {
   }
   // Moves to a morsel and returns its number of rows. Vectors from the morsel before become invalid.
   virtual std::size_t open(std::size_t morsel) = 0;
+  // Of the open morsel: the only rows that the scan may return, or null for all. Bits past its rows are unspecified.
+  virtual const std::uint64_t* candidates() { return nullptr; }
   // Clears the bits of rows that fail, in a mask over the whole morsel. The default reads the column to test it.
   virtual void filter(std::size_t column, const ColumnFilter& filter, std::uint64_t* mask, std::size_t row_count,
                       Arena& arena);
@@ -63,6 +66,19 @@ struct ScanOptions {
   MemoryPool* memory = nullptr;
 };
 
+// A scan wants only rows that have one of these values in a column. There is at least one, and none is NULL.
+struct ColumnKeys {
+  std::size_t column = 0;
+  Vector values;
+  std::size_t count = 0;
+};
+
+struct IndexedMorsels {
+  std::vector<std::size_t> morsels;  // New ones, in order. They are not refined.
+  std::vector<std::size_t> columns;  // Of the index.
+  std::size_t row_count = 0;
+};
+
 // One pass over a source, shared by its workers.
 class SourceScan {
  public:
@@ -74,6 +90,9 @@ class SourceScan {
   // Given the morsels that pruning left, returns those to read, in order. A source may cut them into new, finer ones,
   // if they are too few to give every thread work.
   virtual std::vector<std::size_t> refine(std::vector<std::size_t> morsels) { return morsels; }
+  virtual bool is_indexed(std::size_t /*column*/) const { return false; }
+  // Morsels that hold all the wanted rows and few others, if an index finds those quicker than a scan would.
+  virtual std::optional<IndexedMorsels> search_index(std::span<const ColumnKeys> /*keys*/) { return std::nullopt; }
 };
 
 struct ColumnStatistics {

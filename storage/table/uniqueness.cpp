@@ -1,4 +1,4 @@
-#include "storage/uniqueness.h"
+#include "storage/table/uniqueness.h"
 
 #include <algorithm>
 
@@ -36,22 +36,22 @@ class HashSet {
 
 }  // namespace
 
-bool prove_unique(std::span<const RowGroupPtr> row_groups, std::size_t column, const ColumnLayout& layout,
-                  MemoryPool& memory) {
+bool prove_unique(std::span<const StoredSegmentPtr> segments, const ColumnLayout& layout, MemoryPool& memory) {
   constexpr std::size_t kMaxBytesPerRow = 3 * sizeof(std::uint64_t);
   std::size_t row_count = 0;
-  for (const RowGroupPtr& row_group : row_groups) row_count += row_group->row_count();
+  for (const StoredSegmentPtr& segment : segments) row_count += segment->row_count();
   // A statistic is not worth a query's running out of memory.
-  if (memory.used_bytes() + 2 * row_count * kMaxBytesPerRow > memory.limit_bytes()) return false;
+  if (2 * row_count * kMaxBytesPerRow > memory.available_bytes()) return false;
 
   HashSet seen(row_count, memory);
   Arena arena(memory);
-  for (const RowGroupPtr& row_group : row_groups) {
-    for (std::size_t first = 0; first < row_group->row_count(); first += kBlockRows) {
+  for (const StoredSegmentPtr& stored : segments) {
+    const SegmentPtr segment = stored->pin();
+    for (std::size_t first = 0; first < segment->row_count(); first += kBlockRows) {
       arena.reset();
-      const auto rows = RowSelection::range(first, std::min(kBlockRows, row_group->row_count() - first));
+      const auto rows = RowSelection::range(first, std::min(kBlockRows, segment->row_count() - first));
       auto* hashes = arena.allocate<std::uint64_t>(rows.count);
-      hash_vector(row_group->segment(column)->read(0, rows, layout, arena), rows.count, hashes, arena);
+      hash_vector(segment->read(0, rows, layout, arena), rows.count, hashes, arena);
       if (!seen.insert_all({hashes, rows.count})) return false;
     }
   }

@@ -1,0 +1,162 @@
+#include "storage/table/row_group_scan.h"
+
+#include <algorithm>
+
+#include "storage/table/index_search.h"
+#include "types/zone_map.h"
+
+namespace tiercel {
+namespace {
+
+// Fewer rows than this are not worth waking a thread for.
+constexpr std::size_t kMinMorselRows = 8 * kBlockRows;
+// With this many, the threads finish at nearly the same time.
+constexpr std::size_t kMorselsPerThread = 8;
+
+struct Morsel {
+  std::size_t row_group;
+  RowSpan rows;
+  const std::uint64_t* found = nullptr;  // A mask of the rows that an index found.
+};
+
+class RowGroupScan final : public SourceScan {
+ public:
+  RowGroupScan(ScannedTable table, std::size_t thread_count)
+      : table_(std::move(table)), thread_count_(thread_count), arena_(table_.table->memory()) {}
+
+  std::size_t morsel_count() const override { return table_.group_count(); }
+  std::unique_ptr<MorselReader> make_reader() const override { return std::make_unique<Reader>(*this); }
+  std::size_t row_group_of(std::size_t morsel) const override {
+    return morsel < morsel_count() ? morsel : pieces_[morsel - morsel_count()].row_group;
+  }
+
+  std::vector<std::size_t> refine(std::vector<std::size_t> morsels) override {
+    if (thread_count_ == 1) return morsels;
+    std::size_t row_count = 0;
+    for (const std::size_t morsel : morsels) row_count += morsel_at(morsel).rows.count;
+    const std::size_t even_share = row_count / (thread_count_ * kMorselsPerThread);
+    if (even_share >= std::max(kRowGroupRows, table_.table->body->context.row_group_rows)) return morsels;
+    std::vector<std::size_t> pieces;
+    for (const std::size_t morsel : morsels) cut(morsel_at(morsel), std::max(even_share, kMinMorselRows), pieces);
+    return pieces;
+  }
+
+  bool is_indexed(std::size_t column) const override {
+    return std::ranges::any_of(table_.table->shape().indexes,
+                               [&](const IndexShape& index) { return std::ranges::count(index.columns, column) != 0; });
+  }
+
+  std::optional<IndexedMorsels> search_index(std::span<const ColumnKeys> keys) override {
+    const std::optional<IndexHits> hits = search_best_index(*table_.table, keys, arena_);
+    if (!hits) return std::nullopt;
+    IndexedMorsels result = {.columns = hits->index->columns, .row_count = hits->rows.size()};
+    std::uint64_t* found = nullptr;
+    for (const RowId row : hits->rows) {
+      const std::size_t row_group = table_.table->body->groups.index_of(row);
+      const std::size_t position = table_.group(row_group).lower_bound(row);
+      const std::size_t first = position / kBlockRows * kBlockRows;
+      if (found == nullptr || pieces_.back().row_group != row_group || pieces_.back().rows.first != first) {
+        found = arena_.allocate_zeroed<std::uint64_t>(mask_words(kBlockRows));
+        result.morsels.push_back(add_piece({row_group, {first, 0}, found}));
+      }
+      set_bit(found, position - first);
+      pieces_.back().rows.count = position - first + 1;
+    }
+    return result;
+  }
+
+ private:
+  class Reader final : public MorselReader {
+   public:
+    explicit Reader(const RowGroupScan& scan)
+        : scan_(scan),
+          layouts_(scan.table_.layouts),
+          row_id_column_(layouts_.size() - 1),
+          is_in_memory_(scan.table_.table->body->context.file == nullptr),
+          pins_(row_id_column_) {}
+
+    ZoneVerdict judge(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
+      const RowGroup& group = scan_.table_.group(scan_.row_group_of(morsel));
+      if (column != row_id_column_) return group.columns[column].judge(filter, layouts_[column]);
+      const ZoneVerdict verdict = judge_integers(filter, {group.first_id, group.end_id() - 1}, group.row_count);
+      return judge_with_nulls(filter, verdict, 0, group.row_count);
+    }
+
+    std::size_t open(std::size_t morsel) override {
+      morsel_ = scan_.morsel_at(morsel);
+      const RowGroup* group = &scan_.table_.group(morsel_.row_group);
+      if (group != group_) std::ranges::fill(pins_, PinnedColumn());
+      group_ = group;
+      return morsel_.rows.count;
+    }
+
+    const std::uint64_t* candidates() override {
+      if (morsel_.found != nullptr) return morsel_.found;
+      return group_->deletions ? group_->visible_rows() + morsel_.rows.first / 64 : nullptr;
+    }
+
+    void filter(std::size_t column, const ColumnFilter& filter, std::uint64_t* mask, std::size_t row_count,
+                Arena& arena) override {
+      if (column == row_id_column_) return MorselReader::filter(column, filter, mask, row_count, arena);
+      pinned(column).filter(filter, layouts_[column], morsel_.rows, mask, arena);
+    }
+
+    Vector read(std::size_t column, const RowSelection& selection, Arena& arena) override {
+      if (column == row_id_column_) {
+        return to_layout(group_->read_ids(morsel_.rows.first, selection, arena), selection.count, layouts_[column],
+                         arena);
+      }
+      Vector values = pinned(column).read(morsel_.rows.first, selection, layouts_[column], arena);
+      values.stable |= is_in_memory_;
+      return values;
+    }
+
+   private:
+    const PinnedColumn& pinned(std::size_t column) {
+      if (!pins_[column]) pins_[column] = PinnedColumn(group_->columns[column]);
+      return pins_[column];
+    }
+
+    const RowGroupScan& scan_;
+    std::span<const ColumnLayout> layouts_;
+    std::size_t row_id_column_;
+    bool is_in_memory_;  // No segment can be evicted.
+    Morsel morsel_ = {};
+    const RowGroup* group_ = nullptr;
+    std::vector<PinnedColumn> pins_;  // Of the columns of group_ that were used so far.
+  };
+
+  Morsel morsel_at(std::size_t morsel) const {
+    if (morsel >= morsel_count()) return pieces_[morsel - morsel_count()];
+    return {morsel, {0, table_.group(morsel).row_count}};
+  }
+
+  std::size_t add_piece(const Morsel& piece) {
+    pieces_.push_back(piece);
+    return morsel_count() + pieces_.size() - 1;
+  }
+
+  // Into nearly equal runs of whole blocks.
+  void cut(Morsel whole, std::size_t wanted_rows, std::vector<std::size_t>& pieces) {
+    const std::size_t piece_count = std::max<std::size_t>((whole.rows.count + wanted_rows / 2) / wanted_rows, 1);
+    const std::size_t step =
+        (whole.rows.count + piece_count * kBlockRows - 1) / (piece_count * kBlockRows) * kBlockRows;
+    for (std::size_t first = 0; first < whole.rows.count; first += step) {
+      pieces.push_back(
+          add_piece({whole.row_group, {whole.rows.first + first, std::min(step, whole.rows.count - first)}}));
+    }
+  }
+
+  ScannedTable table_;
+  std::size_t thread_count_;
+  Arena arena_;
+  std::vector<Morsel> pieces_;  // The morsels whose numbers follow those of the whole row groups.
+};
+
+}  // namespace
+
+std::unique_ptr<SourceScan> scan_row_groups(ScannedTable table, std::size_t thread_count) {
+  return std::make_unique<RowGroupScan>(std::move(table), thread_count);
+}
+
+}  // namespace tiercel

@@ -1,0 +1,324 @@
+#include "storage/table/table_editor.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "storage/table/column_builder.h"
+#include "storage/table/index_upkeep.h"
+
+namespace tiercel {
+namespace {
+
+constexpr double kMaxHintsPerRow = 2;
+// A delete that leaves less than this share of a row group drops the deleted rows at once.
+constexpr std::size_t kMinLiveShare = 8;
+
+StoredSegmentPtr encode_column(const Type& type, Vector values, std::size_t row_count, Arena& scratch) {
+  scratch.reset();
+  ColumnBuilder column({.lane = type.full_lane()}, row_count, scratch);
+  column.put(0, values, row_count);
+  return column.encode();
+}
+
+// Whether joining some row groups makes the first of them grow enough to pay for encoding its rows again. Beyond the
+// size of a tail, a row is encoded only twice more on its way into a full row group.
+bool is_worth_joining(std::size_t first_rows, std::size_t total_rows) {
+  return total_rows <= Tail::kMaxRows ? 2 * total_rows >= 3 * first_rows : 2 * total_rows >= 15 * first_rows;
+}
+
+// For each column of the new shape, its position in the old one.
+std::vector<std::optional<std::size_t>> match_columns(const TableShape& old_shape, const TableShape& shape) {
+  std::vector<std::optional<std::size_t>> origins(shape.schema.size());
+  for (std::size_t column = 0; column < origins.size(); ++column) {
+    const auto origin = static_cast<std::size_t>(std::ranges::find(old_shape.column_ids, shape.column_ids[column]) -
+                                                 old_shape.column_ids.begin());
+    if (origin < old_shape.schema.size() && old_shape.schema[origin].type == shape.schema[column].type) {
+      origins[column] = origin;
+    }
+  }
+  return origins;
+}
+
+}  // namespace
+
+TableBody& TableEditor::body() {
+  if (own_body_ == nullptr) {
+    auto copy = std::make_shared<TableBody>(*state_.body);
+    own_body_ = copy.get();
+    state_.body = std::move(copy);
+  }
+  return *own_body_;
+}
+
+void TableEditor::append(std::span<const Vector> columns, std::size_t row_count) {
+  TIERCEL_CHECK(columns.size() == state_.shape().schema.size());
+  for (std::size_t done = 0; done < row_count;) {
+    const std::size_t count = std::min(row_count - done, Tail::kMaxRows - state_.tail.size());
+    const RowGroupList& groups = state_.body->groups;
+    const bool fills_tails =
+        state_.tail.size() == 0 && groups.size() != 0 && groups[groups.size() - 1]->row_count >= Tail::kMaxRows;
+    state_.tail.append(columns, done, count, state_.shape(), fills_tails, state_.memory());
+    if (state_.tail.size() == Tail::kMaxRows) seal_tail();
+    done += count;
+  }
+}
+
+void TableEditor::append(std::span<const RowId> ids, std::span<const Vector> columns) {
+  skip_to(ids.front());
+  if (ids.back() - ids.front() + 1 == std::ssize(ids)) return append(columns, ids.size());
+  const auto group = std::make_shared<RowGroup>();
+  group->row_count = ids.size();
+  group->set_ids(ids, state_.memory());
+  Arena scratch(state_.memory());
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    group->columns.push_back({encode_column(state_.shape().schema[column].type, columns[column], ids.size(), scratch)});
+  }
+  const RowGroupPtr added = group;
+  append({&added, 1}, 0);
+}
+
+void TableEditor::append(std::span<const RowGroupPtr> row_groups, std::optional<RowId> shift) {
+  if (row_groups.empty()) return;
+  seal_tail();
+  TableBody& table = body();
+  const RowId first_row = table.end_row;
+  const std::uint64_t earlier_rows = table.row_count;
+  for (const RowGroupPtr& group : row_groups) {
+    TIERCEL_CHECK(group->columns.size() == table.shape->schema.size());
+    RowGroup placed = *group;
+    placed.first_id = shift ? placed.first_id + *shift : table.end_row;
+    push_group(std::move(placed));
+  }
+  for (std::size_t index = 0; index < table.indexes.size(); ++index) {
+    index_new_rows(state_, table, index, first_row, table.row_count - earlier_rows);
+  }
+}
+
+void TableEditor::skip_to(RowId next_row_id) {
+  TIERCEL_CHECK(next_row_id >= state_.next_row_id());
+  if (next_row_id == state_.next_row_id()) return;
+  seal_tail();
+  body().end_row = next_row_id;
+}
+
+void TableEditor::seal_tail() {
+  if (state_.tail.size() == 0) return;
+  const Tail tail = std::exchange(state_.tail, {});
+  const auto group = std::make_shared<RowGroup>();
+  group->row_count = tail.size();
+  // Not the segments that the tail keeps for scans, which must never be written to a file.
+  Arena values(state_.memory());
+  Arena scratch(state_.memory());
+  for (const Field& field : state_.shape().schema) {
+    values.reset();
+    const Vector column = tail.read(group->columns.size(), 0, tail.size(), values);
+    group->columns.push_back({encode_column(field.type, column, tail.size(), scratch)});
+  }
+  const RowGroupPtr sealed = group;
+  append({&sealed, 1}, std::nullopt);
+}
+
+void TableEditor::push_group(RowGroup group) {
+  TableBody& table = body();
+  TIERCEL_CHECK(group.first_id >= table.end_row && group.end_id() <= kMaxRowId);
+  table.end_row = group.end_id();
+  table.row_count += group.live_count();
+  table.stamp = std::max(table.stamp, group.stamp());
+  table.has_unlisted_extents |=
+      std::ranges::any_of(group.columns, [](const PatchedColumn& column) { return column.segment->is_written(); });
+  table.groups.push_back(std::make_shared<RowGroup>(std::move(group)));
+  join_open_groups();
+}
+
+// Keeps the small row groups at the end of the table few.
+void TableEditor::join_open_groups() {
+  const TableBody& table = body();
+  const RowGroupList& groups = table.groups;
+  const auto can_join = [&](std::size_t first, std::size_t last, std::size_t rows) {
+    return rows <= table.context.row_group_rows && groups[last]->end_id() - groups[first]->first_id <= kMaxIdSpan;
+  };
+  const std::size_t first_open = table.first_open_group();
+  std::size_t end = first_open;
+  std::size_t rows = 0;
+  for (; end < groups.size() && can_join(first_open, end, rows + groups[end]->live_count()); ++end) {
+    rows += groups[end]->live_count();
+  }
+  if (end < groups.size() && end > first_open + 1) return replace_groups(first_open, end);
+
+  std::size_t best = groups.size();
+  rows = 0;
+  for (std::size_t first = groups.size(); first-- > first_open;) {
+    rows += groups[first]->live_count();
+    if (!can_join(first, groups.size() - 1, rows)) break;
+    if (is_worth_joining(groups[first]->live_count(), rows)) best = first;
+  }
+  if (best < groups.size()) replace_groups(best, groups.size());
+}
+
+// By their join. They are near the end of the list.
+void TableEditor::replace_groups(std::size_t first, std::size_t end) {
+  RowGroupList& groups = body().groups;
+  RowGroupPtr joined = join_row_groups(state_.shape().schema, groups.slice(first, end), state_.memory());
+  write_if_short_of_memory(*joined);
+  const std::vector<RowGroupPtr> later = groups.slice(end, groups.size());
+  groups.truncate(first);
+  groups.push_back(std::move(joined));
+  for (const RowGroupPtr& group : later) groups.push_back(group);
+}
+
+void TableEditor::write_if_short_of_memory(const RowGroup& group) {
+  TableBody& table = body();
+  if (!is_writer_ || table.context.file == nullptr || !table.is_large(group.row_count)) return;
+  if (state_.memory().available_bytes() > state_.memory().limit_bytes() / 2) return;
+  for (const PatchedColumn& column : group.columns) {
+    if (column.segment->is_written()) continue;
+    table.has_unlisted_extents = true;
+    column.segment->write_to(table.context);
+  }
+}
+
+void TableEditor::remove(const RowIdSet& rows) {
+  TableBody& table = body();
+  std::vector<RowIndex> positions;  // In the row group `index`.
+  std::size_t index = 0;
+  std::vector<std::size_t> emptied;
+  const auto finish_group = [&] {
+    if (positions.empty()) return;
+    positions.size() == table.groups[index]->live_count() ? emptied.push_back(index)
+                                                          : remove_from_group(index, positions);
+    positions.clear();
+  };
+  if (state_.tail.size() != 0) {
+    RowId last = 0;
+    rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) { last = run.back(); });
+    if (last >= table.end_row) seal_tail();
+  }
+  rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) {
+    while (!run.empty()) {
+      if (const std::size_t next = table.groups.index_of(run[0]); next != index) {
+        finish_group();
+        index = next;
+      }
+      TIERCEL_CHECK(index < table.groups.size());
+      const std::size_t known = positions.size();
+      positions.resize(known + run.size());
+      const std::size_t count = table.groups[index]->locate(run, positions.data() + known);
+      TIERCEL_CHECK(count != 0);
+      positions.resize(known + count);
+      run = run.subspan(count);
+    }
+  });
+  finish_group();
+
+  if (!emptied.empty()) {
+    const std::vector<RowGroupPtr> later = table.groups.slice(emptied.front(), table.groups.size());
+    table.groups.truncate(emptied.front());
+    for (std::size_t i = 0; i < later.size(); ++i) {
+      if (!std::ranges::binary_search(emptied, emptied.front() + i)) table.groups.push_back(later[i]);
+    }
+  }
+  table.row_count -= rows.size();
+  table.removed_rows += rows.size();
+  rebuild_stale_indexes(kMaxHintsPerRow);
+}
+
+void TableEditor::remove_from_group(std::size_t index, std::span<const RowIndex> positions) {
+  RowGroupList& groups = body().groups;
+  const auto changed = std::make_shared<RowGroup>(*groups[index]);
+  changed->deletions =
+      std::make_shared<Deletions>(changed->deletions.get(), positions, changed->row_count, state_.memory());
+  RowGroupPtr group = changed;
+  if (group->live_count() * kMinLiveShare < group->row_count) {
+    group = join_row_groups(state_.shape().schema, {&group, 1}, state_.memory());
+  }
+  groups.set(index, std::move(group));
+}
+
+void TableEditor::update(std::span<const RowId> rows, std::span<const std::size_t> columns,
+                         std::span<const Vector> values) {
+  if (rows.empty() || columns.empty()) return;
+  if (rows.back() >= state_.body->end_row) seal_tail();
+  const auto is_affected = [&](const IndexShape& index) {
+    return std::ranges::find_first_of(index.columns, columns) != index.columns.end();
+  };
+  std::optional<TableState> before;
+  if (std::ranges::any_of(state_.shape().indexes, is_affected)) {
+    before = state_;
+    own_body_ = nullptr;
+  }
+
+  TableBody& table = body();
+  ++table.stamp;
+  Arena scratch(state_.memory());
+  const Buffer positions = state_.memory().allocate(std::min(rows.size(), kMaxRowGroupRows) * sizeof(RowIndex));
+  for (std::size_t done = 0, count = 0; done < rows.size(); done += count) {
+    const std::size_t index = table.groups.index_of(rows[done]);
+    TIERCEL_CHECK(index < table.groups.size());
+    auto group = std::make_shared<RowGroup>(*table.groups[index]);
+    count = group->locate(rows.subspan(done), positions.as<RowIndex>());
+    TIERCEL_CHECK(count != 0);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      scratch.reset();
+      PatchedColumn& column = group->columns[columns[i]];
+      column = column.updated({positions.as<RowIndex>(), count}, slice(values[i], done, count, scratch),
+                              table.shape->schema[columns[i]].type.full_lane(), table.stamp, scratch);
+    }
+    if (count > kBatchRows) write_if_short_of_memory(*group);
+    table.groups.set(index, std::move(group));
+  }
+
+  if (!before) return;
+  for (std::size_t index = 0; index < table.indexes.size(); ++index) {
+    if (is_affected(table.shape->indexes[index])) index_updated_rows(*before, state_, table, index, rows);
+  }
+  rebuild_stale_indexes(kMaxHintsPerRow);
+}
+
+void TableEditor::rebuild_stale_indexes(double max_hints_per_row) {
+  constexpr double kToleratedHints = 256;
+  const double max_hints = static_cast<double>(state_.body->row_count) * max_hints_per_row + kToleratedHints;
+  for (std::size_t index = 0; index < state_.body->indexes.size(); ++index) {
+    if (static_cast<double>(state_.body->indexes[index].hint_count()) <= max_hints) continue;
+    TableBody& table = body();
+    table.indexes[index] = {};
+    index_new_rows(state_, table, index, 0, table.row_count);
+  }
+}
+
+void TableEditor::reshape(TableShape shape) {
+  seal_tail();
+  TableBody& table = body();
+  const std::shared_ptr<const TableShape> old_shape =
+      std::exchange(table.shape, std::make_shared<TableShape>(std::move(shape)));
+  const std::vector<std::optional<std::size_t>> origins = match_columns(*old_shape, *table.shape);
+  table.summaries = {};
+
+  Arena scratch(state_.memory());
+  for (std::size_t index = 0; index < table.groups.size(); ++index) {
+    auto group = std::make_shared<RowGroup>(*table.groups[index]);
+    const std::vector<PatchedColumn> old_columns = std::exchange(group->columns, {});
+    for (const std::optional<std::size_t> origin : origins) {
+      const Type& type = table.shape->schema[group->columns.size()].type;
+      group->columns.push_back(
+          origin ? old_columns[*origin]
+                 : PatchedColumn{encode_column(type, null_vector(type.full_lane()), group->row_count, scratch)});
+    }
+    table.groups.set(index, std::move(group));
+  }
+
+  const std::vector<KeyIndex> old_indexes = std::exchange(table.indexes, {});
+  for (const IndexShape& wanted : table.shape->indexes) {
+    const auto same = std::ranges::find_if(old_shape->indexes, [&](const IndexShape& known) {
+      const auto was = [&](std::size_t column, std::size_t old_column) { return origins[column] == old_column; };
+      return known.id == wanted.id && std::ranges::equal(wanted.columns, known.columns, was);
+    });
+    if (same != old_shape->indexes.end()) {
+      table.indexes.push_back(old_indexes[static_cast<std::size_t>(same - old_shape->indexes.begin())]);
+    } else {
+      table.indexes.emplace_back();
+      index_new_rows(state_, table, table.indexes.size() - 1, 0, table.row_count);
+    }
+  }
+}
+
+}  // namespace tiercel
