@@ -11,6 +11,7 @@
 #include "execution/scan/table_scan.h"
 #include "execution/sort/sort.h"
 #include "execution/values.h"
+#include "execution/window/window.h"
 
 namespace tiercel {
 namespace {
@@ -63,6 +64,14 @@ class Lowering {
   Flow lower(const TopN& /*top_n*/, const PlanNode& node) { return cut(make_top_n(node, context_), node); }
   Flow lower(const Limit& limit, const PlanNode& node) {
     return cut(limit.partition.empty() ? make_limit(node, context_) : make_partition_limit(node, context_), node);
+  }
+
+  Flow lower(const Window& window, const PlanNode& node) {
+    if (!can_stream(window, context_)) return cut(make_window(node, context_), node);
+    Flow flow = extend(make_row_numbering(node, context_), node);
+    for (Pipeline& pipeline : flow)
+      pipeline.source.op = keep(make_serial_source(*pipeline.source.op, context_), nullptr);
+    return flow;
   }
 
   Flow lower(const Join& join, const PlanNode& node) {

@@ -54,6 +54,8 @@ constexpr Pass kPasses[] = {
     {"eager_aggregation", aggregate_eagerly},
     {"remove_unique_groupings", remove_unique_groupings},
     {"top_n", fuse_top_n},
+    {"top_n_per_partition", limit_ranks},
+    {"group_whole_partitions", group_whole_partitions},
     // The shape is final from here on.
     {kMandatory, prune_columns},
     {kMandatory, estimate_rows},

@@ -20,8 +20,10 @@ void order_joins(OptimizerContext& context);
 // rules/
 void aggregate_eagerly(OptimizerContext& context);
 void fuse_top_n(OptimizerContext& context);
+void group_whole_partitions(OptimizerContext& context);
 void inline_projections(OptimizerContext& context);
 void inline_shares(OptimizerContext& context);
+void limit_ranks(OptimizerContext& context);
 void merge_aggregates(OptimizerContext& context);
 void normalize_joins(OptimizerContext& context);
 void place_join_filters(OptimizerContext& context);

@@ -9,6 +9,8 @@ namespace tiercel {
 // Rows cut into tasks for the scheduler. Each chunk starts at a multiple of 64, and a small input is a single chunk.
 class RowChunks {
  public:
+  static constexpr std::size_t kChunkRows = 32 * 1024;
+
   explicit RowChunks(std::size_t row_count) : row_count_(row_count) {}
 
   std::size_t count() const { return (row_count_ + kChunkRows - 1) / kChunkRows; }
@@ -27,8 +29,6 @@ class RowChunks {
   }
 
  private:
-  static constexpr std::size_t kChunkRows = 32 * 1024;
-
   std::size_t row_count_;
 };
 

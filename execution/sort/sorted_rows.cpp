@@ -45,7 +45,9 @@ class JoinedColumn {
   bool stable_ = true;
 };
 
-// As concatenate(), but in parallel. No two chunks share a word of validity.
+}  // namespace
+
+// No two chunks share a word of validity.
 std::vector<Vector> join_batches(std::span<const Batch> batches, std::span<const ColumnLayout> layouts,
                                  std::size_t row_count, Arena& arena, QueryContext& context) {
   std::vector<JoinedColumn> joined;
@@ -72,8 +74,6 @@ std::vector<Vector> join_batches(std::span<const Batch> batches, std::span<const
   for (const JoinedColumn& column : joined) columns.push_back(column.vector());
   return columns;
 }
-
-}  // namespace
 
 SortShape::SortShape(const PlanNode& node, std::span<const SortKey> sort_keys, const ColumnTable& columns)
     : output_count(node.outputs.size()) {

@@ -17,6 +17,10 @@ struct SortShape {
   std::vector<SortColumn> keys;
 };
 
+// As concatenate() for each column, but in parallel. The batches have `row_count` rows in all.
+std::vector<Vector> join_batches(std::span<const Batch> batches, std::span<const ColumnLayout> layouts,
+                                 std::size_t row_count, Arena& arena, QueryContext& context);
+
 class SortedRows {
  public:
   // The batches have the columns of shape.layouts. Their long strings outlive this.

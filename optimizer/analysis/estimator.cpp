@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/system.h"
+#include "functions/window/window_function.h"
 #include "optimizer/analysis/sampling.h"
 #include "optimizer/support/plan_editing.h"
 
@@ -203,6 +204,8 @@ double Estimator::estimate_operation(PlanNode& node) {
     for (const ExprPtr& condition : filter->conditions) rows *= selectivity(condition);
   } else if (const auto* project = node.as<Project>()) {
     for (const auto& [column, expression] : project->assignments) entry(column) = of(expression);
+  } else if (const auto* window = node.as<Window>()) {
+    estimate_window(*window, rows);
   }
   return rows;
 }
@@ -285,6 +288,16 @@ double Estimator::estimate_aggregate(const Aggregate& aggregate, double input_ro
     entry(column) = passes_value ? of(call.arguments[0]) : ColumnEstimate{rows, rows, true, true};
   }
   return rows;
+}
+
+void Estimator::estimate_window(const Window& window, double rows) {
+  double partitions = 1;
+  for (const ColumnId key : window.partition) partitions = std::min(partitions * of(key).distinct, rows);
+  for (const auto& [column, call] : window.outputs) {
+    const bool ranks = call.function && call.function->is_ranking();
+    const double values = ranks ? std::max(1.0, rows / partitions) : rows;
+    entry(column) = {.domain = values, .distinct = values, .guessed = !ranks, .aggregated = true};
+  }
 }
 
 double Estimator::estimate_union(const PlanNode& node) {

@@ -49,6 +49,7 @@ class Estimator {
   double estimate_scan(const Scan& scan);
   double estimate_join(const PlanNode& node);
   double estimate_aggregate(const Aggregate& aggregate, double input_rows);
+  void estimate_window(const Window& window, double rows);
   double estimate_union(const PlanNode& node);
   double filter_scan(const Scan& scan);
   double comparison_selectivity(const ExprPtr& condition) const;

@@ -53,6 +53,9 @@ class FactDeriver {
       derive_join(*join);
     } else if (const auto* aggregate = node.as<Aggregate>()) {
       derive_aggregate(*aggregate, *node.inputs[0]);
+    } else if (const auto* window = node.as<Window>()) {
+      const Int128 rows = is_final_ ? std::max<Int128>(max_rows(*node.inputs[0]), 1) : kMaxRows;
+      for (const auto& [column, call] : window->outputs) columns_[column].facts = derive_facts(call, columns_, rows);
     } else if (const auto* union_all = node.as<UnionAll>()) {
       for (std::size_t c = 0; c < union_all->columns.size(); ++c) {
         unite_into(union_all->columns[c], node.inputs.size(),

@@ -42,6 +42,8 @@ class Reach {
       groupings_.pop_back();
     } else if (node.as<Join>()) {
       descend_join(node);
+    } else if (node.as<Window>()) {
+      descend_window(node);
     } else if (node.as<UnionAll>()) {
       descend_union(node);
     } else if (node.as<Filter>() || node.as<Sort>() || node.as<Share>()) {
@@ -73,6 +75,15 @@ class Reach {
     for (std::size_t i = 0; i < 2; ++i) {
       if (crosses || passes_columns(node, i)) descend(*node.inputs[i]);
     }
+  }
+
+  // Only whole partitions may be lost.
+  void descend_window(PlanNode& node) {
+    ColumnSet keys(node.as<Window>()->partition);
+    keys.intersect(equal_);
+    std::swap(equal_, keys);
+    descend(*node.inputs[0]);
+    equal_ = std::move(keys);
   }
 
   void descend_union(PlanNode& node) {

@@ -65,6 +65,8 @@ class ColumnPruner {
       keep_positions(values->columns, values->rows, needed);
     } else if (auto* project = node.as<Project>()) {
       std::erase_if(project->assignments, is_unused);
+    } else if (auto* window = node.as<Window>()) {
+      std::erase_if(window->outputs, is_unused);
     } else if (auto* join = node.as<Join>()) {
       std::erase_if(join->extensions, [&](const NullExtension& e) { return !needed.contains(e.output); });
     } else if (auto* aggregate = node.as<Aggregate>()) {
@@ -99,6 +101,7 @@ class ColumnPruner {
   // Whether the node yields just the rows of its first input, and no column that is needed.
   bool is_idle(PlanNode& node, const ColumnSet& needed) const {
     if (const auto* project = node.as<Project>()) return project->assignments.empty();
+    if (const auto* window = node.as<Window>()) return window->outputs.empty();
     const auto* join = node.as<Join>();
     if (!join) return false;
     if (join->kind == JoinKind::kMark) return !needed.contains(join->mark);

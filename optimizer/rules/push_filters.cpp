@@ -58,6 +58,8 @@ class FilterPusher {
       push_into_join(node, std::move(demands), among_inner_joins);
     } else if (node->as<Aggregate>()) {
       push_through_aggregate(node, demands.conditions);
+    } else if (node->as<Window>()) {
+      push_through_window(node, demands.conditions);
     } else if (node->as<UnionAll>()) {
       push_through_union(node, demands.conditions);
     } else if (node->as<Sort>() || node->as<Share>()) {
@@ -136,6 +138,17 @@ class FilterPusher {
              (!uses_any(condition, inexact_keys) || as_column_comparison(condition)) && can_substitute(condition, keys);
     };
     Split parts = split(conditions, selects_whole_groups, keys);
+    push(node->inputs[0], {std::move(parts.moved)});
+    hold(node, std::move(parts.held));
+  }
+
+  void push_through_window(PlanPtr& node, const ExprList& conditions) {
+    const ColumnSet keys(node->as<Window>()->partition);
+    const auto is_exact = [&](ColumnId column) { return equal_means_identical(columns_[column].type); };
+    Split parts = split(conditions, [&](const ExprPtr& condition) {
+      return uses_only(condition, keys) && !is_volatile(*condition) &&
+             (std::ranges::all_of(columns_of(condition), is_exact) || as_column_comparison(condition));
+    });
     push(node->inputs[0], {std::move(parts.moved)});
     hold(node, std::move(parts.held));
   }

@@ -14,6 +14,9 @@ void for_each_named_column(PlanNode& node, FunctionRef<void(ColumnId&)> visit) {
     for (ColumnId& column : limit->partition) visit(column);
   } else if (auto* top = node.as<TopN>()) {
     for (SortKey& key : top->keys) visit(key.column);
+  } else if (auto* window = node.as<Window>()) {
+    for (ColumnId& column : window->partition) visit(column);
+    for (SortKey& key : window->order) visit(key.column);
   } else if (auto* union_all = node.as<UnionAll>()) {
     for (ColumnList& columns : union_all->input_columns) {
       for (ColumnId& column : columns) visit(column);
@@ -54,6 +57,8 @@ void for_each_expression(PlanNode& node, FunctionRef<void(ExprPtr&)> visit) {
       visit_all(output.call.arguments);
       if (output.call.filter) visit(output.call.filter);
     }
+  } else if (auto* window = node.as<Window>()) {
+    for (WindowOutput& output : window->outputs) for_each_expression(output.call, visit);
   }
 }
 
@@ -76,6 +81,8 @@ void for_each_defined_column(PlanNode& node, FunctionRef<void(ColumnId&)> visit)
   } else if (auto* aggregate = node.as<Aggregate>()) {
     for (Assignment& group : aggregate->groups) visit(group.column);
     for (AggregateOutput& output : aggregate->aggregates) visit(output.column);
+  } else if (auto* window = node.as<Window>()) {
+    for (WindowOutput& output : window->outputs) visit(output.column);
   } else if (auto* union_all = node.as<UnionAll>()) {
     for (ColumnId& column : union_all->columns) visit(column);
   } else if (auto* shared = node.as<SharedScan>()) {

@@ -57,6 +57,8 @@ class DomainJoiner {
     bind_outer_columns(*node, domain);
     if (node->as<Aggregate>()) return group_by_domain(node, domain);
     if (node->as<Limit>()) limit_each_value(*node, domain);
+    if (auto* window = node->as<Window>())
+      window->partition.insert(window->partition.begin(), domain.begin(), domain.end());
     return domain;
   }
 

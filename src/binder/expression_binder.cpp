@@ -7,6 +7,7 @@
 #include "binder/session_functions.h"
 #include "common/system.h"
 #include "expression/evaluator.h"
+#include "functions/window/window_function.h"
 #include "parser/sql_text.h"
 
 namespace tiercel::binding {
@@ -154,10 +155,12 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Operator& operation, Syntax ex
 ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression) {
   const FunctionRegistry& functions = environment_.context().functions;
   const std::string& name = call.name.text;
+  if (call.over) return bind_window(call, expression);
   if (is_aggregate_name(functions, name)) {
     ExpressionBinder& level = level_of_aggregate(expression);
     return borrow_from(level, level.bind_aggregate(call, expression));
   }
+  if (find_window_function(name)) throw Error(ErrorCode::kInvalidQuery, "the window function {}() needs OVER", name);
   if (name == "row") throw Error(ErrorCode::kUnsupported, "a row value outside a comparison or IN is not supported");
   ExprPtr bound = bind_conditional_call(name, expression);
   if (is_session_function(name))
@@ -168,8 +171,9 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
     if (error.code() == ErrorCode::kUnknownFunction) error.at(call.name.span);
     throw;
   }
-  if (call.distinct || call.filter) {
-    throw Error(ErrorCode::kInvalidQuery, "{}() is not an aggregate, so it takes no DISTINCT or FILTER", name);
+  if (call.distinct || call.filter || !call.order_by.empty()) {
+    throw Error(ErrorCode::kInvalidQuery, "{}() is not an aggregate, so it takes no DISTINCT, FILTER or ORDER BY",
+                name);
   }
   return bound;
 }
@@ -197,6 +201,7 @@ ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expres
     Error error(ErrorCode::kInvalidQuery, "{} cannot contain aggregates", clause_.name);
     throw clause_.name == "WHERE" ? error.hint("use HAVING to filter groups") : error;
   }
+  if (!call.order_by.empty()) throw Error(ErrorCode::kUnsupported, "ORDER BY in an aggregate is not supported");
   if (const auto known = aggregate_outputs_.find(&call); known != aggregate_outputs_.end()) return known->second;
   const Clause clause = std::exchange(clause_, {"the argument of an aggregate", clause_.visible_items});
   std::vector<SubqueryJoin> subqueries_outside = take_subqueries();
@@ -323,10 +328,16 @@ Value evaluate_option(const syntax::Expression& expression, const Environment& e
 bool contains_node(const syntax::Expression& expression, FunctionRef<bool(const syntax::Expression&)> test) {
   check_stack_space();
   if (test(expression)) return true;
+  const auto holds = [&](const syntax::ExpressionPtr& part) { return part && contains_node(*part, test); };
+  if (std::ranges::any_of(expression.arguments, holds)) return true;
   const auto* call = expression.as<syntax::Call>();
-  if (call && call->filter && contains_node(*call->filter, test)) return true;
-  return std::ranges::any_of(expression.arguments,
-                             [&](const syntax::ExpressionPtr& argument) { return contains_node(*argument, test); });
+  if (!call) return false;
+  if (holds(call->filter) || std::ranges::any_of(call->order_by, holds, &syntax::OrderKey::expression)) return true;
+  if (!call->over) return false;
+  const syntax::Frame* frame = call->over->frame_clause();
+  return std::ranges::any_of(call->over->partition_keys(), holds) ||
+         std::ranges::any_of(call->over->order_keys(), holds, &syntax::OrderKey::expression) ||
+         (frame && (holds(frame->start_offset) || holds(frame->end_offset)));
 }
 
 }  // namespace tiercel::binding

@@ -19,11 +19,15 @@
 
 namespace tiercel::binding {
 
+class Windowing;
+struct WindowKeys;
+
 struct Clause {
-  std::string_view name;          // For messages: "WHERE".
-  std::size_t visible_items = 0;  // How many items of the SELECT list, from the first, lend their aliases.
-  bool after_grouping = false;    // So it may have aggregates.
-  bool prefers_aliases = false;   // To a column of the same name that is not grouped.
+  std::string_view name;           // For messages: "WHERE".
+  std::size_t visible_items = 0;   // How many items of the SELECT list, from the first, lend their aliases.
+  bool after_grouping = false;     // So it may have aggregates.
+  bool prefers_aliases = false;    // To a column of the same name that is not grouped.
+  Windowing* windowing = nullptr;  // If it may have window functions.
 };
 
 class ExpressionBinder {
@@ -80,6 +84,11 @@ class ExpressionBinder {
   ExprList bind_row(Syntax expression);
   ExprPtr bind_aggregate(const syntax::Call& call, Syntax expression);
 
+  // window_calls.cpp
+  ExprPtr bind_window(const syntax::Call& call, Syntax expression);
+  std::vector<OrderExpression> bind_order_expressions(std::span<const syntax::OrderKey> keys);
+  void bind_frame(const syntax::Frame& frame, const WindowKeys& keys, WindowCall& call);
+
   // column_references.cpp
   ExprPtr bind_node(const syntax::ColumnName& column, Syntax expression);
   ExprPtr bind_node(const syntax::ColumnPosition& position, Syntax expression);
@@ -101,7 +110,7 @@ class ExpressionBinder {
   ColumnList lent_columns_;
   ExprList lent_after_grouping_;
   std::unordered_set<ColumnId> borrowed_columns_;
-  // So that each use of the alias of sum(random()) means one aggregate.
+  // So that each use of the alias of sum(random()) means one aggregate, or one window call.
   std::unordered_map<const syntax::Call*, ExprPtr> aggregate_outputs_;
 };
 

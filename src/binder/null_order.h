@@ -6,6 +6,8 @@ namespace tiercel {
 struct NullOrder {
   bool first_if_ascending = false;
   bool first_if_descending = false;
+
+  bool first(bool descending) const { return descending ? first_if_descending : first_if_ascending; }
 };
 
 }  // namespace tiercel

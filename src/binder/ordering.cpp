@@ -19,8 +19,7 @@ std::vector<SortPosition> bind_order_by(std::span<const syntax::OrderKey> keys, 
                                         FunctionRef<std::size_t(const syntax::Expression&)> position_of) {
   std::vector<SortPosition> positions;
   for (const syntax::OrderKey& key : keys) {
-    const bool nulls_first =
-        key.nulls_first.value_or(key.descending ? null_order.first_if_descending : null_order.first_if_ascending);
+    const bool nulls_first = key.nulls_first.value_or(null_order.first(key.descending));
     const auto add = [&](std::size_t position) { positions.push_back({position, key.descending, nulls_first}); };
     if (!key.expression) {
       for (std::size_t i = 0; i < column_count; ++i) add(i);

@@ -37,6 +37,12 @@ void ColumnRenewal::renew_all(ColumnList& columns) {
   for (ColumnId& column : columns) column = renew(column);
 }
 
+bool is_constant(const Expression& expression) {
+  bool has_column = false;
+  for_each_column(expression, [&](ColumnId) { has_column = true; });
+  return !has_column && !is_volatile(expression);
+}
+
 PlanPtr make_single_row() { return make_plan(Values{.rows = std::vector<ExprList>(1)}); }
 
 Relation make_scan(std::string name, std::shared_ptr<const TableSource> source, ColumnTable& columns) {

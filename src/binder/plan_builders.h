@@ -62,6 +62,9 @@ struct Conjunct {
   std::vector<SubqueryJoin> subqueries;
 };
 
+// Whether it has one value for all rows.
+bool is_constant(const Expression& expression);
+
 // One row of no columns.
 PlanPtr make_single_row();
 Relation make_scan(std::string name, std::shared_ptr<const TableSource> source, ColumnTable& columns);

@@ -1,11 +1,12 @@
 // Binds one SELECT. Its plan is, from the leaves up:
-// FROM, WHERE, grouping, HAVING, the subqueries of the items, the items, DISTINCT, ORDER BY.
+// FROM, WHERE, grouping, HAVING, windows, QUALIFY, the subqueries of the items, the items, DISTINCT, ORDER BY.
 #include <algorithm>
 
 #include "binder/expression_binder.h"
 #include "binder/from_clause.h"
 #include "binder/ordering.h"
 #include "binder/query.h"
+#include "binder/windowing.h"
 #include "parser/sql_text.h"
 
 namespace tiercel::binding {
@@ -16,12 +17,6 @@ bool has_subquery(const syntax::Expression& expression) {
                        [](const syntax::Expression& node) { return node.as<syntax::Subquery>() != nullptr; });
 }
 
-bool is_constant(const Expression& expression) {
-  bool has_column = false;
-  for_each_column(expression, [&](ColumnId) { has_column = true; });
-  return !has_column && !is_volatile(expression);
-}
-
 class SelectBinder {
  public:
   SelectBinder(const syntax::Select& select, const Environment& environment)
@@ -30,25 +25,32 @@ class SelectBinder {
         from_(bind_from(select.from, environment)),
         items_(select.items, from_.scope),
         grouping_(environment.columns()),
+        windowing_(environment),
         binder_(environment, from_.scope, {"WHERE", items_.size()}, &items_, &grouping_) {}
 
   Relation bind(std::span<const syntax::OrderKey> order_by) {
     if (select_.where) from_.plan = filter_by(std::move(from_.plan), binder_.bind_conjuncts(*select_.where));
     bind_groups();
 
-    binder_.enter({.name = "SELECT", .after_grouping = true});
+    binder_.enter({.name = "SELECT", .after_grouping = true, .windowing = &windowing_});
     for (std::size_t i = 0; i < items_.size(); ++i) outputs_.push_back({binder_.bind_item(i), items_[i].name});
     output_subqueries_ = binder_.take_subqueries();
 
-    binder_.enter({.name = "HAVING", .visible_items = items_.size(), .after_grouping = true, .prefers_aliases = true});
+    Clause clause{.name = "HAVING", .visible_items = items_.size(), .after_grouping = true, .prefers_aliases = true};
+    binder_.enter(clause);
     if (select_.having) having_ = binder_.bind_conjuncts(*select_.having);
+    clause.windowing = &windowing_;
+    binder_.enter(clause);
+    if (select_.qualify) bind_qualify();
     const std::vector<SortPosition> keys =
         bind_order_by(order_by, items_.size(), environment_.context().default_null_order,
                       [&](const syntax::Expression& key) { return bind_order_key(key); });
     std::ranges::move(binder_.take_subqueries(), std::back_inserter(output_subqueries_));
 
     lift_above_grouping();
-    Relation relation = project(filter_by(grouping_.aggregate(std::move(from_.plan)), std::move(having_)));
+    PlanPtr plan = filter_by(grouping_.aggregate(std::move(from_.plan)), std::move(having_));
+    plan = windowing_.compute(std::move(plan), [&](const Expression& used) { return binder_.own_column(used); });
+    Relation relation = project(filter_by(std::move(plan), std::move(qualify_)));
     if (select_.distinct) remove_duplicates(relation, items_.size(), environment_);
     sort_relation(relation, keys);
     return relation;
@@ -75,6 +77,13 @@ class SelectBinder {
     grouping_.add_input_subqueries(binder_.take_subqueries());
   }
 
+  void bind_qualify() {
+    qualify_ = binder_.bind_conjuncts(*select_.qualify);
+    if (!windowing_.empty()) return;
+    throw Error(ErrorCode::kInvalidQuery, "QUALIFY needs a window function, in itself or in the SELECT list")
+        .at(select_.qualify->span);
+  }
+
   void group_by_item(std::size_t position, const ExprPtr& expression) {
     items_[position].group = grouping_.add_group(expression, items_[position].name);
   }
@@ -85,7 +94,7 @@ class SelectBinder {
     for (std::size_t i = 0; i < items_.size(); ++i) {
       const auto is_aggregate = [&](const syntax::Expression& node) -> bool {
         if (const auto* call = node.as<syntax::Call>())
-          return is_aggregate_name(environment_.context().functions, call->name.text);
+          return !call->over && is_aggregate_name(environment_.context().functions, call->name.text);
         const std::optional<std::size_t> alias = alias_named_by(node, i);
         return alias && aggregates[*alias];
       };
@@ -128,10 +137,13 @@ class SelectBinder {
     }
     for (Output& output : outputs_) output.expression = grouping_.lift(output.expression);
     grouping_.lift(output_subqueries_);
-    for (Conjunct& conjunct : having_) {
+    const auto lift = [&](Conjunct& conjunct) {
       conjunct.condition = grouping_.lift(conjunct.condition);
       grouping_.lift(conjunct.subqueries);
-    }
+    };
+    std::ranges::for_each(having_, lift);
+    std::ranges::for_each(qualify_, lift);
+    windowing_.lift(grouping_);
     for (const ExprPtr& lent : binder_.lent_after_grouping()) grouping_.lift(lent);
   }
 
@@ -152,10 +164,12 @@ class SelectBinder {
   FromClause from_;
   SelectList items_;
   Grouping grouping_;
+  Windowing windowing_;
   ExpressionBinder binder_;
   std::vector<Output> outputs_;  // The items, and then the keys of ORDER BY that are none of them.
   std::vector<SubqueryJoin> output_subqueries_;
   std::vector<Conjunct> having_;
+  std::vector<Conjunct> qualify_;
 };
 
 }  // namespace

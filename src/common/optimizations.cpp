@@ -29,6 +29,8 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"eager_aggregation", "Aggregates one side of a join before joining it."},
     {"remove_unique_groupings", "Removes a grouping whose groups are proven to have one row each."},
     {"top_n", "Fuses a sort and a small limit."},
+    {"top_n_per_partition", "Drops the rows that a filter on row_number() or rank() would, before they are sorted."},
+    {"group_whole_partitions", "Computes an aggregate of a whole partition by grouping and joining, with no sort."},
     {"join_filters", "Sends a build side's keys to the scans that feed the join."},
 
     // Expressions.
@@ -59,6 +61,11 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Writing.
     {"truncation", "Deletes all of a table's rows without scanning them, when there is no WHERE."},
+
+    // Windows.
+    {"streaming_row_number", "Numbers the rows of OVER () as they pass, without collecting them."},
+    {"presorted_window_keys", "Leaves out of a window's sort the last keys, if the rows arrive in their order."},
+    {"sliding_frames", "Carries extremes and floating-point sums over from one frame to the next."},
 };
 
 std::size_t index_of(std::string_view name) {

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "functions/aggregate/aggregate_function.h"
 #include "functions/scalar_function.h"
+#include "functions/window/window_function.h"
 
 namespace tiercel {
 
@@ -45,6 +46,7 @@ void FunctionRegistry::throw_unknown_function(std::string_view name) const {
   std::vector<std::string> names;
   std::vector<const FunctionInfo*> functions = scalar_functions();
   for (const AggregateFunction& aggregate : aggregate_functions()) functions.push_back(&aggregate.info);
+  for (const WindowFunction& window : window_functions()) functions.push_back(&window.info);
   for (const FunctionInfo* info : functions) {
     names.emplace_back(info->name);
     names.insert(names.end(), info->aliases.begin(), info->aliases.end());

@@ -100,8 +100,9 @@ void parse_arguments(Parser& parser, Call& call, ExpressionList& arguments) {
     arguments.push_back(parse_expression(parser));
     if (!parser.accept(",")) break;
   }
-  if (parser.is("order")) parser.refuse("ORDER BY in an aggregate");
-  if (parser.is_any({"ignore", "respect"}) && parser.is("nulls", 1)) parser.refuse("a window function");
+  if (parser.accept("order")) call.order_by = parse_call_order(parser);
+  call.ignore_nulls = parser.accept({"ignore", "nulls"});
+  if (!call.ignore_nulls) parser.accept({"respect", "nulls"});
   parser.expect(")");
 }
 
@@ -132,7 +133,10 @@ ExpressionPtr parse_call(Parser& parser, Name name, ExpressionPtr receiver, std:
     parser.expect(")");
   }
   parser.refuse_any({"export_state"});
-  if (parser.is("over")) parser.refuse("a window function (OVER)");
+  if (parser.accept("over")) call.over = parse_over(parser);
+  if (call.ignore_nulls && !call.over) {
+    throw Error(ErrorCode::kSyntax, "IGNORE NULLS is only for window functions").at(parser.span_from(begin));
+  }
   return make_expression(std::move(call), parser.span_from(begin), std::move(arguments));
 }
 

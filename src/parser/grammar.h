@@ -24,6 +24,8 @@ struct Parser : TokenStream {
   std::size_t unnamed_subquery_count = 0;
   // Those in scope, innermost last. One whose query is null is recursive and still being parsed.
   std::vector<CommonTable*> common_tables;
+  // Each OVER of the queries that are still being parsed, since a WINDOW clause may yet follow.
+  std::vector<std::shared_ptr<Window>> unresolved_windows;
 };
 
 // From the loosest to the tightest.
@@ -80,6 +82,16 @@ QueryPtr parse_values(Parser& parser);
 // Empty unless WITH comes next. It leaves the tables in Parser::common_tables.
 std::vector<std::unique_ptr<CommonTable>> parse_with(Parser& parser);
 QueryPtr parse_query_after_with(Parser& parser, std::vector<std::unique_ptr<CommonTable>> with, std::uint32_t begin);
+
+// From the word BY on, within a call or a window.
+std::vector<OrderKey> parse_call_order(Parser& parser);
+
+// windows.cpp
+// After the word OVER, and after the word WINDOW.
+std::shared_ptr<const Window> parse_over(Parser& parser);
+void parse_window_clause(Parser& parser, Select& select);
+// Links Parser::unresolved_windows from `first` on to the definitions of `select`, which may be null.
+void resolve_windows(Parser& parser, std::size_t first, const Select* select);
 
 // tables.cpp
 // One item of FROM, with its joins.

@@ -54,6 +54,7 @@ void parse_group_by(Parser& parser, Select& select) {
 
 QueryPtr parse_select(Parser& parser) {
   const SourceSpan first_word = parser.span();
+  const std::size_t windows_outside = parser.unresolved_windows.size();
   Select select;
   if (parser.accept("table")) select.from.push_back(parse_table(parser));
   parse_from(parser, select);
@@ -69,7 +70,9 @@ QueryPtr parse_select(Parser& parser) {
   if (parser.accept("where")) select.where = parse_expression(parser);
   if (parser.accept("group")) parse_group_by(parser, select);
   if (parser.accept("having")) select.having = parse_expression(parser);
-  parser.refuse_any({"window", "qualify"});
+  if (parser.accept("window")) parse_window_clause(parser, select);
+  if (parser.accept("qualify")) select.qualify = parse_expression(parser);
+  resolve_windows(parser, windows_outside, &select);
   if (parser.is("using") && parser.is("sample", 1)) parser.refuse("USING SAMPLE");
   return make_query(std::move(select), parser.span_from(first_word.begin));
 }
@@ -111,11 +114,12 @@ QueryPtr parse_set_operations(Parser& parser, bool intersections_only) {
   return left;
 }
 
-void parse_order_by(Parser& parser, Query& query) {
+std::vector<OrderKey> parse_order_by(Parser& parser) {
   parser.expect("by");
+  std::vector<OrderKey> keys;
   const bool all = parser.accept("all") || parser.accept("*");
   do {
-    OrderKey& key = query.order_by.emplace_back();
+    OrderKey& key = keys.emplace_back();
     if (!all) key.expression = parse_expression(parser);
     key.descending = parser.accept("desc") || parser.accept("descending");
     if (!key.descending && !parser.accept("asc")) parser.accept("ascending");
@@ -125,6 +129,7 @@ void parse_order_by(Parser& parser, Query& query) {
       parser.advance();
     }
   } while (!all && list_continues(parser));
+  return keys;
 }
 
 ExpressionPtr parse_limit(Parser& parser) {
@@ -153,7 +158,8 @@ ExpressionPtr parse_fetch(Parser& parser) {
 }
 
 void parse_modifiers(Parser& parser, Query& query) {
-  if (parser.accept("order")) parse_order_by(parser, query);
+  const std::size_t windows_outside = parser.unresolved_windows.size();
+  if (parser.accept("order")) query.order_by = parse_order_by(parser);
   while (true) {
     if (!query.limit && parser.accept("limit")) {
       query.limit = parse_limit(parser);
@@ -166,6 +172,7 @@ void parse_modifiers(Parser& parser, Query& query) {
       break;
     }
   }
+  resolve_windows(parser, windows_outside, std::get_if<Select>(&query.body));
   if (parser.is("for")) parser.refuse("a locking clause");
 }
 
@@ -221,6 +228,13 @@ bool starts_query(const Parser& parser, std::size_t ahead) {
   return parser.is_any({"select", "from", "with", "table", "describe", "show", "summarize", "pivot", "unpivot"},
                        ahead) ||
          (parser.is("values", ahead) && parser.is("(", ahead + 1));
+}
+
+std::vector<OrderKey> parse_call_order(Parser& parser) {
+  const SourceSpan span = parser.span();
+  std::vector<OrderKey> keys = parse_order_by(parser);
+  if (!keys[0].expression) throw Error(ErrorCode::kSyntax, "only a query can ORDER BY ALL").at(span);
+  return keys;
 }
 
 QueryPtr parse_values(Parser& parser) {

@@ -110,8 +110,25 @@ class Writer {
     call.name.text == "coalesce" || call.name.text == "ifnull" ? put("COALESCE") : put(call.name);
     put(call.distinct ? "(DISTINCT " : "(");
     put_list(arguments.subspan(call.chained ? 1 : 0));
-    put(")");
+    if (!call.order_by.empty()) put(" ORDER BY ");
+    put_list(call.order_by);
+    put(call.ignore_nulls ? " IGNORE NULLS)" : ")");
     if (call.filter) write(" FILTER (WHERE ", call.filter, ")");
+    if (call.over) write(" OVER (", *call.over, ")");
+  }
+
+  // A named window is spelt out at each use, which can make the text of nested queries grow exponentially.
+  void put(const Window& window) {
+    if (text_.size() > kMaxRepeatedBytes && !window.base_name.text.empty()) return put("...");
+    std::string_view space;
+    if (!window.partition_keys().empty()) write(std::exchange(space, " "), "PARTITION BY ");
+    put_list(window.partition_keys());
+    if (!window.order_keys().empty()) write(std::exchange(space, " "), "ORDER BY ");
+    put_list(window.order_keys());
+    const Frame* frame = window.frame_clause();
+    if (!frame || frame->shape == FrameShape{}) return;
+    const auto text = [](const ExpressionPtr& offset) { return offset ? to_sql(*offset) : ""; };
+    write(space, to_sql(frame->shape, text(frame->start_offset), text(frame->end_offset)));
   }
 
   void put_node(const InList&, Arguments arguments) {
@@ -203,6 +220,7 @@ class Writer {
     if (!select.group_by.empty()) put(" GROUP BY ");
     put_list(select.group_by);
     put_clause(" HAVING ", select.having);
+    put_clause(" QUALIFY ", select.qualify);
   }
   void put(const ExpressionList& row) { put_parenthesized("", row); }
   void put(const ValuesList& values) {

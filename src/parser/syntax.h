@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "common/error.h"
+#include "types/frame_shape.h"
 #include "types/value.h"
 
 namespace tiercel::syntax {
@@ -89,12 +90,51 @@ struct Operator {
   std::string_view symbol;  // Static text.
 };
 
+struct OrderKey {
+  ExpressionPtr expression;  // Null for ORDER BY ALL.
+  bool descending = false;
+  std::optional<bool> nulls_first;
+};
+
+struct Frame {
+  FrameShape shape;
+  ExpressionPtr start_offset;
+  ExpressionPtr end_offset;
+};
+
+// What follows OVER, or one definition of a WINDOW clause.
+struct Window {
+  Name name;                  // Of a definition.
+  Name base_name;             // The definition that it builds on.
+  bool is_reference = false;  // OVER w, without parentheses.
+  ExpressionList partition_by;
+  std::vector<OrderKey> order_by;
+  std::optional<Frame> frame;
+  // The definitions that it inherits each part from, once its whole query is parsed.
+  std::shared_ptr<const Window> partition_source;
+  std::shared_ptr<const Window> order_source;
+  std::shared_ptr<const Window> frame_source;
+
+  const ExpressionList& partition_keys() const {
+    return partition_source ? partition_source->partition_by : partition_by;
+  }
+  const std::vector<OrderKey>& order_keys() const { return order_source ? order_source->order_by : order_by; }
+  // Null for the default frame.
+  const Frame* frame_clause() const {
+    const std::optional<Frame>& clause = frame_source ? frame_source->frame : frame;
+    return clause ? &*clause : nullptr;
+  }
+};
+
 // count(*) is "count_star", and (a, b) is "row".
 struct Call {
   Name name;  // In lower case.
   bool distinct = false;
   bool chained = false;  // Written x.f(y).
   ExpressionPtr filter;
+  std::vector<OrderKey> order_by;  // Written after the arguments.
+  bool ignore_nulls = false;
+  std::shared_ptr<const Window> over;
 };
 
 struct Cast {
@@ -209,6 +249,8 @@ struct Select {
   bool group_by_nothing = false;  // GROUP BY ().
   ExpressionList group_by;
   ExpressionPtr having;
+  std::vector<std::shared_ptr<const Window>> windows;
+  ExpressionPtr qualify;
 };
 
 struct ValuesList {
@@ -234,12 +276,6 @@ struct CommonTable {
   QueryPtr query;
   bool not_materialized = false;
   std::size_t mention_count = 0;  // How often the text names it as a table.
-};
-
-struct OrderKey {
-  ExpressionPtr expression;  // Null for ORDER BY ALL.
-  bool descending = false;
-  std::optional<bool> nulls_first;
 };
 
 struct Query {

@@ -185,6 +185,15 @@ class Printer {
     return result;
   }
 
+  Description describe(const Window& window, const PlanNode& /*node*/) const {
+    Description result{"WINDOW"};
+    result.add("Functions", list(window.outputs, [&](const WindowOutput& output) { return name(output.column); }));
+    result.add("Partition", names(window.partition));
+    result.add("Order", sql(window.order));
+    if (window.rank_limit) result.add("Top", std::to_string(*window.rank_limit));
+    return result;
+  }
+
   Description describe(const UnionAll& /*union_all*/, const PlanNode& /*node*/) const { return {"UNION_ALL"}; }
 
   Description describe(const Share& share, const PlanNode& /*node*/) const {

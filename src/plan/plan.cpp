@@ -35,6 +35,9 @@ void append_columns(const PlanNode& node, ColumnList& columns) {
   } else if (const auto* aggregate = node.as<Aggregate>()) {
     for (const Assignment& group : aggregate->groups) columns.push_back(group.column);
     for (const AggregateOutput& output : aggregate->aggregates) columns.push_back(output.column);
+  } else if (const auto* window = node.as<Window>()) {
+    append_columns(*node.inputs[0], columns);
+    for (const WindowOutput& output : window->outputs) columns.push_back(output.column);
   } else if (const auto* union_all = node.as<UnionAll>()) {
     columns.insert(columns.end(), union_all->columns.begin(), union_all->columns.end());
   } else if (const auto* shared = node.as<SharedScan>()) {

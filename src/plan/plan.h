@@ -13,6 +13,7 @@
 
 #include "expression/aggregate_call.h"
 #include "expression/column_table.h"
+#include "expression/window_call.h"
 #include "types/table_source.h"
 
 namespace tiercel {
@@ -134,6 +135,20 @@ struct TopN {
   std::uint64_t offset = 0;
 };
 
+struct WindowOutput {
+  ColumnId column;
+  WindowCall call;  // Each of its expressions is a column or a constant.
+};
+
+// Adds columns to those of its input, and yields the rows sorted by partition and order.
+struct Window {
+  ColumnList partition;
+  std::vector<SortKey> order;
+  std::vector<WindowOutput> outputs;
+  // If set, a row may be dropped once this many rows of its partition come strictly before it.
+  std::optional<std::size_t> rank_limit;
+};
+
 // The rows of each input in turn. columns[c] takes its values from input_columns[input][c], of the same type.
 struct UnionAll {
   ColumnList columns;
@@ -160,8 +175,8 @@ struct PlanNode;
 using PlanPtr = std::unique_ptr<PlanNode>;
 
 struct PlanNode {
-  using Operation =
-      std::variant<Scan, Values, Filter, Project, Join, Aggregate, Sort, Limit, TopN, UnionAll, Share, SharedScan>;
+  using Operation = std::variant<Scan, Values, Filter, Project, Join, Aggregate, Sort, Limit, TopN, Window, UnionAll,
+                                 Share, SharedScan>;
 
   Operation operation;
   std::vector<PlanPtr> inputs;

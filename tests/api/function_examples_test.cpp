@@ -3,6 +3,7 @@
 
 #include "expression/expression.h"
 #include "functions/aggregate/aggregate_function.h"
+#include "functions/window/window_function.h"
 #include "tiercel/tiercel.hpp"
 
 namespace {
@@ -10,6 +11,7 @@ namespace {
 TEST(FunctionExamples, GiveTheDocumentedResults) {
   std::vector<const tiercel::FunctionInfo*> functions = tiercel::builtin_functions().scalar_functions();
   for (const auto& aggregate : tiercel::aggregate_functions()) functions.push_back(&aggregate.info);
+  for (const auto& window : tiercel::window_functions()) functions.push_back(&window.info);
   ASSERT_FALSE(functions.empty());
 
   auto connection = tiercel::Database().connect();

@@ -154,4 +154,18 @@ TEST_F(PlanShape, FusesASortWithASmallLimit) {
   EXPECT_FALSE(shows("FROM orders ORDER BY amount LIMIT 10000000", "TOP_N"));
 }
 
+TEST_F(PlanShape, WindowsShareASortAndTakeFilters) {
+  const std::string ranked =
+      "FROM (SELECT *, rank() OVER w AS r, row_number() OVER w AS n FROM orders "
+      "WINDOW w AS (PARTITION BY o_customer ORDER BY amount))";
+  const std::string text = plan(ranked);
+  EXPECT_NE(text.find("WINDOW"), std::string::npos);
+  EXPECT_EQ(text.find("WINDOW"), text.rfind("WINDOW"));
+  EXPECT_FALSE(shows("SELECT o_id " + ranked, "WINDOW"));
+  expect_adds("filter_pushdown", ranked + " WHERE o_customer = 7", "Filters: o_customer = 7");
+  EXPECT_FALSE(shows(ranked + " WHERE amount = 7", "Filters:"));
+  expect_adds("top_n_per_partition", ranked + " WHERE r < 4", "Top: 3");
+  expect_removes("group_whole_partitions", "SELECT sum(amount) OVER (PARTITION BY o_customer) FROM orders", "WINDOW");
+}
+
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "functions/aggregate/aggregate_function.h"
 #include "functions/families.h"
+#include "functions/window/window_function.h"
 
 namespace tiercel {
 namespace {
@@ -51,7 +52,9 @@ std::string reference_page() {
   }
   std::vector<const FunctionInfo*> aggregates;
   for (const AggregateFunction& function : aggregate_functions()) aggregates.push_back(&function.info);
-  return page + section("Aggregates", aggregates);
+  std::vector<const FunctionInfo*> windows;
+  for (const WindowFunction& function : window_functions()) windows.push_back(&function.info);
+  return page + section("Aggregates", aggregates) + section("Window functions", windows);
 }
 
 TEST(FunctionReference, IsCurrent) {

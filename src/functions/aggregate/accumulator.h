@@ -44,6 +44,7 @@ struct AccumulatorKind {
   std::unique_ptr<Accumulator> (*make)(const AccumulatorContext& context);
   std::size_t column_count = 1;
   bool takes_nulls = false;
+  bool ignores_order = false;  // Of its rows, apart from rounding.
 };
 
 template <typename Concrete>
@@ -55,6 +56,7 @@ std::unique_ptr<Accumulator> make_accumulator(const AccumulatorContext& context)
 extern const AccumulatorKind kRowCount;
 // One exact integer. It throws once a sum leaves 128 bits.
 extern const AccumulatorKind kIntegerSum;
+[[noreturn]] void throw_sum_overflow();
 // One double.
 extern const AccumulatorKind kDoubleSum;
 // One integer, for an argument whose layout is an integer or a code. An empty group has a value within the facts.

@@ -137,8 +137,10 @@ std::unique_ptr<Accumulator> make_choice(const AccumulatorContext& context) {
 
 }  // namespace
 
-constinit const AccumulatorKind kLeastValue{.make = make_choice<Choice::kLeast>, .column_count = 2};
-constinit const AccumulatorKind kGreatestValue{.make = make_choice<Choice::kGreatest>, .column_count = 2};
+constinit const AccumulatorKind kLeastValue{
+    .make = make_choice<Choice::kLeast>, .column_count = 2, .ignores_order = true};
+constinit const AccumulatorKind kGreatestValue{
+    .make = make_choice<Choice::kGreatest>, .column_count = 2, .ignores_order = true};
 constinit const AccumulatorKind kFirstValue{.make = make_choice<Choice::kFirst>, .column_count = 2};
 constinit const AccumulatorKind kFirstValueOrNull{
     .make = make_choice<Choice::kFirst>, .column_count = 2, .takes_nulls = true};

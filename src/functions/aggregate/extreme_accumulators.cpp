@@ -57,7 +57,7 @@ std::unique_ptr<Accumulator> make_extreme(const AccumulatorContext& context) {
 
 }  // namespace
 
-constinit const AccumulatorKind kIntegerMinimum{make_extreme<false>};
-constinit const AccumulatorKind kIntegerMaximum{make_extreme<true>};
+constinit const AccumulatorKind kIntegerMinimum{.make = make_extreme<false>, .ignores_order = true};
+constinit const AccumulatorKind kIntegerMaximum{.make = make_extreme<true>, .ignores_order = true};
 
 }  // namespace tiercel

@@ -9,6 +9,7 @@ namespace {
 // Welford's method, which stays accurate when the mean is large beside the spread.
 struct Moments {
   using Argument = double;
+  static constexpr bool kIgnoresOrder = true;
   double count;
   double mean;
   double squared_deviations;

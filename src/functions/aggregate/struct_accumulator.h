@@ -2,6 +2,7 @@
 //
 //   struct State {                       // Whole 64-bit words; all zeros is the state of no rows.
 //     using Argument = double;           // The C++ type of the argument's lane.
+//     static constexpr bool kIgnoresOrder = true;  // Only if it does.
 //     void update(Argument value);
 //     void merge(const State& later);
 //   };
@@ -71,7 +72,11 @@ class StructAccumulator final : public Accumulator {
 
 template <typename State>
 inline constexpr AccumulatorKind kStructState{.make = make_accumulator<StructAccumulator<State>>,
-                                              .column_count = kStateWords<State>};
+                                              .column_count = kStateWords<State>,
+                                              .ignores_order = requires {State::kIgnoresOrder;
+}  // namespace tiercel
+}
+;
 
 template <typename State, auto kResult>
 Vector finish_struct(const FinishInput& input) {

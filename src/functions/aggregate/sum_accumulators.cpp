@@ -32,11 +32,6 @@ Lane sum_lane_for(UInt128 magnitude) {
   return magnitude <= std::numeric_limits<std::int64_t>::max() ? Lane::kInt64 : Lane::kInt128;
 }
 
-[[noreturn]] void throw_sum_overflow() {
-  throw Error(ErrorCode::kOutOfRange, "overflow in a sum: the result does not fit in HUGEINT")
-      .hint("cast the argument to DOUBLE for an approximate result");
-}
-
 template <typename Sum>
 void add_to(Sum& sum, Sum value) {
   if constexpr (std::is_same_v<Sum, Int128>) {
@@ -238,8 +233,13 @@ std::unique_ptr<Accumulator> make_integer_sum(const AccumulatorContext& context)
 
 }  // namespace
 
-constinit const AccumulatorKind kRowCount{make_accumulator<RowCount>};
-constinit const AccumulatorKind kIntegerSum{make_integer_sum};
-constinit const AccumulatorKind kDoubleSum{make_accumulator<DoubleSum>};
+void throw_sum_overflow() {
+  throw Error(ErrorCode::kOutOfRange, "overflow in a sum: the result does not fit in HUGEINT")
+      .hint("cast the argument to DOUBLE for an approximate result");
+}
+
+constinit const AccumulatorKind kRowCount{.make = make_accumulator<RowCount>, .ignores_order = true};
+constinit const AccumulatorKind kIntegerSum{.make = make_integer_sum, .ignores_order = true};
+constinit const AccumulatorKind kDoubleSum{.make = make_accumulator<DoubleSum>, .ignores_order = true};
 
 }  // namespace tiercel

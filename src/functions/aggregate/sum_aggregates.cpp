@@ -109,6 +109,7 @@ Vector finish_timestamp_mean(const FinishInput& input) {
 
 struct IntervalMean {
   using Argument = Interval;
+  static constexpr bool kIgnoresOrder = true;
   Int128 months;
   Int128 days;
   Int128 micros;
