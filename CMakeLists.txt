@@ -12,7 +12,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may include only the layers before it.
-tiercel_layer(common src/common LIBRARIES TBB::tbb)
+tiercel_layer(common src/common LIBRARIES TBB::tbb ${CMAKE_DL_LIBS})
 tiercel_layer(types src/types LIBRARIES FastFloat::fast_float)
 tiercel_layer(parser src/parser)
 tiercel_layer(functions src/functions LIBRARIES PkgConfig::utf8proc)
@@ -26,6 +26,14 @@ tiercel_layer(optimizer optimizer)
 tiercel_layer(execution execution)
 tiercel_layer(gpu gpu)
 tiercel_layer(api src/api)
+
+# Kernels are compiled at run time, against copies of these headers in the library.
+file(GLOB device_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} gpu/device/*.h src/types/core/*.h)
+set(embedded_headers ${PROJECT_BINARY_DIR}/embedded_headers.cpp)
+add_custom_command(OUTPUT ${embedded_headers} DEPENDS cmake/EmbedHeaders.cmake ${device_headers} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${embedded_headers}
+                           "-DHEADERS=${device_headers}" -P ${PROJECT_SOURCE_DIR}/cmake/EmbedHeaders.cmake)
+target_sources(tiercel_gpu PRIVATE ${embedded_headers})
 
 # ThreadSanitizer cannot see inside oneTBB, so the one file that uses it marks its hand-overs of work by hand.
 if(TIERCEL_SANITIZE MATCHES "thread")

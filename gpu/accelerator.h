@@ -34,6 +34,8 @@ class Accelerator {
   void set_memory_limit(std::optional<std::size_t> bytes);
   // After a statement: frees the cached columns of tables that are gone. It opens nothing.
   void trim();
+  // Before a store closes, since uploads in the background read it.
+  void stop_prefetching();
 
  private:
   struct State;

@@ -18,6 +18,10 @@ add_subdirectory(faults)
 target_link_libraries(storage_test PRIVATE test_faults)
 target_link_libraries(api_test PRIVATE test_faults)
 
+add_subdirectory(standin)
+add_dependencies(gpu_test tiercel_standin)
+target_compile_definitions(gpu_test PRIVATE TIERCEL_STANDIN_PATH="$<TARGET_FILE:tiercel_standin>")
+
 add_subdirectory(sql_runner)
 
 add_test(NAME exported_names COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/exported_names.sh $<TARGET_FILE:tiercel_shared>

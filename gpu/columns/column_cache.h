@@ -68,6 +68,9 @@ class DeviceTable {
   virtual void prefetch(std::span<const std::size_t> columns) const = 0;
 };
 
+class Prefetcher;
+class ResidentColumns;
+
 class ColumnCache {
  public:
   explicit ColumnCache(Device& device);
@@ -79,12 +82,13 @@ class ColumnCache {
 
   // Frees what belonged to tables, and versions of them, that are gone.
   void drop_unreachable();
+  // Drops the uploads in the background, and waits for the one that has begun: a store must outlive them.
+  void stop_prefetching();
   std::size_t cached_bytes() const;
 
-  struct State;
-
  private:
-  std::unique_ptr<State> state_;
+  std::unique_ptr<ResidentColumns> resident_;
+  std::unique_ptr<Prefetcher> prefetcher_;
 };
 
 }  // namespace tiercel::gpu

@@ -15,7 +15,6 @@
 
 namespace tiercel::gpu {
 
-class BackgroundWork;
 class Context;
 class KernelCache;
 
@@ -58,7 +57,8 @@ class Device {
   std::size_t available_bytes() const;
   // As for MemoryPool. Set it before threads share the device.
   void set_reclaimer(MemoryReclaimer* reclaimer);
-  // Hands what no buffer uses back to the driver.
+  // Both hand what no buffer uses back to the driver, but the first keeps a reserve for the next statement.
+  void trim();
   void release_unused();
 
   KernelCache& kernels();
@@ -67,7 +67,6 @@ class Device {
   Context& context();
 
  private:
-  friend class Stream;
   struct State;
 
   DeviceProperties properties_;

@@ -11,7 +11,9 @@ StoreOptions store_options(std::string_view path, bool read_only) {
 }
 
 Database::Database(const StoreOptions& first, Settings settings)
-    : memory_(std::make_shared<MemoryPool>()), attachments_(first, *memory_) {
+    : memory_(std::make_shared<MemoryPool>()),
+      accelerator_(*memory_),
+      attachments_(first, *memory_, [this] { accelerator_.stop_prefetching(); }) {
   configure(std::move(settings));
 }
 
@@ -28,6 +30,7 @@ void Database::set(const Setting& setting, std::string_view text) {
     throw Error(ErrorCode::kInvalidArgument, "access_mode can be set only when the database is opened");
   }
   memory_->set_limit_bytes(settings.memory_limit_bytes);  // Which evicts what it can.
+  accelerator_.trim();
   if (const std::size_t used_bytes = memory_->used_bytes(); settings.memory_limit_bytes < used_bytes) {
     memory_->set_limit_bytes(configuration_->settings.memory_limit_bytes);
     throw Error(ErrorCode::kOutOfMemory, "memory_limit cannot be {} bytes while {} are in use",
@@ -41,6 +44,7 @@ void Database::configure(Settings settings) {
   auto scheduler = same_threads ? configuration_->scheduler : std::make_shared<Scheduler>(settings.thread_count);
   configuration_ = std::make_shared<const Configuration>(Configuration{std::move(settings), std::move(scheduler)});
   memory_->set_limit_bytes(configuration_->settings.memory_limit_bytes);
+  accelerator_.set_memory_limit(configuration_->settings.gpu_memory_limit_bytes);
 }
 
 }  // namespace tiercel

@@ -30,6 +30,7 @@ class Database {
   Database(const StoreOptions& first, Settings settings);
 
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
+  gpu::Accelerator& accelerator() { return accelerator_; }
   Attachments& attachments() { return attachments_; }
 
   std::shared_ptr<const Configuration> configuration() const;
@@ -42,6 +43,7 @@ class Database {
   std::shared_ptr<MemoryPool> memory_;  // Declared first, so that it outlives the tables.
   mutable std::mutex configuration_mutex_;
   std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
+  gpu::Accelerator accelerator_;
   Attachments attachments_;
 };
 

@@ -17,7 +17,10 @@ StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag
       interrupted(std::move(interrupted)),
       configuration(this->database->configuration()) {}
 
-StatementScope::~StatementScope() { memory().trim(); }
+StatementScope::~StatementScope() {
+  database->accelerator().trim();
+  memory().trim();
+}
 
 std::vector<std::string_view> StatementScope::setting_names() const {
   std::vector<std::string_view> names;

@@ -113,11 +113,18 @@ void assign_disabled_optimizations(Settings& settings, std::string_view text) {
   settings.optimizations = Optimizations::without(text);
 }
 
-// Every query runs on the CPU, which satisfies both 'auto' and 'off'.
-void assign_gpu(Settings& /*settings*/, std::string_view text) {
+void assign_gpu(Settings& settings, std::string_view text) {
   const std::string mode = ascii_lower(text);
-  if (mode == "force") throw Error(ErrorCode::kUnsupported, "gpu = 'force' is not supported: there is no GPU backend");
-  if (mode != "auto" && mode != "off") throw_bad_value("gpu", text, "'auto', 'off' or 'force'");
+  if (mode != "auto" && mode != "off" && mode != "force") throw_bad_value("gpu", text, "'auto', 'off' or 'force'");
+  settings.gpu_mode = mode == "auto" ? gpu::GpuMode::kAuto : mode == "off" ? gpu::GpuMode::kOff : gpu::GpuMode::kForce;
+}
+
+void assign_gpu_memory_limit(Settings& settings, std::string_view text) {
+  // A percentage would be of the host's memory.
+  if (text.find('%') != std::string_view::npos)
+    throw_bad_value("gpu_memory_limit", text, "a size such as '8GB', or 'auto'");
+  settings.gpu_memory_limit_bytes =
+      equal_ignoring_case(text, "auto") ? std::nullopt : std::optional(parse_size("gpu_memory_limit", text));
 }
 
 void assign_access_mode(Settings& settings, std::string_view text) {
@@ -139,6 +146,7 @@ constexpr Setting kSettings[] = {
     {"default_null_order", "null_order", [] { return std::string("nulls_last"); }, assign_default_null_order},
     {"disabled_optimizations", "", [] { return std::string(); }, assign_disabled_optimizations},
     {"gpu", "", [] { return std::string("auto"); }, assign_gpu},
+    {"gpu_memory_limit", "", [] { return std::string("auto"); }, assign_gpu_memory_limit},
     {"access_mode", "", [] { return std::string("automatic"); }, assign_access_mode},
     {"busy_timeout", "", [] { return std::string("5000"); }, assign_busy_timeout,
      [](const Settings& now) { return Value::bigint(now.busy_timeout.count()); }},

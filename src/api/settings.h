@@ -10,6 +10,7 @@
 
 #include "binder/null_order.h"
 #include "common/optimizations.h"
+#include "gpu/accelerator.h"
 #include "types/value.h"
 
 namespace tiercel {
@@ -24,6 +25,8 @@ struct Settings {
   std::size_t checkpoint_threshold_bytes = 0;
   NullOrder default_null_order;
   Optimizations optimizations;
+  gpu::GpuMode gpu_mode = gpu::GpuMode::kAuto;
+  std::optional<std::size_t> gpu_memory_limit_bytes;
   std::map<std::string_view, std::string> texts;  // What each was last given, by name.
 
   static Settings defaults();

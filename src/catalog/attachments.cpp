@@ -23,8 +23,16 @@ std::string default_name(std::string_view path) {
 
 }  // namespace
 
-Attachments::Attachments(const StoreOptions& first, MemoryPool& memory) : memory_(memory), buffers_(memory) {
+Attachments::Attachments(const StoreOptions& first, MemoryPool& memory, std::function<void()> before_close)
+    : memory_(memory), before_close_(std::move(before_close)), buffers_(memory) {
   attach("", first);
+}
+
+std::shared_ptr<Store> Attachments::open_store(std::string name, const StoreOptions& options) {
+  return {new Store(std::move(name), options, memory_, buffers_), [this](const Store* store) {
+            before_close_();
+            delete store;
+          }};
 }
 
 void Attachments::attach(std::string name, const StoreOptions& options, IfAttached if_attached) {
@@ -44,7 +52,7 @@ void Attachments::attach(std::string name, const StoreOptions& options, IfAttach
       throw Error(ErrorCode::kAlreadyExists, "\"{}\" is already attached as \"{}\"", options.path, store->name());
     }
   }
-  const auto store = std::make_shared<Store>(std::move(name), options, memory_, buffers_);
+  const auto store = open_store(std::move(name), options);
   const std::scoped_lock lock(mutex_);
   stores_.push_back(store);
   std::erase(stores_, replaced);
@@ -64,9 +72,7 @@ void Attachments::detach(std::string_view name, bool if_exists) {
   version_.fetch_add(1, std::memory_order_release);
 }
 
-std::shared_ptr<Store> Attachments::make_temporary_store() {
-  return std::make_shared<Store>(std::string(kTemporaryDatabase), StoreOptions{}, memory_, buffers_);
-}
+std::shared_ptr<Store> Attachments::make_temporary_store() { return open_store(std::string(kTemporaryDatabase), {}); }
 
 std::shared_ptr<Store> Attachments::find(std::string_view name) const {
   const std::scoped_lock lock(mutex_);

@@ -1,6 +1,7 @@
 // The stores that a database has open, by name. All of its connections share them, and any thread may call it.
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include "catalog/store.h"
@@ -16,7 +17,8 @@ enum class IfAttached : std::uint8_t { kFail, kSkip, kReplace };
 class Attachments {
  public:
   // Opens the first store, which is every connection's default and cannot be detached.
-  Attachments(const StoreOptions& first, MemoryPool& memory);
+  // `before_close` is called before any store closes, to end work that reads it outside a transaction.
+  Attachments(const StoreOptions& first, MemoryPool& memory, std::function<void()> before_close = [] {});
 
   // An empty name stands for the file's stem, or "memory". Changes nothing if it throws.
   void attach(std::string name, const StoreOptions& options, IfAttached if_attached = IfAttached::kFail);
@@ -32,7 +34,10 @@ class Attachments {
   std::uint64_t version() const { return version_.load(std::memory_order_acquire); }
 
  private:
+  std::shared_ptr<Store> open_store(std::string name, const StoreOptions& options);
+
   MemoryPool& memory_;
+  std::function<void()> before_close_;
   BufferPool buffers_;
   std::mutex attach_mutex_;  // Held while a file opens, which readers of stores_ must not wait for.
   mutable std::mutex mutex_;

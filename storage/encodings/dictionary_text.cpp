@@ -8,8 +8,7 @@
 
 #include "storage/disk/disk_writer.h"
 #include "storage/encodings/encodings.h"
-#include "storage/packed_integers.h"
-#include "storage/stored_text.h"
+#include "storage/encodings/layouts.h"
 #include "types/filter_kernels.h"
 #include "types/text_filter.h"
 #include "types/vector_ops.h"
@@ -17,10 +16,7 @@
 namespace tiercel {
 namespace {
 
-struct Layout {
-  TextLayout entries;
-  PackedLayout codes;
-};
+using Layout = DictionaryTextLayout;
 
 // For each entry, its code in another dictionary, in that one's lane.
 struct CodeMap {

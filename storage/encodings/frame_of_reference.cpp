@@ -4,16 +4,13 @@
 
 #include "storage/disk/integer_codec.h"
 #include "storage/encodings/encodings.h"
-#include "storage/packed_integers.h"
+#include "storage/encodings/layouts.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
 
-struct Layout {
-  PackedLayout quotients;
-  std::int64_t divisor;
-};
+using Layout = FrameOfReferenceLayout;
 
 Int128 divide_down(Int128 value, Int128 divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
 

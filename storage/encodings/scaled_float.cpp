@@ -5,17 +5,14 @@
 
 #include "storage/disk/disk_writer.h"
 #include "storage/encodings/encodings.h"
-#include "storage/packed_integers.h"
+#include "storage/encodings/layouts.h"
 #include "storage/packing_kernels.h"
 #include "types/zone_map.h"
 
 namespace tiercel {
 namespace {
 
-struct Layout {
-  PackedLayout units;
-  double divisor;
-};
+using Layout = ScaledFloatLayout;
 
 constexpr double kMaxDivisor = 1e15;
 constexpr double kMaxUnits = 0x1p52;

@@ -1,7 +1,13 @@
-// Device code that calls the cores. A header alone shows that they parse; this shows that their templates instantiate,
-// and that everything they need links on the device.
-#pragma once
+// The real compiler, which needs no GPU.
+#include "gpu/runtime/compiler.h"
+#include "gpu/runtime/libraries.h"
+#include "tests/gpu/test_device.h"
 
+namespace tiercel::gpu {
+namespace {
+
+// A header alone shows that the cores parse. This shows that their templates instantiate, and link on the device.
+constexpr char kCoreProbe[] = R"(
 #include "types/core/arithmetic.h"
 #include "types/core/cast.h"
 #include "types/core/comparison.h"
@@ -42,3 +48,45 @@ extern "C" __global__ void probe_dates(const Int64* in, const Interval* spans, D
 }
 
 }  // namespace tiercel::core
+)";
+
+class RealNvrtc : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      nvrtc = find_installed_nvrtc(13);
+    } catch (const DeviceError& error) {
+      GTEST_SKIP() << error.message();
+    }
+  }
+
+  cuda::Nvrtc nvrtc;
+};
+
+TEST_F(RealNvrtc, CompilesEachHeaderByItself) {
+  const CacheFolder cache(kernel_cache_path());
+  for (const EmbeddedHeader& header : embedded_headers()) {
+    EXPECT_NO_THROW(read_or_compile(nvrtc, fmt::format("#include \"{}\"\n", header.name), 90, cache)) << header.name;
+  }
+}
+
+TEST_F(RealNvrtc, InstantiatesTheScalarCores) {
+  EXPECT_FALSE(read_or_compile(nvrtc, kCoreProbe, 90, CacheFolder(kernel_cache_path())).cubin.empty());
+}
+
+TEST_F(RealNvrtc, ReportsSpills) {
+  const std::string source = R"(#include "gpu/device/platform.h"
+    struct Arguments { volatile long* words; };
+    TIERCEL_KERNEL_FOR(run, 1024, 2, Arguments) {
+      long held[40];
+      TIERCEL_UNROLL
+      for (int i = 0; i < 40; ++i) held[i] = arguments.words[i];
+      TIERCEL_UNROLL
+      for (int i = 0; i < 40; ++i) arguments.words[39 - i] = held[i];
+    })";
+  EXPECT_GT(compile(nvrtc, source, 90).spilled_bytes, 0);
+  EXPECT_EQ(compile(nvrtc, test_kernel("out[thread] = 7;"), 90).spilled_bytes, 0);
+}
+
+}  // namespace
+}  // namespace tiercel::gpu
