@@ -7,6 +7,9 @@ namespace tiercel {
 StoreOptions store_options(std::string_view path, bool read_only) {
   const bool in_memory = path.empty() || path.starts_with(":memory:");
   if (in_memory && read_only) throw Error(ErrorCode::kInvalidArgument, "an in-memory database cannot be read-only");
+  if (path.find("://") != std::string_view::npos) {
+    throw Error(ErrorCode::kUnsupported, "a database at a URL is not supported");
+  }
   return {.path = std::string(in_memory ? "" : path), .read_only = read_only};
 }
 

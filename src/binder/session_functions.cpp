@@ -28,7 +28,7 @@ ExprPtr bind_sequence_call(bool draws, std::string_view name, StatementState& st
   static const FunctionInfo kNextValue{.name = "nextval"};
   static const FunctionInfo kCurrentValue{.name = "currval"};
   const Located found = find_sequence(name, statement);
-  if (draws) {
+  if (draws && !statement.only_describes) {
     statement.context.session.begin_writing(*found.transaction, statement.context.write);
     found.transaction->use_sequence(found.entry->id);
     statement.draws_from_sequence = true;

@@ -6,16 +6,6 @@ namespace tiercel {
 namespace binding {
 namespace {
 
-Scope scope_of(const CatalogEntry& table, ColumnTable& columns) {
-  ColumnList ids;
-  std::vector<std::string> names;
-  for (const ColumnDefinition& column : table.table.columns) {
-    ids.push_back(columns.add(column.name, column.type));
-    names.push_back(column.name);
-  }
-  return {table.name, ids, std::move(names)};
-}
-
 ExprPtr bind_stored_sql(const std::string& sql, const Scope& scope, const Located& table, StatementState& statement) {
   statement.owner_of_stored_sql = &table;
   ExprPtr bound;
@@ -30,6 +20,16 @@ ExprPtr bind_stored_sql(const std::string& sql, const Scope& scope, const Locate
 }
 
 }  // namespace
+
+Scope scope_of(const CatalogEntry& table, ColumnTable& columns) {
+  ColumnList ids;
+  std::vector<std::string> names;
+  for (const ColumnDefinition& column : table.table.columns) {
+    ids.push_back(columns.add(column.name, column.type));
+    names.push_back(column.name);
+  }
+  return {table.name, ids, std::move(names)};
+}
 
 ExprPtr bind_default(const Located& table, std::size_t column, StatementState& statement) {
   const ColumnDefinition& definition = table.entry->table.columns[column];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binder/environment.h"
+#include "binder/scope.h"
 #include "plan/row_rules.h"
 
 namespace tiercel {
@@ -10,6 +11,9 @@ namespace tiercel {
 RowRules bind_row_rules(const Located& table, const BindContext& context);
 
 namespace binding {
+
+// New columns that stand for the table's, as a CHECK sees them.
+Scope scope_of(const CatalogEntry& table, ColumnTable& columns);
 
 // The DEFAULT of a column, or else NULL, cast to its type.
 ExprPtr bind_default(const Located& table, std::size_t column, StatementState& statement);

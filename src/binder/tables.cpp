@@ -5,6 +5,7 @@
 #include "binder/common_tables.h"
 #include "binder/expression_binder.h"
 #include "binder/from_clause.h"
+#include "binder/inspection/computed_tables.h"
 #include "binder/names.h"
 #include "binder/query.h"
 #include "common/ascii.h"
@@ -95,20 +96,30 @@ Located find_table(const syntax::Path& path, const StatementState& statement) {
     if (error.code() != ErrorCode::kUnknownTable && error.code() != ErrorCode::kSyntax) throw;
     if (table_function_for_file(joined(path))) return {};
     if (equal_ignoring_case(schema, "information_schema") || equal_ignoring_case(schema, "pg_catalog")) {
-      throw Error(ErrorCode::kUnsupported, "{} is not supported", ascii_lower(schema));
+      throw Error(ErrorCode::kUnsupported, "{}.{} is not supported", ascii_lower(schema), path.last());
     }
     throw;
   }
+}
+
+// One in information_schema, or duckdb_tables and the like without their parentheses.
+std::optional<NamedRelation> bind_catalog_view(const syntax::Path& path, StatementState& statement) {
+  const ComputedTable* table = find_computed_table(joined(path));
+  if (!table) return std::nullopt;
+  return NamedRelation{bind_computed_table(*table, {}, statement), path.last()};
 }
 
 NamedRelation bind_name(const syntax::Path& path, const Environment& environment) {
   const std::string& name = path.last();
   if (path.parts.size() == 1) {
     if (std::optional<Relation> relation = bind_common_table(name, environment)) return {std::move(*relation), name};
+  } else if (std::optional<NamedRelation> view = bind_catalog_view(path, *environment.statement)) {
+    return std::move(*view);
   }
   if (const Located found = with_position(path.span(), [&] { return find_table(path, *environment.statement); })) {
     return bind_stored(found, name, environment);
   }
+  if (std::optional<NamedRelation> view = bind_catalog_view(path, *environment.statement)) return std::move(*view);
   if (std::optional<NamedRelation> file = bind_file(path, environment)) return std::move(*file);
 
   std::vector<std::string> candidates = common_table_names(environment);
@@ -127,8 +138,7 @@ const TableFunction& find_table_function(const syntax::Name& name) {
       .suggest(closest_name(name.text, candidates));
 }
 
-NamedRelation bind_call(const syntax::TableCall& call, const Environment& environment) {
-  const TableFunction& function = find_table_function(call.name);
+TableFunctionCall evaluate_arguments(const syntax::TableCall& call, const Environment& environment) {
   TableFunctionCall values;
   for (const auto& [name, expression] : call.arguments) {
     Value value = evaluate_option(*expression, environment, "the argument of a table function");
@@ -138,7 +148,18 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
       values.named_arguments.push_back({ascii_lower(name.text), std::move(value)});
     }
   }
-  Relation relation = call_table_function(function, values, environment);
+  return values;
+}
+
+NamedRelation bind_call(const syntax::TableCall& call, const Environment& environment) {
+  if (const ComputedTable* table = find_computed_table(call.name.text)) {
+    const TableFunctionCall values = evaluate_arguments(call, environment);
+    if (!values.named_arguments.empty())
+      throw Error(ErrorCode::kInvalidArgument, "{}() takes no named argument", table->name);
+    return {bind_computed_table(*table, values.arguments, *environment.statement), call.name.text};
+  }
+  const TableFunction& function = find_table_function(call.name);
+  Relation relation = call_table_function(function, evaluate_arguments(call, environment), environment);
   const bool generates_one_column = !function.reads_files && relation.names.size() == 1;
   return {std::move(relation), call.name.text, generates_one_column};
 }
@@ -147,8 +168,7 @@ NamedRelation bind_source(const syntax::Table& table, const Environment& environ
   if (const auto* name = std::get_if<syntax::TableName>(&table.node)) return bind_name(name->path, environment);
   if (const auto* call = std::get_if<syntax::TableCall>(&table.node)) return bind_call(*call, environment);
   const auto& [query, number, described] = std::get<syntax::TableQuery>(table.node);
-  Relation relation = bind_query(*query, environment);
-  if (described) throw Error(ErrorCode::kUnsupported, "DESCRIBE is not supported");
+  Relation relation = described ? bind_description(*query, environment) : bind_query(*query, environment);
   make_names_unique(relation.names);
   return {std::move(relation), number > 1 ? fmt::format("unnamed_subquery{}", number) : "unnamed_subquery"};
 }

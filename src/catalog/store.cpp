@@ -231,6 +231,12 @@ void Store::write_checkpoint(CatalogSnapshot snapshot, Scheduler& scheduler) {
   publish(written);
 }
 
+StoreSize Store::size() {
+  if (!file_) return {};
+  const std::scoped_lock lock(commit_mutex_);
+  return {file_->size_bytes(), file_->log_bytes()};
+}
+
 void Store::checkpoint(const WriteContext& write) {
   if (options_.read_only) return;
   const WriterTurn turn(*this, write);

@@ -33,6 +33,11 @@ struct WriteContext {
   std::uint64_t checkpoint_threshold_bytes;  // The size of the log at which a commit is followed by a checkpoint.
 };
 
+struct StoreSize {
+  std::uint64_t file_bytes = 0;
+  std::uint64_t log_bytes = 0;
+};
+
 class Store {
  public:
   // Both pools outlive the store and its snapshots.
@@ -44,6 +49,7 @@ class Store {
   const StoreOptions& options() const { return options_; }
   const StorageContext& context() const { return context_; }
 
+  StoreSize size();
   void checkpoint(const WriteContext& write);
   // A line for each problem in the file.
   std::vector<std::string> check_file(const WriteContext& write);

@@ -23,6 +23,11 @@ bool share_a_row(const TableChanges& a, const TableChanges& b) {
 void WriteSet::define(const CatalogEntry& entry, const CatalogEntry* earlier) {
   defined.insert(entry.id);
   if (earlier == nullptr || EntryName(*earlier) != EntryName(entry)) names.emplace(entry);
+  for (const KeyDefinition& key : entry.table.keys) {
+    // No schema lies within another, so that namespace is free for the names of indexes.
+    const bool is_new_index = key.is_index() && (earlier == nullptr || !earlier->table.find_index(key.name));
+    if (is_new_index) names.emplace(EntryKind::kSchema, entry.schema, key.name);
+  }
   const std::vector<EntryId> references = entry.references();
   relied_on.insert(references.begin(), references.end());
 }

@@ -25,8 +25,23 @@ constexpr std::string_view kHelp = R"(.echo on|off       print each statement be
 .print TEXT        print a line
 .quit              leave the shell (also .exit and Ctrl-D)
 .read FILE         run a script
+.schema [PATTERN]  print the definitions of the tables and views whose names are LIKE it
+.tables [PATTERN]  list their names
 .timer on|off      print the time that each statement takes
 )";
+
+// In an order in which they can be run: a sequence before the tables that use it, and those before the views.
+constexpr std::string_view kDefinitionsQuery = R"(
+  SELECT sql FROM (
+    SELECT 1, sequence_oid, sequence_name, sql FROM duckdb_sequences() UNION ALL
+    SELECT 2, table_oid, table_name, sql FROM duckdb_tables() UNION ALL
+    SELECT 3, table_oid, table_name, sql FROM duckdb_indexes() UNION ALL
+    SELECT 4, view_oid, view_name, sql FROM duckdb_views()) AS objects(kind, oid, name, sql)
+  WHERE name ILIKE ? ORDER BY kind, oid, sql)";
+constexpr std::string_view kTableNamesQuery = R"(
+  SELECT CASE WHEN table_catalog NOT IN (current_database(), 'temp') THEN table_catalog || '.' ELSE '' END ||
+         CASE WHEN table_schema != 'main' THEN table_schema || '.' ELSE '' END || table_name
+  FROM information_schema.tables WHERE table_name ILIKE ? ORDER BY 1)";
 
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
@@ -176,11 +191,20 @@ void Session::run_command(std::string_view line) {
     quit_ = true;
   } else if (command == ".read") {
     run_file(std::string(argument));
+  } else if (command == ".schema") {
+    print_catalog(kDefinitionsQuery, argument);
+  } else if (command == ".tables") {
+    print_catalog(kTableNamesQuery, argument);
   } else if (command == ".timer") {
     timer_ = parse_switch(command, argument);
   } else {
     throw Error(TIERCEL_ERROR_SYNTAX, fmt::format("there is no command {}\nhint: .help lists them", command));
   }
+}
+
+void Session::print_catalog(std::string_view query, std::string_view pattern) {
+  Result lines = connection_.prepare(query).query(pattern.empty() ? std::string_view("%") : pattern);
+  for (const Row line : lines) write_output(line.get<std::string>(0) + "\n");
 }
 
 // Ctrl-C between two statements stops a script too.

@@ -26,6 +26,7 @@ class Session {
   void feed(std::string_view line, std::string& pending);
   void run_statement(std::string_view sql);
   void run_command(std::string_view line);
+  void print_catalog(std::string_view query, std::string_view pattern);
   void check_interrupt();
 
   Connection connection_;

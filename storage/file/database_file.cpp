@@ -116,6 +116,7 @@ class SharedDatabaseFile final : public DatabaseFile {
   bool has_failed_records() const override { return log_.has_failed_records(); }
   void drop_failed_records() noexcept override { log_.drop_failed_records(); }
   std::uint64_t log_bytes() const override { return log_.log_bytes(); }
+  std::uint64_t size_bytes() const override { return file_.size_bytes(); }
 
   void checkpoint(const Record& record) override {
     const std::scoped_lock lock(mutex_);

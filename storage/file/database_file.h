@@ -68,6 +68,8 @@ class DatabaseFile : public ExtentStore {
   virtual void drop_failed_records() noexcept = 0;
   // Of the records in the log: 0 if there is none.
   virtual std::uint64_t log_bytes() const = 0;
+  // Of the file, without its log.
+  virtual std::uint64_t size_bytes() const = 0;
 
   // Makes `record` the whole content, durably and in one step, and empties the log, in which every record must be
   // durable. If it throws, the content is as it was.

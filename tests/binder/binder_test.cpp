@@ -21,6 +21,11 @@ std::vector<const Operation*> nodes_of(const QueryPlan& plan) {
   return found;
 }
 
+struct NoSettings final : SettingsReader {
+  std::vector<std::string_view> setting_names() const override { return {}; }
+  Value setting_value(std::string_view /*name*/) const override { return {}; }
+};
+
 class Binder : public testing::Test {
  protected:
   Binder() {
@@ -31,7 +36,7 @@ class Binder : public testing::Test {
   }
 
   QueryPlan plan(std::string_view sql, std::vector<Value> parameters = {}) {
-    const BindContext context{session_, write_, builtin_functions(), memory_, parameters};
+    const BindContext context{session_, write_, builtin_functions(), memory_, settings_, parameters};
     return std::get<BoundQuery>(tiercel::bind(parse(sql).front(), context)).plan;
   }
 
@@ -58,6 +63,7 @@ class Binder : public testing::Test {
   }
 
   MemoryPool memory_;
+  NoSettings settings_;
   Attachments attachments_{{}, memory_};
   Session session_{attachments_};
   Scheduler scheduler_{1};

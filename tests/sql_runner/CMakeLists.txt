@@ -1,4 +1,4 @@
-add_executable(sql_runner comparison.cpp main.cpp script.cpp)
+add_executable(sql_runner comparison.cpp main.cpp script.cpp subject.cpp)
 target_link_libraries(sql_runner PRIVATE tiercel::tiercel fmt::fmt)
 target_compile_options(sql_runner PRIVATE -O1)
 
@@ -6,7 +6,7 @@ function(tiercel_sql_test name)
   add_test(NAME sql.${name} COMMAND sql_runner ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(configuration default unoptimized one_thread four_threads)
+foreach(configuration default unoptimized one_thread four_threads reopened)
   tiercel_sql_test(${configuration} --${configuration} tests/sql)
 endforeach()
 

@@ -1,5 +1,6 @@
 // Runs sqllogictest files through the public interface, each on a fresh database in each configuration.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -8,11 +9,15 @@
 
 #include "comparison.h"
 #include "script.h"
+#include "subject.h"
 
 namespace tiercel::sql_runner {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The configuration that keeps the database in a file, and reopens it whenever it can.
+constexpr const char* kReopened = "reopened";
 
 // A configuration's name, and its settings.
 using Configurations = std::map<std::string, Database::Settings>;
@@ -21,12 +26,16 @@ Configurations all_configurations() {
   return {{"default", {}},
           {"unoptimized", {{"disabled_optimizations", "all"}}},
           {"one_thread", {{"threads", "1"}}},
-          {"four_threads", {{"threads", "4"}}}};
+          {"four_threads", {{"threads", "4"}}},
+          {kReopened, {}}};
 }
+
+// Syncing to a real disk would take most of the time.
+fs::path scratch_root() { return access("/dev/shm", W_OK) == 0 ? "/dev/shm" : fs::temp_directory_path(); }
 
 class ScratchFolder {
  public:
-  ScratchFolder() : path_((fs::temp_directory_path() / "tiercel-sql-XXXXXX").string()) {
+  ScratchFolder() : path_((scratch_root() / "tiercel-sql-XXXXXX").string()) {
     if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
   }
   ScratchFolder(const ScratchFolder&) = delete;
@@ -44,25 +53,30 @@ class ScratchFolder {
 // One run of one file.
 class Judge {
  public:
-  explicit Judge(const Database::Settings& settings) : database_(":memory:", settings) {}
+  explicit Judge(Subject& subject) : subject_(subject) {}
 
-  // What is wrong with the outcome, or "".
+  // What is wrong with the outcome, or "". Throws if the database does not open.
   std::string run(const Record& record) {
+    if (record.directive != Directive::kSql) {
+      subject_.follow(record);
+      return "";
+    }
+    std::string problem = run_sql(record);
+    subject_.after(record);
+    return problem;
+  }
+
+ private:
+  std::string run_sql(const Record& record) {
     try {
       if (record.expectation == Expectation::kRows) {
-        return judge_rows(record, read_result(connection(record.connection).query(record.sql)));
+        return judge_rows(record, read_result(subject_.connection(record.connection).query(record.sql)));
       }
-      connection(record.connection).execute(record.sql);
+      subject_.connection(record.connection).execute(record.sql);
       return record.expectation == Expectation::kError ? "expected an error" : "";
     } catch (const Error& error) {
       return judge_error(record, error);
     }
-  }
-
- private:
-  Connection& connection(const std::string& name) {
-    if (!connections_.contains(name)) connections_.emplace(name, database_.connect());
-    return connections_.at(name);
   }
 
   static std::string judge_error(const Record& record, const Error& error) {
@@ -84,8 +98,7 @@ class Judge {
     return find_difference(result, labelled_.try_emplace(record.label, result.rows).first->second, record.order);
   }
 
-  Database database_;
-  std::map<std::string, Connection> connections_;
+  Subject& subject_;
   std::map<std::string, std::vector<TextRow>> labelled_;
 };
 
@@ -96,7 +109,8 @@ struct Tally {
 
 void run_file(const fs::path& path, const std::string& configuration, const Database::Settings& settings,
               Tally& tally) {
-  const auto fail = [&](const std::string& place, std::string_view problem) {
+  std::string place = path.string();
+  const auto fail = [&](std::string_view problem) {
     fmt::print("{} [{}]: {}\n\n", place, configuration, problem);
     std::fflush(stdout);
     ++tally.failed;
@@ -107,16 +121,19 @@ void run_file(const fs::path& path, const std::string& configuration, const Data
     const std::string text(std::istreambuf_iterator<char>(file), {});
     const ScratchFolder scratch;
     const Variables places = {{"DIR", fs::absolute(path).parent_path().string()}, {"TEST_DIR", scratch.path()}};
-    Judge judge(settings);
+    // The file's name gives the database the one that it has in memory.
+    Subject subject(configuration == kReopened ? scratch.path() + "/memory.tiercel" : "", settings);
+    Judge judge(subject);
     for (const Record& record : parse_script(text, configuration, places)) {
+      place = fmt::format("{}:{}", path.string(), record.line);
       if (const std::string problem = judge.run(record); problem.empty()) {
         ++tally.passed;
       } else {
-        fail(fmt::format("{}:{}", path.string(), record.line), problem + "\n" + record.sql);
+        fail(problem + "\n" + record.sql);
       }
     }
   } catch (const std::exception& error) {
-    fail(path.string(), error.what());
+    fail(error.what());
   }
 }
 
@@ -140,8 +157,9 @@ int run(const std::vector<std::string>& arguments) {
     }
   }
   if (files.empty()) {
-    fmt::print(stderr,
-               "usage: sql_runner [--default] [--unoptimized] [--one_thread] [--four_threads] FILE|FOLDER...\n");
+    fmt::print(
+        stderr,
+        "usage: sql_runner [--default] [--unoptimized] [--one_thread] [--four_threads] [--reopened] FILE|FOLDER...\n");
     return 2;
   }
   std::ranges::sort(files);

@@ -63,6 +63,16 @@ Block filled(Block block, const Variables& variables) {
   return block;
 }
 
+// "load PATH [readonly]" or "restart [crash]".
+Record make_opening(const Block& block) {
+  const bool loads = block.words[0] == "load";
+  const std::size_t plain_size = loads ? 2 : 1;
+  const bool has_option = block.words.size() == plain_size + 1 && block.words.back() == (loads ? "readonly" : "crash");
+  if (block.words.size() != plain_size && !has_option) throw_malformed(block);
+  if (!loads) return {block.line, has_option ? Directive::kCrash : Directive::kRestart};
+  return {block.line, has_option ? Directive::kLoadReadOnly : Directive::kLoad, block.words[1]};
+}
+
 // "statement ok|error|maybe [CONNECTION]" or "query TYPES [CONNECTION] [nosort|rowsort|valuesort] [LABEL]".
 Record make_record(const Block& block) {
   static const std::map<std::string, Expectation> kStatements = {
@@ -70,6 +80,7 @@ Record make_record(const Block& block) {
   static const std::map<std::string, Order> kOrders = {
       {"nosort", Order::kAsWritten}, {"rowsort", Order::kAnyRowOrder}, {"valuesort", Order::kAnyValueOrder}};
   const std::vector<std::string>& words = block.words;
+  if (words[0] == "load" || words[0] == "restart") return make_opening(block);
   if (words.size() < 2 || block.sql.empty()) throw_malformed(block);
   Record record{.line = block.line, .sql = block.sql, .expected = block.expected};
   auto word = words.begin() + 2;

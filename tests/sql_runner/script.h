@@ -12,8 +12,18 @@ namespace tiercel::sql_runner {
 enum class Expectation : std::uint8_t { kSuccess, kError, kEither, kRows };
 enum class Order : std::uint8_t { kAsWritten, kAnyRowOrder, kAnyValueOrder };
 
+enum class Directive : std::uint8_t {
+  kSql,
+  kLoad,
+  kLoadReadOnly,
+  kRestart,
+  kCrash,  // A restart from the files as they were while the database was open.
+};
+
 struct Record {
   int line = 0;
+  Directive directive = Directive::kSql;
+  std::string path;  // For `load`.
   Expectation expectation = Expectation::kSuccess;
   std::string connection;
   std::string sql;

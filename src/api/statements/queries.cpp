@@ -15,7 +15,9 @@ Result plan_text(std::string key, std::string text, const StatementScope& scope)
 }  // namespace
 
 Result run(BoundQuery& query, const StatementRun& statement) {
-  return {statement.scope->database->memory(), std::make_unique<Execution>(statement.scope, std::move(query.plan))};
+  auto execution = std::make_unique<Execution>(statement.scope, std::move(query.plan));
+  if (query.draws_from_sequence) execution->executor().run_ahead();
+  return {statement.scope->database->memory(), std::move(execution)};
 }
 
 Result run(BoundExplain& explained, const StatementRun& statement) {

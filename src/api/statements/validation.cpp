@@ -4,21 +4,17 @@
 
 #include "binder/table_queries.h"
 #include "catalog/key_checks.h"
+#include "execution/batch_collection.h"
 #include "parser/sql_text.h"
 
 namespace tiercel {
 namespace {
 
-class EmptyChunks final : public ChunkBuilder {
- public:
-  void append(const Batch& /*batch*/) override {}
-  std::size_t size_bytes() const override { return 0; }
-  std::unique_ptr<ResultChunk> take() override { return std::make_unique<ResultChunk>(); }
-};
-
 bool any_row_breaks(const Located& table, std::string_view condition, const StatementRun& statement) {
   Execution execution(statement.scope, plan_row_that_breaks(table, condition, statement.bind_context()));
-  return execution.executor().next_chunk([] { return std::make_unique<EmptyChunks>(); }) != nullptr;
+  BatchCollection rows(1, execution.context());
+  execution.executor().run(rows);
+  return rows.row_count() != 0;
 }
 
 bool has_id(const auto& definitions, std::uint32_t id) {
@@ -49,8 +45,8 @@ void validate_rows(const Located& table, const TableDefinition& earlier, const S
   for (const CheckDefinition& check : entry.table.checks) {
     if (std::ranges::find(earlier.checks, check.name, &CheckDefinition::name) != earlier.checks.end()) continue;
     if (!any_row_breaks(table, check.sql, statement)) continue;
-    report(Error(ErrorCode::kConstraint, "CHECK constraint failed on table {} with expression CHECK({})", entry.name,
-                 check.sql));
+    report(Error(ErrorCode::kConstraint, R"(a row violates CHECK constraint "{}" of table "{}": {})", check.name,
+                 entry.name, check.sql));
   }
 }
 

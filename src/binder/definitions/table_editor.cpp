@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "binder/changes.h"
 #include "binder/definitions/stored_sql.h"
 #include "binder/expression_binder.h"
 #include "binder/names.h"
 #include "binder/session_functions.h"
+#include "binder/table_rules.h"
 #include "common/ascii.h"
 
 namespace tiercel::binding {
@@ -14,13 +16,11 @@ namespace {
 
 using ConstraintKind = syntax::Constraint::Kind;
 
-std::size_t require_column(const CatalogEntry& owner, const syntax::Name& column) {
-  if (const std::optional<std::size_t> position = owner.table.find_column(column.text)) return *position;
-  std::vector<std::string> candidates;
-  for (const ColumnDefinition& candidate : owner.table.columns) candidates.push_back(candidate.name);
-  throw Error(ErrorCode::kUnknownColumn, R"(table "{}" has no column "{}")", owner.name, column.text)
-      .at(column.span)
-      .suggest(closest_name(column.text, candidates));
+std::vector<std::uint32_t> column_ids_of(std::span<const syntax::Name> names, const CatalogEntry& owner) {
+  std::vector<std::uint32_t> ids;
+  if (names.empty()) return ids;
+  for (const std::size_t position : choose_columns(names, owner)) ids.push_back(owner.table.columns[position].id);
+  return ids;
 }
 
 [[noreturn]] void throw_column_exists(const syntax::Name& name) {
@@ -52,7 +52,9 @@ OnDelete action_of(syntax::Constraint::OnDelete written) {
 
 }  // namespace
 
-std::size_t TableEditor::position_of(const syntax::Name& column) const { return require_column(entry_, column); }
+std::size_t TableEditor::position_of(const syntax::Name& column) const {
+  return choose_columns({&column, 1}, entry_).front();
+}
 
 void TableEditor::require_free_column_name(const syntax::Name& name) const {
   if (entry_.table.find_column(name.text)) throw_column_exists(name);
@@ -88,19 +90,6 @@ void TableEditor::set_default(std::size_t position, const syntax::StoredExpressi
   statement_.open_views.pop_back();
 }
 
-std::vector<std::uint32_t> TableEditor::column_ids_of(std::span<const syntax::Name> names,
-                                                      const CatalogEntry& owner) const {
-  std::vector<std::uint32_t> ids;
-  for (const syntax::Name& name : names) {
-    const std::uint32_t id = owner.table.columns[require_column(owner, name)].id;
-    if (std::ranges::find(ids, id) != ids.end()) {
-      throw Error(ErrorCode::kInvalidQuery, "column \"{}\" appears twice in a key", name.text).at(name.span);
-    }
-    ids.push_back(id);
-  }
-  return ids;
-}
-
 // An unnamed constraint is called table_column_end, as in DuckDB.
 std::string TableEditor::choose_name(const syntax::Name& given, std::span<const std::size_t> columns,
                                      std::string_view end) const {
@@ -118,12 +107,6 @@ std::string TableEditor::choose_name(const syntax::Name& given, std::span<const 
 }
 
 void TableEditor::add_check(const syntax::Constraint& constraint) {
-  ColumnList columns;
-  std::vector<std::string> names;
-  for (const ColumnDefinition& column : table().columns) {
-    columns.push_back(statement_.columns.add(column.name, column.type));
-    names.push_back(column.name);
-  }
   const syntax::Expression& condition = *constraint.check.tree;
   contains_node(condition, [](const syntax::Expression& node) {
     const auto* call = node.as<syntax::Call>();
@@ -134,7 +117,7 @@ void TableEditor::add_check(const syntax::Constraint& constraint) {
     }
     return false;
   });
-  const Scope scope(entry_.name, columns, std::move(names));
+  const Scope scope = scope_of(entry_, statement_.columns);
   ExpressionBinder({&statement_}, scope, {"CHECK"}).bind_conjuncts(condition);
 
   CheckDefinition check{.sql = rewrite_columns(constraint.check.sql, [](const std::string& name) { return name; })};

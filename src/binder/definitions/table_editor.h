@@ -32,7 +32,6 @@ class TableEditor {
   void add_unique_key(const syntax::Constraint& constraint);
   void add_foreign_key(const syntax::Constraint& constraint);
   const CatalogEntry& find_parent(const syntax::Path& path) const;
-  std::vector<std::uint32_t> column_ids_of(std::span<const syntax::Name> names, const CatalogEntry& owner) const;
   std::string choose_name(const syntax::Name& given, std::span<const std::size_t> columns, std::string_view end) const;
 
   CatalogEntry entry_;
