@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "binder/clock_functions.h"
 #include "binder/expression_binder.h"
 #include "binder/names.h"
 #include "binder/session_functions.h"
@@ -12,9 +13,8 @@ namespace {
 
 // Names that DuckDB gives a meaning although no table defines them.
 bool is_implicit_name(std::string_view name) {
-  constexpr std::string_view kNames[] = {
-      "rowid",          "current_date", "current_time", "current_timestamp", "localtime",
-      "localtimestamp", "current_user", "current_role", "session_user",      "user"};
+  constexpr std::string_view kNames[] = {"rowid",        "current_time", "current_user",
+                                         "current_role", "session_user", "user"};
   return std::ranges::any_of(kNames, [&](std::string_view implicit) { return equal_ignoring_case(implicit, name); });
 }
 
@@ -26,6 +26,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::ColumnName& column, Syntax exp
       return borrow_from(*level, std::move(bound));
   }
   const std::string name = column.path.parts.size() == 1 ? ascii_lower(column.path.last()) : "";
+  if (is_clock_keyword(name)) return bind_clock_function(name, {}, *environment_.statement);
   if (name == "current_schema" || name == "current_catalog")
     return bind_session_function(name, {}, *environment_.statement);
   throw_unknown_column(column.path);

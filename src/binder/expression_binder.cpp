@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "binder/clock_functions.h"
 #include "binder/query.h"
 #include "binder/session_functions.h"
 #include "common/system.h"
@@ -28,6 +29,12 @@ std::string_view registered_name(std::string_view name) {
                                                                       {"^@", "starts_with"},
                                                                       {"~~", "like"},
                                                                       {"~~*", "ilike"},
+                                                                      {"add", "+"},
+                                                                      {"date_add", "+"},
+                                                                      {"subtract", "-"},
+                                                                      {"multiply", "*"},
+                                                                      {"divide", "//"},
+                                                                      {"mod", "%"},
                                                                       {"like_escape", "like"},
                                                                       {"ilike_escape", "ilike"}};
   for (const auto& [written, registered] : kNames) {
@@ -64,6 +71,22 @@ ExprPtr compare_values(Comparison comparison, const ExprList& left, const ExprLi
   if (left.size() > 1 && comparison == Comparison::kEqual) comparison = Comparison::kNotDistinct;
   if (left.size() > 1 && comparison == Comparison::kNotEqual) comparison = Comparison::kDistinct;
   return compare_rows(comparison, left, right);
+}
+
+// The symbol has a ? for each bound that is given.
+ExprPtr make_subscript(const FunctionRegistry& functions, std::string_view symbol, ExprList arguments) {
+  if (symbol == "[?]") return make_call(functions, "array_extract", std::move(arguments));
+  if (symbol.starts_with("[:")) arguments.insert(arguments.begin() + 1, make_constant(Value::bigint(1)));
+  if (symbol.ends_with(":]")) arguments.push_back(make_constant(Value::bigint(-1)));
+  return make_call(functions, "array_slice", std::move(arguments));
+}
+
+// A cast has a way to give NULL that is far quicker than catching its errors.
+ExprPtr make_try(const FunctionRegistry& functions, const ExprPtr& argument) {
+  if (is_volatile(*argument)) throw Error(ErrorCode::kInvalidQuery, "TRY cannot contain a volatile function");
+  if (argument->arguments.empty()) return argument;
+  if (argument->kind != ExpressionKind::kCast) return make_call(functions, "try", {argument});
+  return make_try_cast(make_try(functions, argument->arguments[0]), argument->type);
 }
 
 void expect_argument_count(std::string_view name, const syntax::Expression& call, std::size_t count) {
@@ -146,6 +169,9 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Operator& operation, Syntax ex
     const ExprList left = bind_row(*expression.arguments[0]);
     return compare_values(*comparison, left, bind_row(*expression.arguments[1]));
   }
+  if (operation.symbol.starts_with('[')) {
+    return make_subscript(environment_.context().functions, operation.symbol, bind_arguments(expression));
+  }
   const bool negated = operation.symbol.starts_with('!');
   ExprPtr call = make_call(environment_.context().functions, registered_name(operation.symbol.substr(negated ? 1 : 0)),
                            bind_arguments(expression));
@@ -163,6 +189,8 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
   if (find_window_function(name)) throw Error(ErrorCode::kInvalidQuery, "the window function {}() needs OVER", name);
   if (name == "row") throw Error(ErrorCode::kUnsupported, "a row value outside a comparison or IN is not supported");
   ExprPtr bound = bind_conditional_call(name, expression);
+  if (is_clock_function(name, expression.arguments.size()))
+    bound = bind_clock_function(name, bind_arguments(expression), *environment_.statement);
   if (is_session_function(name))
     bound = bind_session_function(name, bind_arguments(expression), *environment_.statement);
   try {
@@ -188,6 +216,10 @@ ExprPtr ExpressionBinder::bind_conditional_call(std::string_view name, Syntax ex
   if (name == "if") {
     expect_argument_count(name, expression, 3);
     return bind_node(syntax::Case{}, expression);
+  }
+  if (name == "try") {
+    expect_argument_count(name, expression, 1);
+    return make_try(environment_.context().functions, bind(*expression.arguments[0]));
   }
   if (name != "nullif") return nullptr;
   expect_argument_count(name, expression, 2);

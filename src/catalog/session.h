@@ -79,6 +79,8 @@ class Session {
   // Throws if the transaction is aborted. Every statement but COMMIT and ROLLBACK calls it first.
   void check_usable() const;
 
+  // When the transaction began, from 1970. Outside BEGIN, it is when the statement first asked.
+  std::int64_t transaction_micros();
   bool in_transaction() const { return explicit_; }
   void begin(bool read_only);
   // An aborted transaction is rolled back.
@@ -112,6 +114,7 @@ class Session {
 
   std::vector<std::unique_ptr<Transaction>> transactions_;
   std::vector<NamedSavepoint> savepoints_;
+  std::optional<std::int64_t> transaction_micros_;
   bool explicit_ = false;
   bool read_only_ = false;
   bool aborted_ = false;

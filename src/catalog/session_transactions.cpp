@@ -55,6 +55,16 @@ void Session::begin(bool read_only) {
   if (explicit_) throw Error(ErrorCode::kInvalidQuery, "cannot start a transaction within a transaction");
   explicit_ = true;
   read_only_ = read_only;
+  transaction_micros();
+}
+
+std::int64_t Session::transaction_micros() {
+  using std::chrono::microseconds;
+  if (!transaction_micros_) {
+    transaction_micros_ =
+        std::chrono::time_point_cast<microseconds>(std::chrono::system_clock::now()).time_since_epoch().count();
+  }
+  return *transaction_micros_;
 }
 
 void Session::require_transaction(std::string_view statement) const {
@@ -90,6 +100,7 @@ void Session::commit_all(const WriteContext& write) {
 void Session::end_transaction() noexcept {
   savepoints_.clear();
   transactions_.clear();
+  transaction_micros_.reset();
   explicit_ = read_only_ = aborted_ = false;
 }
 

@@ -119,9 +119,6 @@ class DictionaryNode final : public Node {
     return table_.valid_codes ? matching_rows(*table_.valid_codes, codes, frame) : codes.validity;
   }
 
-  // Batches count up from 1, so the top bit keeps these apart from them.
-  static std::uint64_t new_frame_id() { return new_dictionary_id() | std::uint64_t{1} << 63; }
-
   Node* subtree_;
   std::size_t position_;
   bool column_is_nullable_;

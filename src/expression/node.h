@@ -29,6 +29,9 @@ struct Frame {
   const std::uint64_t* validity_of(const Vector& vector) const;
 };
 
+// For a frame that is no batch. Batches count up from 1, so the top bit keeps these apart from them.
+inline std::uint64_t new_frame_id() { return new_dictionary_id() | std::uint64_t{1} << 63; }
+
 // A boolean column as bitmaps. The bits of `values` are unspecified under a NULL and past the last row.
 struct Truth {
   const std::uint64_t* values;
@@ -87,6 +90,9 @@ NodePtr make_list_node(Node* needle, std::span<const Analysis> items, Arena& are
 
 // choice_nodes.cpp
 NodePtr make_choice_node(ExpressionKind case_or_coalesce, const CallSite& site, NodeList arguments);
+
+// try_node.cpp
+NodePtr make_try_node(Node* argument, MemoryPool& memory);
 
 // dictionary_node.cpp. `subtree` reads no column but the one at `position`, and is not volatile.
 NodePtr make_dictionary_node(Node* subtree, std::size_t position, bool column_is_nullable, MemoryPool& memory);

@@ -73,7 +73,7 @@ class CallNode final : public Node {
   }
 
   Vector run(std::size_t row_count, const std::uint64_t* active, Arena& arena) {
-    Vector result = site_.function->kernel({site_, values_, row_count, active, arena, random_state_});
+    Vector result = site_.function->kernel({site_, values_, row_count, active, arena, random_state_, state_});
     if (result.validity == nullptr) result.validity = active;
     return result.lane > widest_kept_lane_ ? to_lane(result, row_count, lane_, arena) : result;
   }
@@ -84,6 +84,7 @@ class CallNode final : public Node {
   Lane lane_;              // The narrowest that the facts allow.
   Lane widest_kept_lane_;  // Narrowing a result is worth a pass only from 128 bits, or from beyond its type.
   std::uint64_t random_state_ = 0;
+  std::shared_ptr<void> state_;
 };
 
 }  // namespace

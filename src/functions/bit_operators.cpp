@@ -42,10 +42,18 @@ Vector shift_left(const Call& call) {
   });
 }
 
+int count_bits(UInt128 bits) {
+  return std::popcount(static_cast<std::uint64_t>(bits)) + std::popcount(static_cast<std::uint64_t>(bits >> 64));
+}
+
+Vector count_set_bits_of(const Call& call) {
+  return map_rows<Int128>(call, [all_ones = call.site.arguments[0].type.range().span()](Int128 x) {
+    return count_bits(static_cast<UInt128>(x) & all_ones);
+  });
+}
+
 Vector shift_right(const Call& call) {
-  const UInt128 all_ones = call.site.type.range().span();
-  const int width =
-      std::popcount(static_cast<std::uint64_t>(all_ones)) + std::popcount(static_cast<std::uint64_t>(all_ones >> 64));
+  const int width = count_bits(call.site.type.range().span());
   return map_rows<Int128, Int128>(call, [width](Int128 x, Int128 bits) { return core::shift_right(x, bits, width); });
 }
 
@@ -60,6 +68,14 @@ void register_bit_operators(FunctionRegistry& registry) {
   registry.add_scalar(
       {.name = "xor", .parameters = "x, y", .doc = "The bits set in exactly one.", .example = {"xor(12, 10)", "6"}},
       for_integers(bitwise([](auto x, auto y) { return x ^ y; })));
+  registry.add_scalar(
+      {.name = "bit_count", .parameters = "x", .doc = "How many bits are set.", .example = {"bit_count(7)", "3"}},
+      for_integers({.parameters = {kAnyType},
+                    .result = TypeId::kTinyInt,
+                    .kernel = count_set_bits_of,
+                    .bind = [](Binding& binding) {
+                      if (binding.parameters[0] == TypeId::kHugeInt) binding.result = TypeId::kSmallInt;
+                    }}));
   registry.add_scalar({.name = "~", .parameters = "x", .doc = "Every bit inverted.", .example = {"~5", "-6"}},
                       for_integers({.parameters = {kAnyType}, .kernel = invert}));
   registry.add_scalar(

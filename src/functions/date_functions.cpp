@@ -1,10 +1,11 @@
-// The fields of dates, timestamps and intervals. A field of an infinite value is NULL.
+// The fields of dates, times, timestamps and intervals. A field of an infinite value is NULL.
 #include <algorithm>
 
 #include "common/ascii.h"
 #include "common/error.h"
 #include "functions/arithmetic_kernels.h"
 #include "functions/families.h"
+#include "functions/moment.h"
 #include "functions/row_adapter.h"
 
 namespace tiercel {
@@ -12,6 +13,8 @@ namespace {
 
 using enum TypeId;
 using core::DatePart;
+
+constexpr TypeId kTypesWithParts[] = {kDate, kTimestamp, kInterval, kTime};
 
 struct PartInfo {
   DatePart part;
@@ -64,6 +67,9 @@ const std::vector<PartInfo>& all_parts() {
        {"weeks", "w"},
        IntegerRange{1, 53}},
       {DatePart::kIsoYear, {"isoyear", {}, "x", "The year of the ISO week.", {"isoyear(DATE '2024-12-30')", "2025"}}},
+      {DatePart::kYearWeek,
+       {"yearweek", {}, "x", "The ISO year times 100, plus the week.", {"yearweek(DATE '2024-12-30')", "202501"}}},
+      {DatePart::kEra, {"era", {}, "x", "1 from the year 1 on, and 0 before.", {"era(DATE '2024-08-15')", "1"}}},
       {DatePart::kHour,
        {"hour", {}, "x", "The hour.", {"hour(TIMESTAMP '2024-08-15 13:45:10')", "13"}},
        {"hours", "h", "hr", "hrs"},
@@ -107,21 +113,6 @@ const PartInfo& find_part(std::string_view name) {
   for (const PartInfo& info : all_parts()) names.emplace_back(info.function.name);
   throw Error(ErrorCode::kInvalidArgument, "date part \"{}\" is not recognized", name)
       .suggest(closest_name(name, names));
-}
-
-// A finite date or timestamp.
-struct Moment {
-  std::int64_t days;
-  std::int64_t time;
-
-  std::int64_t part(DatePart part) const { return core::date_part(part, days, time); }
-  double seconds() const { return core::to_float<double>(Int128{days} * core::kMicrosPerDay + time) / 1e6; }
-};
-
-inline std::optional<Moment> to_moment(const Type& type, std::int64_t value) {
-  if (type == kDate) return core::is_finite_date(value) ? std::optional(Moment{value, 0}) : std::nullopt;
-  if (!core::is_finite_timestamp(value)) return std::nullopt;
-  return Moment{core::floor_divide(value, core::kMicrosPerDay), core::time_of_day(value)};
 }
 
 // The argument as flat days in 32 bits, if they are all near ones.
@@ -169,7 +160,8 @@ void analyze_part(DatePart part, CallSite& site) {
   if (!first || !last) site.facts.nullable = true;
   if (const std::optional<IntegerRange>& cycle = all_parts()[static_cast<std::size_t>(part)].cycle) {
     site.facts.range = *cycle;
-  } else if (part != DatePart::kEpoch) {
+  } else if (part != DatePart::kEpoch &&
+             (part != DatePart::kYearWeek || (first && first->part(DatePart::kIsoYear) > 0))) {
     site.facts.range = {first.value_or(Moment{-core::kInfiniteDate, 0}).part(part),
                         last.value_or(Moment{core::kInfiniteDate, 0}).part(part)};
   }
@@ -178,9 +170,8 @@ void analyze_part(DatePart part, CallSite& site) {
 template <std::size_t kIndex>
 void register_part(FunctionRegistry& registry) {
   constexpr auto kPart = static_cast<DatePart>(kIndex);
-  constexpr TypeId kTypes[] = {kDate, kTimestamp, kInterval};
   std::vector<ScalarFunction> overloads;
-  add_for_types(overloads, kTypes,
+  add_for_types(overloads, std::span(kTypesWithParts).first(kPart >= DatePart::kHour ? 4 : 3),
                 {.parameters = {kAnyType},
                  .result = kPart == DatePart::kEpoch ? kDouble : kBigInt,
                  .kernel = extract_part<kPart>,
@@ -189,16 +180,6 @@ void register_part(FunctionRegistry& registry) {
   TIERCEL_CHECK(all_parts()[kIndex].part == kPart);
   registry.add_scalar(all_parts()[kIndex].function, std::move(overloads));
   if constexpr (kPart != DatePart::kEpoch) register_part<kIndex + 1>(registry);
-}
-
-// Calls compute(part, value) for each row, and looks a constant name up only once.
-template <typename T, typename Compute>
-Vector map_named_parts(const Call& call, Compute compute) {
-  std::optional<DatePart> part;
-  return map_rows<std::string_view, T>(call, [&](std::string_view name, T value) {
-    if (!part || !call.arguments[0].is_constant()) part = find_part(name).part;
-    return compute(*part, value);
-  });
 }
 
 Vector extract_named_part(const Call& call) {
@@ -211,6 +192,7 @@ Vector extract_named_part(const Call& call) {
     });
   }
   return map_named_parts<std::int64_t>(call, [type](DatePart part, std::int64_t value) -> std::optional<double> {
+    if (type == kTime) require_part_of_time(part);
     const std::optional<Moment> moment = to_moment(type, value);
     if (!moment) return std::nullopt;
     return part == DatePart::kEpoch ? moment->seconds() : static_cast<double>(moment->part(part));
@@ -219,13 +201,16 @@ Vector extract_named_part(const Call& call) {
 
 void forward_constant_part(Binding& binding) {
   const Value* name = binding.arguments[0].constant;
-  if (name != nullptr && !name->is_null()) binding.forward_to = find_part(name->as_string()).function.name;
+  if (name == nullptr || name->is_null()) return;
+  constexpr std::string_view kOtherFields[] = {"julian",         "jd", "nanosecond", "timezone", "timezone_hour",
+                                               "timezone_minute"};
+  const auto* other = std::ranges::find(kOtherFields, ascii_lower(name->as_string()));
+  binding.forward_to = other != std::end(kOtherFields) ? *other : find_part(name->as_string()).function.name;
 }
 
 std::vector<ScalarFunction> date_part_overloads() {
-  constexpr TypeId kTypes[] = {kDate, kTimestamp, kInterval};
   std::vector<ScalarFunction> overloads;
-  add_for_types(overloads, kTypes,
+  add_for_types(overloads, kTypesWithParts,
                 {.parameters = {kVarchar, kAnyType},
                  .result = kDouble,
                  .kernel = extract_named_part,
@@ -265,27 +250,22 @@ std::vector<ScalarFunction> date_trunc_overloads() {
            .can_fail = true}};
 }
 
-std::vector<ScalarFunction> make_date_overloads() {
-  return {{.parameters = {kBigInt, kBigInt, kBigInt},
-           .result = kDate,
-           .kernel = per_row([](std::int64_t y, std::int64_t m, std::int64_t d) { return core::make_date(y, m, d); }),
-           .core = "make_date",
-           .can_fail = true},
-          {.parameters = {kInteger},
-           .result = kDate,
-           .kernel = per_row([](std::int32_t days) { return core::finite_date(days); }),
-           .core = "finite_date",
-           .can_fail = true}};
-}
-
 }  // namespace
+
+DatePart find_date_part(std::string_view name) { return find_part(name).part; }
+
+void require_part_of_time(DatePart part) {
+  if (part >= DatePart::kHour) return;
+  throw Error(ErrorCode::kInvalidArgument, "a TIME has no {}",
+              all_parts()[static_cast<std::size_t>(part)].function.name);
+}
 
 void register_date_functions(FunctionRegistry& registry) {
   registry.add_scalar(
       {.name = "date_part",
        .aliases = {"datepart", "extract"},
        .parameters = "part, x",
-       .doc = "The named field of a date, timestamp or interval, as the function of that name gives it.",
+       .doc = "The named field of a date, time, timestamp or interval, as the function of that name gives it.",
        .example = {"extract(year FROM DATE '2024-08-15')", "2024"}},
       date_part_overloads());
   register_part<0>(registry);
@@ -295,11 +275,6 @@ void register_date_functions(FunctionRegistry& registry) {
                        .doc = "A timestamp or interval without what is finer than the named part.",
                        .example = {"date_trunc('month', DATE '2024-08-15')", "2024-08-01 00:00:00"}},
                       date_trunc_overloads());
-  registry.add_scalar({.name = "make_date",
-                       .parameters = "year, month, day",
-                       .doc = "The date with these fields; or, from one number, that many days after 1970-01-01.",
-                       .example = {"make_date(2024, 2, 29)", "2024-02-29"}},
-                      make_date_overloads());
 }
 
 }  // namespace tiercel

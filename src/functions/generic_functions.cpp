@@ -1,6 +1,7 @@
 // Functions of values of any type.
 #include <algorithm>
 
+#include "common/error.h"
 #include "functions/families.h"
 #include "functions/row_adapter.h"
 #include "types/core/comparison.h"
@@ -79,6 +80,27 @@ void register_generic_functions(FunctionRegistry& registry) {
                        .doc = "The least value that is not NULL.",
                        .example = {"least(3, NULL, 7)", "3"}},
                       {extreme_function<Extreme::kLeast>()});
+  registry.add_scalar({.name = "try",
+                       .parameters = "x",
+                       .doc = "x, or NULL in a row where computing it fails because of a value.",
+                       .example = {"try(1 // 0)", "NULL"}},
+                      {{.parameters = {kAnyType},
+                        .bind = [](Binding& binding) { binding.result = binding.parameters.front(); },
+                        .analyze = [](CallSite& site) { site.facts.nullable = true; },
+                        .sees_nulls = true,
+                        .catches_errors = true}});
+  registry.add_scalar({.name = "error",
+                       .parameters = "message",
+                       .doc = "Fails the statement with the message.",
+                       .example = {"CASE WHEN 1 > 2 THEN error('no') ELSE 1 END", "1"}},
+                      {{.parameters = {TypeId::kVarchar},
+                        .result = TypeId::kNull,
+                        .kernel = per_row([](std::string_view message) -> bool {
+                          throw Error(ErrorCode::kInvalidArgument, "{}", message);
+                        }),
+                        .analyze = [](CallSite& site) { site.facts.nullable = true; },
+                        .can_fail = true,
+                        .is_volatile = true}});
   registry.add_scalar({.name = "typeof",
                        .parameters = "x",
                        .doc = "The name of the type of x.",

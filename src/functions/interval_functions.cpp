@@ -46,6 +46,19 @@ void register_interval_functions(FunctionRegistry& registry) {
   add("to_seconds", {"to_seconds(1.5)", "00:00:01.5"}, fractional_units<core::kMicrosPerSecond>());
   add("to_milliseconds", {"to_milliseconds(250)", "00:00:00.25"}, fractional_units<1000>());
   add("to_microseconds", {"to_microseconds(7)", "00:00:00.000007"}, whole_units<0, 0, 1>());
+  registry.add_scalar({.name = "normalized_interval",
+                       .parameters = "interval",
+                       .doc = "The same length with under 30 days and under 24 hours.",
+                       .example = {"normalized_interval(INTERVAL '100 days 50 hours')", "3 months 12 days 02:00:00"}},
+                      {{.parameters = {TypeId::kInterval},
+                        .result = TypeId::kInterval,
+                        .kernel = per_row([](Interval x) {
+                          const core::Int64 days = x.days + core::floor_divide(x.micros, core::kMicrosPerDay);
+                          const core::Int64 months = core::floor_divide(days, 30);
+                          return core::make_interval(x.months + months, days - months * 30,
+                                                     core::time_of_day(x.micros));
+                        }),
+                        .can_fail = true}});
 }
 
 }  // namespace tiercel

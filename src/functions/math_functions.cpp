@@ -72,8 +72,41 @@ void register_powers(FunctionRegistry& registry) {
   registry.add_scalar(
       {.name = "log10", .parameters = "x", .doc = "The logarithm to base 10.", .example = {"log10(1000)", "3.0"}},
       of_double([](double x) { return std::log10(x); }));
+  registry.add_scalar({"log2", {}, "x", "The logarithm to base 2.", {"log2(8)", "3.0"}},
+                      of_double([](double x) { return std::log2(x); }));
+  Overloads logarithms = of_double([](double x) { return std::log10(x); });
+  logarithms.push_back(
+      {{kDouble, kDouble}, kDouble, per_row([](double base, double x) { return std::log10(x) / std::log10(base); })});
+  registry.add_scalar({"log", {}, "[base, ]x", "The logarithm to the base, by default 10.", {"log(2, 8)", "3.0"}},
+                      std::move(logarithms));
+  registry.add_scalar({"cbrt", {}, "x", "The cube root.", {"cbrt(8)", "2.0"}},
+                      of_double([](double x) { return std::cbrt(x); }));
   registry.add_scalar({.name = "pi", .doc = "The number pi.", .example = {"pi()", "3.141592653589793"}},
                       {{{}, kDouble, per_row([] { return std::numbers::pi; })}});
+}
+
+void register_floating_point(FunctionRegistry& registry) {
+  registry.add_scalar({"fdiv", {}, "x, y", "x / y, rounded down.", {"fdiv(-7, 2)", "-4.0"}},
+                      {{{kDouble, kDouble}, kDouble, per_row([](double x, double y) { return std::floor(x / y); })}});
+  registry.add_scalar(
+      {"fmod", {}, "x, y", "What fdiv leaves, with the sign of y.", {"fmod(-7, 2)", "1.0"}},
+      {{{kDouble, kDouble}, kDouble, per_row([](double x, double y) { return x - y * std::floor(x / y); })}});
+  registry.add_scalar({"even", {}, "x", "The next even number away from zero.", {"even(2.1)", "4.0"}},
+                      of_double([](double x) { return std::copysign(std::ceil(std::fabs(x) / 2) * 2, x); }));
+  registry.add_scalar(
+      {"nextafter", {}, "x, y", "The number next to x, towards y.", {"nextafter(1, 2)", "1.0000000000000002"}},
+      {{{kDouble, kDouble}, kDouble, per_row([](double x, double y) { return std::nextafter(x, y); })},
+       {{kFloat, kFloat}, kFloat, per_row([](float x, float y) { return std::nextafter(x, y); })}});
+  registry.add_scalar({"signbit", {}, "x", "Whether x is negative, or -0.0.", {"signbit(-1)", "true"}},
+                      {{{kDouble}, kBoolean, per_row([](double x) { return std::signbit(x); })}});
+  registry.add_scalar({"isfinite",
+                       {},
+                       "x",
+                       "Whether a number, date or timestamp is neither infinite nor NaN.",
+                       {"isfinite(1 / 0)", "false"}},
+                      {{{kDouble}, kBoolean, per_row([](double x) { return std::isfinite(x); })},
+                       {{kDate}, kBoolean, per_row([](std::int32_t x) { return core::is_finite_date(x); })},
+                       {{kTimestamp}, kBoolean, per_row([](std::int64_t x) { return core::is_finite_timestamp(x); })}});
 }
 
 }  // namespace
@@ -89,6 +122,7 @@ void register_math_functions(FunctionRegistry& registry) {
       {.name = "sign", .parameters = "x", .doc = "-1, 0 or 1; 0 for NaN.", .example = {"sign(-2.5)", "-1"}},
       {sign_of<std::int64_t>(kBigInt), sign_of<Int128>(kHugeInt), sign_of<double>(kDouble)});
   register_powers(registry);
+  register_floating_point(registry);
   registry.add_scalar(
       {.name = "isnan", .parameters = "x", .doc = "Whether x is NaN.", .example = {"isnan(0 / 0)", "true"}},
       {{{kDouble}, kBoolean, per_row([](double x) { return std::isnan(x); })}});

@@ -76,10 +76,14 @@ std::uint64_t* copy_active_rows(const Call& call) {
   return rows;
 }
 
-char* allocate_result_text(UInt128 bytes, Arena& arena) {
+void check_result_size(UInt128 bytes) {
   if (bytes > kMaxStringBytes) {
     throw Error(ErrorCode::kOutOfRange, "cannot create a string of more than {} bytes", kMaxStringBytes);
   }
+}
+
+char* allocate_result_text(UInt128 bytes, Arena& arena) {
+  check_result_size(bytes);
   return arena.allocate_text(static_cast<std::size_t>(bytes));
 }
 

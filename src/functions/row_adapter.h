@@ -29,7 +29,8 @@ IntegerRange bound_argument(const Call& call, std::size_t argument);
 std::optional<IntegerRange> argument_within(const Call& call, std::size_t argument, const IntegerRange& limits);
 // A copy of the active rows that a kernel may change.
 std::uint64_t* copy_active_rows(const Call& call);
-// Room for a text result, which may not be longer than kMaxStringBytes.
+// A text result may not be longer than kMaxStringBytes.
+void check_result_size(UInt128 bytes);
 char* allocate_result_text(UInt128 bytes, Arena& arena);
 // A copy in the arena.
 std::string_view keep_text(std::string_view text, Arena& arena);

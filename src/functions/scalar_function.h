@@ -54,7 +54,9 @@ struct Call {
   // sees NULLs, no argument of an active row is NULL.
   const std::uint64_t* active;
   Arena& arena;
-  std::uint64_t& random_state;  // Belongs to one worker.
+  // Both belong to one worker and call site. `state` is empty until the kernel puts something there.
+  std::uint64_t& random_state;
+  std::shared_ptr<void>& state;
 };
 
 // Returns a flat vector. If it has a validity bitmap, then only active rows are valid in it.
@@ -78,6 +80,7 @@ struct ScalarFunction {
   bool sees_nulls = false;   // Otherwise a NULL argument gives NULL.
   bool is_variadic = false;  // The last parameter repeats.
   bool is_volatile = false;
+  bool catches_errors = false;         // TRY, which the evaluator computes itself.
   const FunctionInfo* info = nullptr;  // Set by the registry; null for a cast.
 };
 

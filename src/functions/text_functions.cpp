@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "functions/families.h"
-#include "functions/row_adapter.h"
+#include "functions/text_result.h"
 #include "functions/utf8.h"
 #include "types/text_pattern.h"
 
@@ -23,15 +23,6 @@ void analyze_counted_part(CallSite& site) {
     site.facts.max_string_bytes =
         static_cast<std::size_t>(std::min<Int128>(site.facts.max_string_bytes, 4 * counts.max));
   }
-}
-
-// Characters [first, last), from 0. Either may lie outside the text.
-Text characters(Text text, Int128 first, Int128 last) {
-  const auto clamp = [&](Int128 index) { return static_cast<std::size_t>(std::clamp<Int128>(index, 0, text.size())); };
-  if (last <= first) return {};
-  const std::size_t begin = skip_characters(text, 0, clamp(first));
-  if (last >= static_cast<Int128>(text.size())) return text.substr(begin);
-  return text.substr(begin, skip_characters(text, begin, clamp(last) - clamp(first)) - begin);
 }
 
 Int128 length_of(Text text) { return static_cast<Int128>(count_characters(text)); }
@@ -103,15 +94,9 @@ std::vector<ScalarFunction> trim_overloads() {
 // NULL counts as empty. Where || must give NULL, the row is not active.
 Vector concatenate_rows(const Call& call) {
   return compute_rows(call, [&](std::size_t row) {
-    const auto piece = [row](const Vector& vector) {
-      return vector.is_valid(row) ? vector.values<StringRef>()[vector.is_constant() ? 0 : row].view() : Text();
-    };
-    std::size_t size = 0;
-    for (const Vector& argument : call.arguments) size += piece(argument).size();
-    char* const out = allocate_result_text(size, call.arena);
-    char* end = out;
-    for (const Vector& argument : call.arguments) end = std::ranges::copy(piece(argument), end).out;
-    return Text(out, size);
+    return join_pieces(call.arena, [&](auto visit) {
+      for (const Vector& argument : call.arguments) visit(argument.is_valid(row) ? text_at(argument, row) : Text());
+    });
   });
 }
 
@@ -136,21 +121,14 @@ void bind_concatenation_operator(Binding& binding) {
 
 Text replace(Text text, Text from, Text to, Arena& arena) {
   if (from.empty()) return text;
-  // Calls visit() with each piece of the result.
-  const auto for_each_piece = [&](auto visit) {
+  return join_pieces(arena, [&](auto visit) {
     Text rest = text;
     for (std::size_t at = 0; (at = find_substring(rest, from)) != Text::npos; rest.remove_prefix(at + from.size())) {
       visit(rest.substr(0, at));
       visit(to);
     }
     visit(rest);
-  };
-  std::size_t size = 0;
-  for_each_piece([&](Text piece) { size += piece.size(); });
-  char* const out = allocate_result_text(size, arena);
-  char* end = out;
-  for_each_piece([&](Text piece) { end = std::ranges::copy(piece, end).out; });
-  return {out, size};
+  });
 }
 
 Text repeat(Text text, std::int64_t count, Arena& arena) {
@@ -175,6 +153,9 @@ void register_measures(FunctionRegistry& registry) {
   registry.add_scalar(
       {.name = "strlen", .parameters = "text", .doc = "The number of bytes.", .example = {"strlen('café')", "5"}},
       {{.parameters = {kVarchar}, .result = kBigInt, .kernel = byte_count, .analyze = analyze_length}});
+  registry.add_scalar(
+      {.name = "bit_length", .parameters = "text", .doc = "The number of bits.", .example = {"bit_length('é')", "16"}},
+      {{{kVarchar}, kBigInt, per_row([](Text text) { return static_cast<std::int64_t>(text.size()) * 8; })}});
   registry.add_scalar({.name = "octet_length",
                        .parameters = "blob",
                        .doc = "The number of bytes.",

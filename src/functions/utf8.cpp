@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "functions/row_adapter.h"
 
@@ -57,7 +58,24 @@ std::size_t count_characters(std::string_view text) {
          continuations(load_word(text.data() + text.size() - kWordBytes) >> 8 * (offset + kWordBytes - text.size()));
 }
 
+std::size_t skip_graphemes(std::string_view text, std::size_t offset, std::size_t count) {
+  utf8proc_int32_t state = 0;
+  while (count != 0 && offset < text.size()) {
+    const std::int32_t before = first_code_point(text.substr(offset));
+    offset = skip_characters(text, offset, 1);
+    if (offset < text.size() && utf8proc_grapheme_break_stateful(before, first_code_point(text.substr(offset)), &state))
+      --count;
+  }
+  return offset;
+}
+
+void decode_characters(std::string_view text, std::u32string& code_points) {
+  code_points.clear();
+  while (!text.empty()) code_points += static_cast<char32_t>(first_code_point(take_character(text)));
+}
+
 std::int32_t first_code_point(std::string_view text) {
+  if (static_cast<unsigned char>(text.front()) < 0x80) return text.front();
   utf8proc_int32_t code_point = 0;
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
   const bool valid = utf8proc_iterate(bytes, static_cast<utf8proc_ssize_t>(text.size()), &code_point) > 0;
@@ -102,6 +120,18 @@ std::string_view change_case(std::string_view text, LetterCase letter_case, Aren
   char* end = out;
   for_each_changed(text, letter_case, [&](std::int32_t code_point) { end += encode(code_point, end); });
   return {out, size};
+}
+
+std::string_view compose(std::string_view text, Accents accents, Arena& arena) {
+  if (is_ascii(text)) return text;
+  const int options = UTF8PROC_STABLE | UTF8PROC_COMPOSE | (accents == Accents::kStrip ? UTF8PROC_STRIPMARK : 0);
+  utf8proc_uint8_t* bytes = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), static_cast<utf8proc_ssize_t>(text.size()),
+                   &bytes, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(bytes, std::free);
+  if (size < 0) throw std::bad_alloc();
+  return keep_text({reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)}, arena);
 }
 
 }  // namespace tiercel

@@ -83,13 +83,27 @@ std::string_view parse_position(Parser& parser, ExpressionList& arguments) {
   return "position";
 }
 
+// OVERLAY(text PLACING inserted FROM start [FOR count])
+std::string_view parse_overlay(Parser& parser, ExpressionList& arguments) {
+  arguments.push_back(parse_expression(parser));
+  for (const std::string_view keyword : {"placing", "from", "for"}) {
+    if (!parser.accept(keyword)) break;
+    arguments.push_back(parse_expression(parser));
+  }
+  if (arguments.size() == 1) parse_more_arguments(parser, arguments);
+  return "overlay";
+}
+
 struct KeywordCall {
   std::string_view keyword;
   std::string_view (*parse_arguments)(Parser&, ExpressionList&);  // Returns the function's name.
 };
 
-constexpr KeywordCall kKeywordCalls[] = {
-    {"extract", parse_extract}, {"substring", parse_substring}, {"trim", parse_trim}, {"position", parse_position}};
+constexpr KeywordCall kKeywordCalls[] = {{"extract", parse_extract},
+                                         {"substring", parse_substring},
+                                         {"trim", parse_trim},
+                                         {"position", parse_position},
+                                         {"overlay", parse_overlay}};
 
 void parse_arguments(Parser& parser, Call& call, ExpressionList& arguments) {
   parser.expect("(");
@@ -116,8 +130,8 @@ bool is_bare_star(const Expression& expression) {
 ExpressionPtr parse_call(Parser& parser, Name name, ExpressionPtr receiver, std::uint32_t begin) {
   Call call{.name = {ascii_lower(name.text), name.span}, .chained = receiver != nullptr};
   std::string& function = call.name.text;
-  if (function == "columns" || function == "unnest" || function == "unpack" || function == "overlay" ||
-      function == "grouping" || function == "grouping_id" || function == "try") {
+  if (function == "columns" || function == "unnest" || function == "unpack" || function == "grouping" ||
+      function == "grouping_id") {
     throw Error(ErrorCode::kUnsupported, "{}() is not supported", upper_case(function)).at(name.span);
   }
   ExpressionList arguments;

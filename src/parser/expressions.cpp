@@ -1,4 +1,6 @@
 // Operators, by precedence climbing.
+#include <algorithm>
+
 #include "parser/grammar.h"
 #include "parser/literals.h"
 
@@ -38,6 +40,13 @@ constexpr InfixOperator kInfixOperators[] = {
     {"between", Precedence::kMembership},
     {"like", Precedence::kMembership, "~~", "!~~"},
     {"ilike", Precedence::kMembership, "~~*", "!~~*"},
+    {"glob", Precedence::kMembership, "~~~", "!~~~"},
+    {"similar", Precedence::kMembership},
+    {"~", Precedence::kOther},
+    {"!~", Precedence::kOther},
+    {"~*", Precedence::kOther},
+    {"!~*", Precedence::kOther},
+    {"~~~", Precedence::kOther},
     {"||", Precedence::kOther},
     {"&", Precedence::kOther},
     {"|", Precedence::kOther},
@@ -51,15 +60,14 @@ constexpr InfixOperator kInfixOperators[] = {
 };
 
 constexpr InfixOperator kNotNull = {"notnull", Precedence::kIs};
+constexpr InfixOperator kAtTimeZone = {"at", Precedence::kSign};
+constexpr InfixOperator kFactorial = {"!", Precedence::kSign};
 
 void refuse_unsupported_operator(const Parser& parser, std::size_t ahead) {
-  if (parser.is_any({"~", "!~", "~~~", "->", "->>", "<=>", "<->", "@>", "<@", "&&", "!"}, ahead)) {
+  if (parser.is_any({"->", "->>", "<=>", "<->", "@>", "<@", "&&"}, ahead)) {
     parser.refuse(fmt::format("the operator {}", parser.peek(ahead).text));
   }
-  if (parser.is("similar", ahead)) parser.refuse("SIMILAR TO");
-  if (parser.is("glob", ahead)) parser.refuse("GLOB");
   if (parser.is("collate", ahead)) parser.refuse("COLLATE");
-  if (parser.is("at", ahead) && parser.is("time", ahead + 1)) parser.refuse("AT TIME ZONE");
 }
 
 // The operator that comes next, perhaps after NOT, or null.
@@ -67,6 +75,8 @@ const InfixOperator* peek_infix(const Parser& parser) {
   if (parser.is(",") || parser.is(")")) return nullptr;
   const bool negated = parser.is("not");
   if (negated && parser.is("null", 1)) return &kNotNull;
+  if (parser.is("at") && parser.is("time", 1)) return &kAtTimeZone;
+  if (parser.is("!")) return &kFactorial;
   const std::size_t ahead = negated ? 1 : 0;
   for (const InfixOperator& infix : kInfixOperators) {
     if (parser.is(infix.token, ahead))
@@ -200,11 +210,40 @@ ExpressionPtr parse_like(Parser& parser, const InfixOperator& infix, bool negate
       make_call_expression(fmt::format("{}_escape", infix.token), parser.span_from(begin), std::move(arguments)));
 }
 
+ExpressionPtr finish_call(const Parser& parser, std::string name, std::uint32_t begin, ExpressionList arguments) {
+  return make_call_expression(std::move(name), parser.span_from(begin), std::move(arguments));
+}
+
+ExpressionPtr parse_similar(Parser& parser, ExpressionPtr left) {
+  parser.expect("to");
+  const std::uint32_t begin = left->span.begin;
+  ExpressionList arguments = list_of(std::move(left), parse_expression(parser, Precedence::kOther));
+  if (parser.is("escape")) parser.refuse("ESCAPE in SIMILAR TO");
+  return finish_call(parser, "regexp_full_match", begin, std::move(arguments));
+}
+
+// ~, ~*, !~ and !~*
+ExpressionPtr finish_regex_match(const Parser& parser, std::string_view symbol, ExpressionList arguments) {
+  const SourceSpan span = arguments.front()->span;
+  if (symbol.ends_with('*')) arguments.push_back(make_expression(Literal{Value::varchar("i")}, span));
+  return negate_if(symbol.starts_with('!'), parser,
+                   finish_call(parser, "regexp_matches", span.begin, std::move(arguments)));
+}
+
+ExpressionPtr parse_postfix(Parser& parser, ExpressionPtr left) {
+  const std::uint32_t begin = left->span.begin;
+  if (parser.accept("!")) return finish_call(parser, "factorial", begin, list_of(std::move(left)));
+  for (const std::string_view word : {"at", "time", "zone"}) parser.expect(word);
+  ExpressionPtr zone = parse_operand(parser);
+  return finish_call(parser, "timezone", begin, list_of(std::move(zone), std::move(left)));
+}
+
 ExpressionPtr parse_membership(Parser& parser, const InfixOperator& infix, ExpressionPtr left) {
   const bool negated = parser.accept("not");
   parser.advance();
   if (infix.token == "in") return negate_if(negated, parser, parse_in(parser, std::move(left)));
   if (infix.token == "between") return negate_if(negated, parser, parse_between(parser, std::move(left)));
+  if (infix.token == "similar") return negate_if(negated, parser, parse_similar(parser, std::move(left)));
   return parse_like(parser, infix, negated, std::move(left));
 }
 
@@ -220,10 +259,14 @@ ExpressionPtr parse_infix(Parser& parser, const InfixOperator& infix, Expression
       return parse_comparison(parser, infix, std::move(left));
     case Precedence::kMembership:
       return parse_membership(parser, infix, std::move(left));
+    case Precedence::kSign:
+      return parse_postfix(parser, std::move(left));
     default:
       parser.advance();
-      ExpressionPtr right = parse_expression(parser, tighter_than(infix.precedence));
-      return finish(parser, Operator{infix.symbol}, list_of(std::move(left), std::move(right)));
+      ExpressionList operands = list_of(std::move(left), parse_expression(parser, tighter_than(infix.precedence)));
+      if (std::ranges::count(infix.symbol, '~') == 1)
+        return finish_regex_match(parser, infix.symbol, std::move(operands));
+      return finish(parser, Operator{infix.symbol}, std::move(operands));
   }
 }
 

@@ -6,9 +6,9 @@ namespace tiercel::syntax {
 namespace {
 
 // Longer symbols come before their prefixes.
-constexpr std::string_view kLongSymbols[] = {"!~~*", "!~~", "~~*", "~~~", "->>", "<=>", "<->", "::", ":=",
-                                             "=>",   "<=",  ">=",  "<>",  "!=",  "==",  "||",  "//", "**",
-                                             "<<",   ">>",  "~~",  "!~",  "->",  "^@",  "@>",  "<@", "&&"};
+constexpr std::string_view kLongSymbols[] = {"!~~*", "!~~", "!~*", "~~*", "~~~", "->>", "<=>", "<->", "::", ":=",
+                                             "=>",   "<=",  ">=",  "<>",  "!=",  "==",  "||",  "//",  "**", "<<",
+                                             ">>",   "~~",  "~*",  "!~",  "->",  "^@",  "@>",  "<@",  "&&"};
 
 // No-break and typographic spaces and the byte order mark, which come with SQL that is pasted from documents.
 constexpr std::string_view kUnicodeSpaces[] = {"\u00a0", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004",

@@ -188,13 +188,30 @@ ExpressionPtr parse_word(Parser& parser, std::uint32_t begin) {
   return parse_named(parser, begin);
 }
 
+// x[i] or x[first:last]. The symbol has a ? for each bound that is given.
+ExpressionPtr parse_subscript(Parser& parser, ExpressionPtr operand) {
+  const std::uint32_t begin = operand->span.begin;
+  ExpressionList arguments = list_of(std::move(operand));
+  const bool has_first = !parser.is(":");
+  if (has_first) arguments.push_back(parse_expression(parser));
+  std::string_view symbol = "[?]";
+  if (parser.accept(":")) {
+    const bool has_last = !parser.is("]");
+    if (has_last) arguments.push_back(parse_expression(parser));
+    symbol = has_first ? has_last ? "[?:?]" : "[?:]" : has_last ? "[:?]" : "[:]";
+  }
+  if (parser.is(":")) parser.refuse("a slice with a step");
+  parser.expect("]");
+  return make_expression(Operator{symbol}, parser.span_from(begin), std::move(arguments));
+}
+
 ExpressionPtr parse_suffix(Parser& parser, ExpressionPtr operand) {
   const std::uint32_t begin = operand->span.begin;
   if (parser.accept("::")) {
     TypeName target = parse_type(parser);
     return make_expression(Cast{std::move(target)}, parser.span_from(begin), list_of(std::move(operand)));
   }
-  if (parser.is("[")) parser.refuse("a subscript or slice");
+  if (parser.accept("[")) return parse_subscript(parser, std::move(operand));
   parser.expect(".");
   if (!parser.is("(", 1)) parser.refuse("access to a struct's field");
   Name function = parser.expect_label("a function name");

@@ -101,13 +101,21 @@ class Writer {
   }
 
   void put_node(const Operator& operation, Arguments arguments) {
+    if (operation.symbol.starts_with('[')) {
+      auto next = arguments.begin();
+      write(*next++);
+      for (const char& c : operation.symbol) c == '?' ? write(*next++) : write(std::string_view(&c, 1));
+      return;
+    }
     if (arguments.size() == 1) return write("(", operation.symbol, "(", arguments[0], "))");
     write("(", arguments[0], " ", operation.symbol, " ", arguments[1], ")");
   }
 
   void put_node(const Call& call, Arguments arguments) {
     if (call.chained) write(arguments[0], ".");
-    call.name.text == "coalesce" || call.name.text == "ifnull" ? put("COALESCE") : put(call.name);
+    call.name.text == "coalesce" || call.name.text == "ifnull" ? put("COALESCE")
+    : call.name.text == "try"                                  ? put("TRY")
+                                                               : put(call.name);
     put(call.distinct ? "(DISTINCT " : "(");
     put_list(arguments.subspan(call.chained ? 1 : 0));
     if (!call.order_by.empty()) put(" ORDER BY ");

@@ -19,6 +19,8 @@ enum class DatePart : unsigned char {
   kIsoDayOfWeek,
   kWeek,
   kIsoYear,
+  kYearWeek,
+  kEra,
   kHour,
   kMinute,
   kSecond,
@@ -37,6 +39,9 @@ constexpr Int64 day_of_year(Int64 days) { return days - from_civil({to_civil(day
 
 // An ISO week belongs to the year of its Thursday.
 constexpr Int64 thursday_of_week(Int64 days) { return days + 4 - iso_day_of_week(days); }
+
+constexpr Int64 iso_week(Int64 days) { return (day_of_year(thursday_of_week(days)) + 6) / 7; }
+constexpr Int64 iso_year(Int64 days) { return to_civil(thursday_of_week(days)).year; }
 
 constexpr Int64 time_part(DatePart part, Int64 micros) {
   switch (part) {
@@ -78,9 +83,13 @@ constexpr Int64 date_part(DatePart part, Int64 days, Int64 time) {
     case DatePart::kDayOfYear:
       return day_of_year(days);
     case DatePart::kWeek:
-      return (day_of_year(thursday_of_week(days)) + 6) / 7;
+      return iso_week(days);
+    case DatePart::kYearWeek:
+      return iso_year(days) * 100 + (iso_year(days) > 0 ? iso_week(days) : -iso_week(days));
+    case DatePart::kEra:
+      return date.year > 0 ? 1 : 0;
     default:
-      return to_civil(thursday_of_week(days)).year;
+      return iso_year(days);
   }
 }
 
@@ -121,10 +130,11 @@ constexpr Int64 truncate_days(DatePart part, Int64 days) {
     return from_civil({date.year / (months / 12) * (months / 12), 1, 1});
   }
   if (part == DatePart::kIsoYear) days -= (date_part(DatePart::kWeek, days, 0) - 1) * 7;
-  return part == DatePart::kWeek || part == DatePart::kIsoYear ? days - iso_day_of_week(days) + 1 : days;
+  return part >= DatePart::kWeek ? days - iso_day_of_week(days) + 1 : days;
 }
 
 constexpr Checked<Int64> truncate_timestamp(DatePart part, Int64 micros) {
+  if (part == DatePart::kEra) return failure<Int64>(Status::kInvalid);
   if (!is_finite_timestamp(micros)) return {micros};
   if (part >= DatePart::kHour) return finite_timestamp(Int128{floor_divide(micros, micros_in(part))} * micros_in(part));
   return finite_timestamp(Int128{truncate_days(part, timestamp_to_date(micros))} * kMicrosPerDay);
@@ -133,7 +143,7 @@ constexpr Checked<Int64> truncate_timestamp(DatePart part, Int64 micros) {
 constexpr Interval truncate_interval(DatePart part, Interval interval) {
   if (part == DatePart::kIsoYear) part = DatePart::kYear;
   if (part <= DatePart::kMonth) return {interval.months / months_in(part) * months_in(part), 0, 0};
-  if (part == DatePart::kWeek) return {interval.months, interval.days / 7 * 7, 0};
+  if (part == DatePart::kWeek || part == DatePart::kYearWeek) return {interval.months, interval.days / 7 * 7, 0};
   return {interval.months, interval.days,
           part < DatePart::kHour ? 0 : interval.micros / micros_in(part) * micros_in(part)};
 }
