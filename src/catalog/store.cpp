@@ -248,8 +248,6 @@ void Store::checkpoint(const WriteContext& write) {
 
 std::vector<std::string> Store::check_file(const WriteContext& write) {
   if (!file_) return {};
-  const std::scoped_lock lock(commit_mutex_);
-  await_pending();
   return file_->check([&] { check_interrupt(write); });
 }
 

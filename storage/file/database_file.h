@@ -3,8 +3,8 @@
 // It knows nothing of tables. Its content is one record, the checkpoint, followed by the records in the log. Several
 // processes may have it open; one at a time is the writer.
 //
-// Threads: has_news(), sync(), durable_position() and the extents may be used by any thread at any time. So may
-// the locking calls, by one thread at a time. The caller makes all other calls one at a time.
+// Threads: has_news(), sync(), durable_position(), check() and the extents may be used by any thread at any time. So
+// may the locking calls, by one thread at a time. The caller makes all other calls one at a time.
 #pragma once
 
 #include <chrono>
