@@ -93,8 +93,8 @@ Interval age(Moment later, Moment earlier) {
   return result;
 }
 
-// Weeks begin on Mondays, and runs of months in January.
-constexpr int64_t kFirstMondayOf2000 = 10'959;
+// 2000-01-03, so that weeks begin on Mondays and runs of months in January.
+constexpr Moment kDefaultOrigin = {10'959, 0};
 
 Int128 bucket_start(Interval width, Moment moment, Moment origin) {
   if (width.months != 0 && (width.days != 0 || width.micros != 0)) {
@@ -114,9 +114,9 @@ Int128 bucket_start(Interval width, Moment moment, Moment origin) {
 
 core::Checked<int64_t> as_type(const Type& type, Int128 micros) {
   if (type == kTime) return {core::time_of_day(static_cast<int64_t>(micros % core::kMicrosPerDay))};
-  if (type != kDate) return core::finite_timestamp(micros);
-  const core::Checked<std::int32_t> date = core::finite_date(floor_quotient(micros, core::kMicrosPerDay));
-  return {date.value, date.status};
+  core::Checked<int64_t> result = core::finite_timestamp(micros);
+  if (type == kDate) result.value = core::timestamp_to_date(result.value);
+  return result;
 }
 
 core::Checked<int64_t> bucket(const Type& type, Interval width, int64_t value, Moment origin) {
@@ -124,11 +124,9 @@ core::Checked<int64_t> bucket(const Type& type, Interval width, int64_t value, M
   return moment ? as_type(type, bucket_start(width, *moment, origin)) : core::Checked<int64_t>{value};
 }
 
-Moment default_origin(const Type& type) { return {type == kTime ? 0 : kFirstMondayOf2000, 0}; }
-
 Vector buckets(const Call& call) {
   return map_rows<Interval, int64_t>(call, [type = call.site.arguments[1].type](Interval width, int64_t value) {
-    return bucket(type, width, value, default_origin(type));
+    return bucket(type, width, value, kDefaultOrigin);
   });
 }
 
@@ -152,7 +150,7 @@ Vector buckets_with_offset(const Call& call) {
     if (!moment) return core::Checked<int64_t>{value};
     core::Checked<int64_t> micros = core::finite_timestamp(moment->micros());
     if (micros.ok()) micros = core::add_interval(micros.value, offset, -1);
-    if (micros.ok()) micros = bucket(kTimestamp, width, micros.value, default_origin(type));
+    if (micros.ok()) micros = bucket(kTimestamp, width, micros.value, kDefaultOrigin);
     if (micros.ok()) micros = core::add_interval(micros.value, offset, 1);
     return micros.ok() ? as_type(type, micros.value) : micros;
   });

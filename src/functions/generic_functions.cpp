@@ -83,7 +83,7 @@ void register_generic_functions(FunctionRegistry& registry) {
   registry.add_scalar({.name = "try",
                        .parameters = "x",
                        .doc = "x, or NULL in a row where computing it fails because of a value.",
-                       .example = {"try(1 // 0)", "NULL"}},
+                       .example = {"coalesce(try(1 // 0), -1)", "-1"}},
                       {{.parameters = {kAnyType},
                         .bind = [](Binding& binding) { binding.result = binding.parameters.front(); },
                         .analyze = [](CallSite& site) { site.facts.nullable = true; },

@@ -109,7 +109,7 @@ void register_time_format_functions(FunctionRegistry& registry) {
   registry.add_scalar({.name = "try_strptime",
                        .parameters = "text, format",
                        .doc = "As strptime, but NULL if the text does not fit.",
-                       .example = {"try_strptime('31 Feb', '%d %b')", "NULL"}},
+                       .example = {"try_strptime('31 Feb', '%d %b') IS NULL", "true"}},
                       {parsing_function<true>()});
 }
 

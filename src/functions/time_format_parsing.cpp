@@ -11,6 +11,8 @@ namespace {
 
 using std::int64_t;
 
+constexpr int64_t kDefaultYear = 1900;
+
 // Takes one field after another, and then works out the moment. What the text leaves out is from 1900-01-01 00:00.
 class FieldReader {
  public:
@@ -36,10 +38,10 @@ class FieldReader {
   bool take_specifier(char letter) {
     switch (letter) {
       case 'Y':
-        return take_number(4, 0, 9999, year_);
+        return take_number(4, 0, 9999, year_.emplace());
       case 'y':
-        if (!take_number(2, 0, 99, year_)) return false;
-        year_ += year_ < 69 ? 2000 : 1900;
+        if (!take_number(2, 0, 99, year_.emplace())) return false;
+        *year_ += *year_ < 69 ? 2000 : 1900;
         return true;
       case 'G':
         return take_number(4, 0, 9999, iso_year_.emplace());
@@ -116,19 +118,20 @@ class FieldReader {
   }
 
   std::optional<int64_t> date() const {
-    const int64_t new_year = core::from_civil({static_cast<std::int32_t>(year_), 1, 1});
+    const int64_t year = year_.value_or(kDefaultYear);
+    const int64_t new_year = core::from_civil({static_cast<std::int32_t>(year), 1, 1});
     if (!month_ && !day_) {
       if (day_of_year_) return new_year + *day_of_year_ - 1;
-      if (week_kind_ == 'V' || iso_year_) return iso_week_date();
-      if (week_kind_ != 0) return week_date(new_year, week_kind_ == 'W' ? 1 : 0);
+      if (!year_ && (week_kind_ == 'V' || iso_year_)) return iso_week_date();
+      if (week_kind_ == 'U' || week_kind_ == 'W') return week_date(new_year, week_kind_ == 'W' ? 1 : 0);
     }
-    const core::Checked<std::int32_t> date = core::make_date(year_, month_.value_or(1), day_.value_or(1));
+    const core::Checked<std::int32_t> date = core::make_date(year, month_.value_or(1), day_.value_or(1));
     return date.ok() ? std::optional<int64_t>(date.value) : std::nullopt;
   }
 
   // The 4th of January is always in week 1.
   int64_t iso_week_date() const {
-    const int64_t fourth = core::from_civil({static_cast<std::int32_t>(iso_year_.value_or(year_)), 1, 4});
+    const int64_t fourth = core::from_civil({static_cast<std::int32_t>(iso_year_.value_or(kDefaultYear)), 1, 4});
     return fourth - core::iso_day_of_week(fourth) + 1 + (week_ - 1) * 7 + (weekday_.value_or(1) + 6) % 7;
   }
 
@@ -139,8 +142,7 @@ class FieldReader {
 
   TextCursor cursor_;
   bool after_space_ = true;
-  int64_t year_ = 1900;
-  std::optional<int64_t> iso_year_, month_, day_, day_of_year_, weekday_;
+  std::optional<int64_t> year_, iso_year_, month_, day_, day_of_year_, weekday_;
   char week_kind_ = 0;
   int64_t week_ = 1;
   int64_t hour_ = 0, minute_ = 0, second_ = 0, fraction_nanos_ = 0, offset_seconds_ = 0;
