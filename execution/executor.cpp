@@ -30,6 +30,7 @@ struct Executor::State {
       : context(context), runner(graph, context, profiling ? &profiler : nullptr) {}
 
   QueryContext& context;
+  Backend* backend = nullptr;
   PipelineGraph graph;
   Profiler profiler;
   JobRunner runner;
@@ -39,10 +40,11 @@ struct Executor::State {
   std::unique_ptr<BatchCollection> kept_rows;
 };
 
-Executor::Executor(const QueryPlan& plan, QueryContext& context, bool profiling)
+Executor::Executor(const QueryPlan& plan, QueryContext& context, bool profiling, Backend* backend)
     : state_(std::make_unique<State>(context, profiling)) {
   state_->result_width = plan.result.size();
-  lower_plan(plan, context, state_->graph);
+  state_->backend = backend;
+  lower_plan(plan, context, backend, state_->graph);
 }
 
 Executor::~Executor() = default;
@@ -70,9 +72,10 @@ std::unique_ptr<ResultChunk> Executor::next_chunk(FunctionRef<std::unique_ptr<Ch
     if (state.streamer) {
       if (std::unique_ptr<ResultChunk> chunk = state.streamer->next(make_builder)) return chunk;
       state.streamer.reset();
+      if (!state.graph.root.pipelines[state.next_pipeline].repeats()) ++state.next_pipeline;
     }
     if (state.next_pipeline == state.graph.root.pipelines.size()) return nullptr;
-    const Pipeline& pipeline = state.graph.root.pipelines[state.next_pipeline++];
+    const Pipeline& pipeline = state.graph.root.pipelines[state.next_pipeline];
     state.streamer.emplace(pipeline, state.runner.prepare(pipeline), state.context);
   }
 }
@@ -85,7 +88,10 @@ PlanProfile Executor::analyze() {
 
 PlanProfile Executor::take_profile() {
   PlanProfile& profile = state_->profiler.profile();
-  for (const Step<Operator>& step : state_->graph.described) step.op->describe(profile[step.node].details);
+  for (const Step<Operator>& step : state_->graph.described) {
+    if (!step.is_idle()) step.op->describe(profile[step.node].details);
+  }
+  if (state_->backend != nullptr) state_->backend->describe(profile);
   return std::move(profile);
 }
 

@@ -8,6 +8,8 @@
 
 namespace tiercel {
 
+class Backend;
+
 // Some consecutive rows of a result, in the form that the client asked for.
 class ResultChunk {
  public:
@@ -28,8 +30,8 @@ class ChunkBuilder {
 
 class Executor {
  public:
-  // Both arguments outlive the executor. Profiling times every batch.
-  Executor(const QueryPlan& plan, QueryContext& context, bool profiling = false);
+  // The arguments outlive the executor. Profiling times every batch.
+  Executor(const QueryPlan& plan, QueryContext& context, bool profiling = false, Backend* backend = nullptr);
   ~Executor();
 
   // Feeds the columns of QueryPlan::result to the sink, and finishes it.

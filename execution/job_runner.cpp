@@ -43,6 +43,7 @@ struct JobRunner::Progress {
 };
 
 std::size_t JobRunner::prepare(const Pipeline& pipeline) {
+  if (pipeline.source.is_idle()) return 0;
   // From the top down, so that an empty build side saves all the work below it.
   for (auto needed = pipeline.needs.rbegin(); needed != pipeline.needs.rend(); ++needed) {
     Job& job = **needed;
@@ -51,7 +52,8 @@ std::size_t JobRunner::prepare(const Pipeline& pipeline) {
   }
   for (const JoinFilterId filter : pipeline.wanted_filters) {
     const auto job = graph_.filter_jobs.find(filter);
-    if (job != graph_.filter_jobs.end() && !waits_for_running_job(*job->second)) run(*job->second);
+    if (job == graph_.filter_jobs.end() || job->second->sink.is_idle()) continue;
+    if (!waits_for_running_job(*job->second)) run(*job->second);
   }
   double seconds = 0;
   std::size_t morsel_count = 0;
@@ -77,8 +79,8 @@ void JobRunner::run(Job& job) {
   };
 
   Progress progress;
-  for (const Pipeline& pipeline : job.pipelines) {
-    if (progress.stopped || sink.satisfied()) break;
+  for (std::size_t next = 0; next < job.pipelines.size() && !progress.stopped && !sink.satisfied();) {
+    const Pipeline& pipeline = job.pipelines[next];
     progress.first_sequence += progress.morsel_count;
     progress.morsel_count = prepare(pipeline);
     progress.next_morsel = 0;
@@ -87,6 +89,7 @@ void JobRunner::run(Job& job) {
                                       run_morsels(pipeline, sink, progress, workers[slot]);
                                       if (&pipeline == &job.pipelines.back()) close(workers[slot]);
                                     });
+    if (!pipeline.repeats()) ++next;
   }
 
   // Those that had no part in the last pipeline.

@@ -21,10 +21,17 @@ using Flow = std::vector<Pipeline>;
 
 class Lowering {
  public:
-  Lowering(QueryContext& context, PipelineGraph& graph) : context_(context), graph_(graph) {}
+  Lowering(QueryContext& context, Backend* backend, PipelineGraph& graph)
+      : context_(context), backend_(backend), graph_(graph) {}
 
   Flow lower(const PlanNode& node) {
     check_stack_space();
+    if (const auto collected = host_inputs_.find(&node); collected != host_inputs_.end()) {
+      return scan_rows(collected->second, node.outputs, nullptr);
+    }
+    if (std::unique_ptr<Offload> offload = backend_ != nullptr ? backend_->offer(node) : nullptr) {
+      return lower_offloaded(*keep(std::move(offload), &node), node);
+    }
     return std::visit([&](const auto& operation) { return lower(operation, node); }, node.operation);
   }
 
@@ -41,6 +48,37 @@ class Lowering {
     Job* job;
     const ColumnList* columns;
   };
+
+  // The offload's pipeline, and after it the CPU's for the same rows, which run only if it declines.
+  Flow lower_offloaded(Offload& offload, const PlanNode& node) {
+    Flow flow = start_flow(&offload, node);
+    flow[0].offload = &offload;
+    for (const PlanNode* input : offload.host_inputs()) {
+      if (!host_inputs_.contains(input)) host_inputs_.emplace(input, collect(*input, nullptr));
+      offload.provide(*input, *host_inputs_.at(input).rows);
+      flow[0].needs.push_back(host_inputs_.at(input).job);
+    }
+
+    const std::size_t first_job = graph_.jobs.size();
+    const std::size_t first_described = graph_.described.size();
+    Backend* const backend = std::exchange(backend_, nullptr);
+    for (Pipeline& pipeline : lower(node)) flow.emplace_back(std::move(pipeline)).source.standby_for = &offload;
+    backend_ = backend;
+    for (std::size_t i = first_job; i < graph_.jobs.size(); ++i) graph_.jobs[i].sink.standby_for = &offload;
+    for (std::size_t i = first_described; i < graph_.described.size(); ++i) graph_.described[i].standby_for = &offload;
+    return flow;
+  }
+
+  SharedRows collect(const PlanNode& input, const PlanNode* node) {
+    const ColumnList& columns = input.outputs;
+    BatchCollection* rows = keep(std::make_unique<BatchCollection>(positions_of(columns, columns), context_), node);
+    return {rows, add_job(lower(input), rows, node), &columns};
+  }
+
+  Flow scan_rows(const SharedRows& shared, const ColumnList& wanted, const PlanNode* node) {
+    Source* source = keep(shared.rows->scan(positions_of(wanted, *shared.columns)), node);
+    return {{.source = {source, node}, .needs = {shared.job}}};
+  }
 
   Flow lower(const Scan& scan, const PlanNode& node) {
     Flow flow = start_flow(keep(make_table_scan(node, graph_.join_filters, context_), &node), node);
@@ -103,10 +141,7 @@ class Lowering {
   }
 
   Flow lower(const Share& share, const PlanNode& node) {
-    const ColumnList& columns = node.inputs[0]->outputs;
-    BatchCollection* rows = keep(std::make_unique<BatchCollection>(positions_of(columns, columns), context_), &node);
-    Job* job = add_job(lower(*node.inputs[0]), rows, &node);
-    shared_[share.id] = {rows, job, &columns};
+    shared_[share.id] = collect(*node.inputs[0], &node);
     Flow flow = lower(*node.inputs[1]);
     select_columns(flow, node.outputs, node.inputs[1]->outputs, &node);
     return flow;
@@ -120,9 +155,7 @@ class Lowering {
     for (const std::size_t position : positions_of(node.outputs, own)) {
       wanted.push_back(scan.columns[position].definition);
     }
-    Flow flow = start_flow(keep(shared.rows->scan(positions_of(wanted, *shared.columns)), &node), node);
-    flow[0].needs.push_back(shared.job);
-    return flow;
+    return scan_rows(shared, wanted, &node);
   }
 
   Flow extend(std::unique_ptr<Stage> stage, const PlanNode& node) {
@@ -158,14 +191,16 @@ class Lowering {
   }
 
   QueryContext& context_;
+  Backend* backend_;
   PipelineGraph& graph_;
+  std::unordered_map<const PlanNode*, SharedRows> host_inputs_;
   std::unordered_map<std::uint32_t, SharedRows> shared_;
 };
 
 }  // namespace
 
-void lower_plan(const QueryPlan& plan, QueryContext& context, PipelineGraph& graph) {
-  Lowering lowering(context, graph);
+void lower_plan(const QueryPlan& plan, QueryContext& context, Backend* backend, PipelineGraph& graph) {
+  Lowering lowering(context, backend, graph);
   graph.root.pipelines = lowering.lower(*plan.root);
   lowering.select_columns(graph.root.pipelines, plan.result, plan.root->outputs, nullptr);
 }

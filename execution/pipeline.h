@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "execution/backend.h"
 #include "execution/join/filter_builder.h"
 #include "execution/operator.h"
 #include "execution/scan/join_filter.h"
@@ -17,6 +18,10 @@ template <typename OperatorKind>
 struct Step {
   OperatorKind* op = nullptr;
   const PlanNode* node = nullptr;  // Null for a step that the plan does not show.
+  const Offload* standby_for = nullptr;
+
+  // Whether another backend does this step's work.
+  bool is_idle() const { return standby_for != nullptr && !standby_for->declined(); }
 };
 
 struct Job;
@@ -28,6 +33,10 @@ struct Pipeline {
   std::vector<Job*> needs;
   // Filters that the source can use. Their jobs run first too, unless they are waiting for this pipeline.
   std::vector<JoinFilterId> wanted_filters;
+  const Offload* offload = nullptr;  // The source, if it is one.
+
+  // Whether the pipeline has to be prepared and run once more.
+  bool repeats() const { return offload != nullptr && offload->has_more(); }
 };
 
 // The pipelines that feed one sink. They run one after another, each on all threads.
@@ -52,7 +61,7 @@ struct PipelineGraph {
   Job root;
 };
 
-// Fills an empty graph.
-void lower_plan(const QueryPlan& plan, QueryContext& context, PipelineGraph& graph);
+// Fills an empty graph. `backend` may be null.
+void lower_plan(const QueryPlan& plan, QueryContext& context, Backend* backend, PipelineGraph& graph);
 
 }  // namespace tiercel

@@ -133,12 +133,6 @@ class LookupStream final : public ProbeStream {
     });
     return true;
   }
-
- private:
-  [[noreturn]] static void throw_second_match() {
-    throw Error(ErrorCode::kCardinality, "more than one row returned by a subquery used as an expression")
-        .hint("add LIMIT 1 or an aggregate to the subquery");
-  }
 };
 
 // Semi and anti joins.
@@ -237,6 +231,11 @@ class MarkStream final : public ProbeStream {
 };
 
 }  // namespace
+
+void throw_second_match() {
+  throw Error(ErrorCode::kCardinality, "more than one row returned by a subquery used as an expression")
+      .hint("add LIMIT 1 or an aggregate to the subquery");
+}
 
 std::unique_ptr<BatchStream> open_probe(BatchStream& input, const JoinSpec& spec, const JoinTable& table,
                                         QueryContext& context) {

@@ -12,4 +12,7 @@ std::unique_ptr<BatchStream> open_probe(BatchStream& input, const JoinSpec& spec
 // The build rows that the kind yields after all probes. A morsel is a chunk of them.
 std::unique_ptr<Source> make_build_row_source(const JoinSpec& spec, const JoinTable& table, QueryContext& context);
 
+// The error of a JoinKind::kSingle.
+[[noreturn]] void throw_second_match();
+
 }  // namespace tiercel

@@ -1,5 +1,6 @@
 #include "api/execution.h"
 
+#include "gpu/backend.h"
 #include "optimizer/optimizer.h"
 
 namespace tiercel {
@@ -36,6 +37,7 @@ Execution::Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan
                .scheduler = *scope_->configuration->scheduler,
                .optimizations = scope_->settings().optimizations,
                .interrupted = *scope_->interrupted},
-      executor_(plan_, context_, profiling) {}
+      backend_(gpu::make_backend(plan_, context_, scope_->database->accelerator(), scope_->settings().gpu_mode)),
+      executor_(plan_, context_, profiling, backend_.get()) {}
 
 }  // namespace tiercel

@@ -6,6 +6,7 @@
 #include "api/database.h"
 #include "api/interrupter.h"
 #include "binder/settings_reader.h"
+#include "execution/backend.h"
 #include "execution/executor.h"
 
 namespace tiercel {
@@ -45,6 +46,7 @@ class Execution {
   std::shared_ptr<const StatementScope> scope_;
   QueryPlan plan_;
   QueryContext context_;
+  std::unique_ptr<Backend> backend_;
   Executor executor_;
 };
 

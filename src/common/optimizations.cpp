@@ -59,6 +59,11 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"packed_sort_keys", "Gives an integer sort key only the bits that the range of its values needs."},
     {"top_n_bound", "Rejects rows that come after the last of a top-N's best rows so far, before copying them."},
 
+    // The GPU.
+    {"gpu_sieve", "Tests a kernel's cheap conditions eight rows to a thread, before the rest of its pipeline."},
+    {"gpu_dense_keys", "Finds join keys and groups on the GPU by their value, where their range is small."},
+    {"gpu_top_n_bound", "Leaves on the GPU most rows that cannot reach the output of a top-N."},
+
     // Writing.
     {"truncation", "Deletes all of a table's rows without scanning them, when there is no WHERE."},
 
