@@ -115,6 +115,10 @@ void write_entry(const CatalogEntry& entry, RecordWriter& writer) { visit_entry(
 CatalogEntry read_entry(RecordReader& reader) {
   CatalogEntry entry;
   visit_entry(entry, FieldReader{reader});
+  const SequenceDefinition& sequence = entry.sequence;
+  reader.expect(entry.kind != EntryKind::kSequence ||
+                    (sequence.increment != 0 && sequence.min <= sequence.start && sequence.start <= sequence.max),
+                "a sequence has no values");
   const std::vector<ColumnDefinition>& columns = entry.table.columns;
   for (const KeyDefinition& key : entry.table.keys) {
     for (const std::uint32_t column_id : key.column_ids) {

@@ -25,14 +25,15 @@ constexpr std::string_view kHelp = R"(.echo on|off       print each statement be
 .print TEXT        print a line
 .quit              leave the shell (also .exit and Ctrl-D)
 .read FILE         run a script
-.schema [PATTERN]  print the definitions of the tables and views whose names are LIKE it
-.tables [PATTERN]  list their names
+.schema [PATTERN]  print the CREATE statements of the objects whose names are LIKE it
+.tables [PATTERN]  list the tables and views
 .timer on|off      print the time that each statement takes
 )";
 
-// In an order in which they can be run: a sequence before the tables that use it, and those before the views.
+// Each kind comes before those that may depend on it.
 constexpr std::string_view kDefinitionsQuery = R"(
   SELECT sql FROM (
+    SELECT 0, oid, schema_name, sql FROM duckdb_schemas() WHERE NOT internal UNION ALL
     SELECT 1, sequence_oid, sequence_name, sql FROM duckdb_sequences() UNION ALL
     SELECT 2, table_oid, table_name, sql FROM duckdb_tables() UNION ALL
     SELECT 3, table_oid, table_name, sql FROM duckdb_indexes() UNION ALL

@@ -35,6 +35,13 @@ class Binder : public testing::Test {
     main.transaction->create(entry);
   }
 
+  // Without binding it, as if what it uses had changed since.
+  void create_view(std::string name, std::string sql) {
+    const Located main = session_.schema_for_writing({}, false, write_);
+    main.transaction->create(
+        {.kind = EntryKind::kView, .schema = main.entry->id, .name = std::move(name), .view = {std::move(sql)}});
+  }
+
   QueryPlan plan(std::string_view sql, std::vector<Value> parameters = {}) {
     const BindContext context{session_, write_, builtin_functions(), memory_, settings_, parameters};
     return std::get<BoundQuery>(tiercel::bind(parse(sql).front(), context)).plan;
@@ -94,8 +101,8 @@ TEST_F(Binder, PointsAtTheMistake) {
 }
 
 TEST_F(Binder, PointsAtTheUseOfABrokenView) {
-  catalog_.create({.name = "inside", .view_sql = "SELECT a FROM t WHERE gone > 1"});
-  catalog_.create({.name = "outside", .view_sql = "FROM inside"});
+  create_view("inside", "SELECT a FROM t WHERE gone > 1");
+  create_view("outside", "FROM inside");
   EXPECT_EQ(marked("SELECT 1 FROM outside"), "outside");
   EXPECT_EQ(error_of("FROM outside").message(), "in view \"inside\": column \"gone\" does not exist");
 }

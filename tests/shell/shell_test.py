@@ -128,13 +128,53 @@ class Scripts(unittest.TestCase):
             (["-c", "SELECT 'open"], "syntax"),
             (["-f", "missing.sql"], "missing.sql"),
             (["-f", "."], "cannot read"),
-            (["sales.db"], "database files are not supported"),
+            (["missing/sales.db"], "missing/sales.db"),
             (["-readonly"], "read-only"),
             (["-nonsense"], "usage"),
         ):
             process = run(*arguments)
             self.assertGreater(process.returncode, 0)
             self.assertIn(expected, process.stderr)
+
+
+class Files(unittest.TestCase):
+    DEFINITIONS = (
+        "CREATE SCHEMA s;\n"
+        "CREATE SEQUENCE ids INCREMENT BY 1 MINVALUE 1 MAXVALUE 99 START 7 NO CYCLE;\n"
+        "CREATE TABLE t(id INTEGER DEFAULT(nextval('ids')) PRIMARY KEY, CONSTRAINT small CHECK((id < 50)));\n"
+        'CREATE TABLE s."order"(id INTEGER NOT NULL, FOREIGN KEY (id) REFERENCES t(id) ON DELETE CASCADE);\n'
+        'CREATE UNIQUE INDEX i ON s."order"(id);\n'
+        "CREATE VIEW v (n) AS FROM t;\n"
+    )
+
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.path = Path(folder.name, "sales.tiercel")
+
+    def test_definitions_and_rows_outlast_the_process(self) -> None:
+        output(str(self.path), script=self.DEFINITIONS + "INSERT INTO t DEFAULT VALUES; BEGIN; DELETE FROM t;")
+        self.assertEqual(output(str(self.path), "-c", ".schema"), self.DEFINITIONS)
+        self.assertEqual(output(str(self.path), "-c", ".schema V"), "CREATE VIEW v (n) AS FROM t;\n")
+        self.assertEqual(output(str(self.path), "-c", ".tables"), "s.order\nt\nv\n")
+        self.assertEqual(output(str(self.path), "-readonly", "-csv", "-c", "FROM v"), "n\n7\n")
+
+    def test_readonly_neither_creates_nor_changes_a_file(self) -> None:
+        self.assertEqual(run(str(self.path), "-readonly", "-c", "SELECT 1").returncode, 1)
+        self.assertFalse(self.path.exists())
+        output(str(self.path), script=self.DEFINITIONS)
+        before = self.path.read_bytes()
+        self.assertIn("read-only", run(str(self.path), "-readonly", "-c", "DROP VIEW v").stderr)
+        self.assertEqual(self.path.read_bytes(), before)
+
+    def test_the_integrity_check_finds_damage_that_opening_does_not(self) -> None:
+        output(str(self.path), "-c", "CREATE TABLE t AS SELECT random() FROM range(100000)")
+        check = (str(self.path), "-csv", "-noheader", "-c", "PRAGMA integrity_check")
+        self.assertEqual(output(*check), "ok\n")
+        content = bytearray(self.path.read_bytes())
+        content[len(content) // 2] ^= 1
+        self.path.write_bytes(content)
+        self.assertIn("damaged", output(*check))
 
 
 class Terminal(unittest.TestCase):

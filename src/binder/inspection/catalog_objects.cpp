@@ -176,6 +176,7 @@ std::string list_text(std::span<const std::string> items) { return "[" + joined(
 
 std::string definition_sql(const CatalogObject& object) {
   const CatalogEntry& entry = *object.entry;
+  if (entry.kind == EntryKind::kSchema) return fmt::format("CREATE SCHEMA {};", name_to_sql(entry.name));
   const std::string_view create = object.is_temporary ? "CREATE TEMP" : "CREATE";
   const std::string name = qualified_name(*object.transaction, entry);
   if (entry.kind == EntryKind::kTable) return fmt::format("{} TABLE {}({});", create, name, table_elements_sql(object));

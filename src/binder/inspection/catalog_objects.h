@@ -52,7 +52,7 @@ std::vector<std::string> column_names(const TableDefinition& table, std::span<co
 // Stands in for a list, as DuckDB prints one: [a, b].
 std::string list_text(std::span<const std::string> items);
 
-// The CREATE statement of a table, view or sequence; and that of an index.
+// The CREATE statement of an entry, and that of an index.
 std::string definition_sql(const CatalogObject& object);
 std::string index_sql(const CatalogObject& table, const KeyDefinition& index);
 

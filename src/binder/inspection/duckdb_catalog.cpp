@@ -24,8 +24,9 @@ void list_database_rows(Listing& listing) {
 
 void list_schemas(Listing& listing) {
   for (const CatalogObject& schema : all(EntryKind::kSchema, listing)) {
-    listing.add(
-        {schema.oid(), schema.database, schema.database_oid, schema.schema, kNull, schema.entry->id == kMainSchema});
+    const bool is_main = schema.entry->id == kMainSchema;
+    listing.add({schema.oid(), schema.database, schema.database_oid, schema.schema, kNull, is_main,
+                 is_main ? Cell(kNull) : Cell(definition_sql(schema))});
   }
 }
 
@@ -119,7 +120,7 @@ void list_sqlite_master(Listing& listing) {
 constexpr ComputedTable kTables[] = {
     {"duckdb_databases", "database_name, database_oid BIGINT, path, comment, internal BOOLEAN, type, readonly BOOLEAN",
      list_database_rows},
-    {"duckdb_schemas", "oid BIGINT, database_name, database_oid BIGINT, schema_name, comment, internal BOOLEAN",
+    {"duckdb_schemas", "oid BIGINT, database_name, database_oid BIGINT, schema_name, comment, internal BOOLEAN, sql",
      list_schemas},
     {"duckdb_tables",
      TIERCEL_SCHEMA_COLUMNS "table_name, table_oid BIGINT, comment, internal BOOLEAN, temporary BOOLEAN, "
