@@ -31,6 +31,9 @@ class Database {
 
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
   gpu::Accelerator& accelerator() { return accelerator_; }
+  // For the row that says how many rows a statement changed. It is read after the commit, so memory_limit must not
+  // refuse it: the caller would take the change for undone.
+  const std::shared_ptr<MemoryPool>& count_memory() const { return count_memory_; }
   Attachments& attachments() { return attachments_; }
 
   std::shared_ptr<const Configuration> configuration() const;
@@ -41,6 +44,7 @@ class Database {
   void configure(Settings settings);
 
   std::shared_ptr<MemoryPool> memory_;  // Declared first, so that it outlives the tables.
+  std::shared_ptr<MemoryPool> count_memory_ = std::make_shared<MemoryPool>();
   mutable std::mutex configuration_mutex_;
   std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
   gpu::Accelerator accelerator_;
