@@ -1,4 +1,7 @@
 # ./dev bench builds these on demand.
+add_executable(gpu_runtime_bench gpu/runtime_bench.cpp)
+target_link_libraries(gpu_runtime_bench PRIVATE tiercel_gpu)
+
 find_package(benchmark)
 if(NOT benchmark_FOUND)
   return()

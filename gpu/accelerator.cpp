@@ -86,6 +86,30 @@ std::string Accelerator::unavailable_reason() const {
   return fault.value_or("the GPU was not open yet");
 }
 
+std::vector<GpuStatus> Accelerator::status() {
+  const std::string reason = device() != nullptr ? "ready" : unavailable_reason();
+  std::vector<DeviceProperties> devices;
+  try {
+    devices = list_devices();
+  } catch (const DeviceError& error) {
+    return {{.status = error.message()}};
+  }
+  trim();
+  const OpenDevice* opened = state_->current();
+  std::vector<GpuStatus> rows;
+  for (const DeviceProperties& device : devices) {
+    GpuStatus& row = rows.emplace_back(
+        GpuStatus{device.ordinal, device.name, fmt::format("sm_{}", device.architecture), device.memory_bytes});
+    const bool is_chosen = opened != nullptr && opened->device.properties().ordinal == device.ordinal;
+    row.status = is_chosen || opened == nullptr ? reason : "a database uses only one GPU";
+    if (!is_chosen) continue;
+    row.limit_bytes = opened->device.limit_bytes();
+    row.used_bytes = opened->device.used_bytes();
+    row.cached_bytes = opened->columns.cached_bytes();
+  }
+  return rows;
+}
+
 ColumnCache& Accelerator::columns() {
   TIERCEL_CHECK(state_->current() != nullptr);
   return state_->opened->columns;

@@ -5,7 +5,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "common/gpu_status.h"
 #include "common/memory_pool.h"
 
 namespace tiercel::gpu {
@@ -27,7 +29,9 @@ class Accelerator {
   Device* device_if_ready();
   // Why one of those returned null.
   std::string unavailable_reason() const;
-  // Once one of them has returned a device.
+  // Every device of the machine, or one row that says why there is none. It opens the device, as device() does.
+  std::vector<GpuStatus> status();
+  // Once there has been a device.
   ColumnCache& columns();
 
   // The setting `gpu_memory_limit`. With none, it is most of the device's free memory.

@@ -31,6 +31,17 @@ if(TIERCEL_BUILD_SHELL)
   find_package(Python3 REQUIRED)
   add_test(NAME shell COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/shell/shell_test.py)
   set_tests_properties(shell PROPERTIES ENVIRONMENT TIERCEL_SHELL=$<TARGET_FILE:tiercel_shell>)
+
+  # The libraries are looked for once in a process, so each way to lack them needs its own.
+  function(tiercel_no_gpu_test name environment reason)
+    add_test(NAME gpu.${name} COMMAND tiercel_shell -csv -c "SET gpu = 'force'; CREATE TABLE t AS FROM range(9); \
+SELECT (SELECT sum(range) FROM t), status FROM gpu_devices()")
+    set_tests_properties(gpu.${name} PROPERTIES ENVIRONMENT "${environment}" PASS_REGULAR_EXPRESSION "36,.*${reason}")
+  endfunction()
+  tiercel_no_gpu_test(no_library TIERCEL_CUDA_LIBRARY=/no/such/library.so "could not be loaded")
+  tiercel_no_gpu_test(wrong_library TIERCEL_CUDA_LIBRARY=libm.so.6 "has no function cuInit")
+  tiercel_no_gpu_test(no_device "TIERCEL_CUDA_LIBRARY=$<TARGET_FILE:tiercel_standin>;TIERCEL_STANDIN_DEVICES=0"
+                      "sees no device")
 endif()
 
 add_executable(planted_race sanitizers/planted_race.cpp)

@@ -11,8 +11,8 @@ using enum Form;
 
 // In the order of core::DatePart.
 constexpr std::string_view kPartNames[] = {
-    "millennium", "century", "decade",  "year", "quarter", "month",  "day",         "dayofweek",  "dayofyear",
-    "isodow",     "week",    "isoyear", "hour", "minute",  "second", "millisecond", "microsecond"};
+    "millennium", "century", "decade",   "year", "quarter", "month",  "day",    "dayofweek",   "dayofyear",  "isodow",
+    "week",       "isoyear", "yearweek", "era",  "hour",    "minute", "second", "millisecond", "microsecond"};
 static_assert(std::size(kPartNames) == static_cast<std::size_t>(core::DatePart::kEpoch));
 
 std::optional<std::string> part_named(std::string_view name) {

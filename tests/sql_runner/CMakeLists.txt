@@ -10,6 +10,18 @@ foreach(configuration default unoptimized one_thread four_threads reopened)
   tiercel_sql_test(${configuration} --${configuration} tests/sql)
 endforeach()
 
+# Through the stand-in, with every buffer between guard pages. The real NVRTC then compiles the same kernels.
+set(kernel_sources ${PROJECT_BINARY_DIR}/kernel_sources)
+add_dependencies(sql_runner tiercel_standin)
+add_test(NAME gpu.forget_kernels COMMAND ${CMAKE_COMMAND} -E rm -rf ${kernel_sources})
+tiercel_sql_test(gpu --gpu tests/sql)
+add_test(NAME gpu.real_nvrtc COMMAND compile_kernels ${kernel_sources})
+set(standin TIERCEL_CUDA_LIBRARY=$<TARGET_FILE:tiercel_standin> TIERCEL_GPU_EXACT_ALLOCATIONS=1
+            TIERCEL_STANDIN_SOURCES=${kernel_sources})
+set_tests_properties(gpu.forget_kernels PROPERTIES FIXTURES_SETUP no_old_kernels)
+set_tests_properties(sql.gpu PROPERTIES ENVIRONMENT "${standin}" FIXTURES_REQUIRED no_old_kernels FIXTURES_SETUP kernels)
+set_tests_properties(gpu.real_nvrtc PROPERTIES FIXTURES_REQUIRED kernels SKIP_RETURN_CODE 77)
+
 # The runs above use the widest level that the processor has, and these the narrower ones.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   foreach(level scalar avx2)

@@ -19,6 +19,9 @@ namespace fs = std::filesystem;
 // The configuration that keeps the database in a file, and reopens it whenever it can.
 constexpr const char* kReopened = "reopened";
 
+// The configuration that runs on a GPU, or on the stand-in, and only when it is asked for.
+constexpr const char* kGpu = "gpu";
+
 // A configuration's name, and its settings.
 using Configurations = std::map<std::string, Database::Settings>;
 
@@ -27,7 +30,8 @@ Configurations all_configurations() {
           {"unoptimized", {{"disabled_optimizations", "all"}}},
           {"one_thread", {{"threads", "1"}}},
           {"four_threads", {{"threads", "4"}}},
-          {kReopened, {}}};
+          {kReopened, {}},
+          {kGpu, {{"gpu", "force"}}}};
 }
 
 // Syncing to a real disk would take most of the time.
@@ -144,8 +148,17 @@ void add_test_files(const fs::path& path, std::vector<fs::path>& files) {
   }
 }
 
+// Without a device the tests would pass on the CPU. Keeping it open also saves starting it again for each file.
+bool open_gpu(const Database& database) {
+  const TextResult devices =
+      read_result(database.connect().query("SELECT status FROM gpu_devices() ORDER BY status <> 'ready'"));
+  const std::string& status = devices.rows.at(0).at(0);
+  if (status != "ready") fmt::print(stderr, "{}\n", status);
+  return status == "ready";
+}
+
 int run(const std::vector<std::string>& arguments) {
-  const Configurations known = all_configurations();
+  Configurations known = all_configurations();
   Configurations chosen;
   std::vector<fs::path> files;
   for (const std::string& argument : arguments) {
@@ -157,11 +170,14 @@ int run(const std::vector<std::string>& arguments) {
     }
   }
   if (files.empty()) {
-    fmt::print(
-        stderr,
-        "usage: sql_runner [--default] [--unoptimized] [--one_thread] [--four_threads] [--reopened] FILE|FOLDER...\n");
+    fmt::print(stderr,
+               "usage: sql_runner [--default] [--unoptimized] [--one_thread] [--four_threads] [--reopened] [--gpu] "
+               "FILE|FOLDER...\n");
     return 2;
   }
+  known.erase(kGpu);
+  const Database gpu_holder(":memory:");
+  if (chosen.contains(kGpu) && !open_gpu(gpu_holder)) return 2;
   std::ranges::sort(files);
   Tally tally;
   for (const fs::path& file : files) {

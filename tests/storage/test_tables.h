@@ -46,22 +46,23 @@ inline Vector to_vector(const Type& type, std::span<const Value> values, Arena& 
 inline RowGroupPtr to_row_group(const Type& type, std::span<const Value> values, MemoryPool& memory) {
   Arena arena(memory);
   const std::vector<VectorPiece> pieces = {{to_vector(type, values, arena), values.size()}};
-  return encode_row_group({{"c", type}}, {&pieces, 1}, memory);
+  return encode_row_group({{"c", type}}, {&pieces, 1}, {&memory});
 }
 
-inline std::shared_ptr<const Table> to_table(const Type& type, std::span<const Value> values, MemoryPool& memory) {
+inline TablePtr to_table(const Type& type, std::span<const Value> values, MemoryPool& memory) {
   std::vector<RowGroupPtr> row_groups;
   for (std::size_t first = 0; first < values.size(); first += kRowGroupRows) {
     row_groups.push_back(
         to_row_group(type, values.subspan(first, std::min(kRowGroupRows, values.size() - first)), memory));
   }
-  return Table::create({{"c", type}}, memory)->append(std::move(row_groups));
+  return Table::create({{{"c", type}}, {0}}, {&memory})->append(std::move(row_groups));
 }
 
-// Calls visit(reader, morsel, first_row, row_count) for each morsel of a one-column table, once it is open.
-inline void for_each_morsel(const Table& table, std::size_t thread_count, MemoryPool& memory,
-                            const std::function<void(MorselReader&, std::size_t, std::size_t, std::size_t)>& visit) {
-  const std::unique_ptr<SourceScan> scan = table.scan({{0}, thread_count, &memory});
+// Calls visit(reader, morsel, first_row, row_count) for each morsel, once it is open.
+inline void for_each_morsel(const TableSource& table, std::size_t thread_count, MemoryPool& memory,
+                            const std::function<void(MorselReader&, std::size_t, std::size_t, std::size_t)>& visit,
+                            const std::vector<std::size_t>& columns = {0}) {
+  const std::unique_ptr<SourceScan> scan = table.scan({columns, thread_count, &memory});
   std::vector<std::size_t> morsels;
   while (morsels.size() < scan->morsel_count()) morsels.push_back(morsels.size());
   morsels = scan->refine(morsels);
@@ -74,7 +75,7 @@ inline void for_each_morsel(const Table& table, std::size_t thread_count, Memory
   }
 }
 
-inline Column read_all(const Table& table, MemoryPool& memory) {
+inline Column read_all(const TableSource& table, MemoryPool& memory) {
   Column result;
   for_each_morsel(table, 2, memory, [&](MorselReader& reader, std::size_t, std::size_t, std::size_t row_count) {
     for (std::size_t first = 0; first < row_count; first += kBatchRows) {

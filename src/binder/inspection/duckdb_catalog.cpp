@@ -105,6 +105,13 @@ void list_settings(Listing& listing) {
   }
 }
 
+void list_gpu_devices(Listing& listing) {
+  for (const GpuStatus& gpu : listing.context().settings.gpu_devices()) {
+    listing.add({gpu.ordinal, gpu.name, gpu.architecture, gpu.memory_bytes, gpu.limit_bytes, gpu.used_bytes,
+                 gpu.cached_bytes, gpu.status});
+  }
+}
+
 void list_sqlite_master(Listing& listing) {
   for (const CatalogObject& object : list_objects({EntryKind::kTable, EntryKind::kView}, listing.context().session)) {
     const std::string& name = object.entry->name;
@@ -152,6 +159,10 @@ constexpr ComputedTable kTables[] = {
                             "last_value BIGINT, sql",
      list_sequences},
     {"duckdb_settings", "name, value, input_type, scope", list_settings},
+    {"gpu_devices",
+     "id INTEGER, name, architecture, memory_bytes BIGINT, limit_bytes BIGINT, used_bytes BIGINT, "
+     "cached_bytes BIGINT, status",
+     list_gpu_devices},
     {"sqlite_master", "type, name, tbl_name, rootpage INTEGER, sql", list_sqlite_master},
 };
 
