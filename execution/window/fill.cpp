@@ -93,7 +93,10 @@ class Fill final : public WindowEvaluator {
     const RowIndex b = known_.row(second);
     const Real run = keys_.at(b) - keys_.at(a);
     if (run == 0) return values_.at(a);
-    return values_.at(a) + (values_.at(b) - values_.at(a)) * (keys_.at(row) - keys_.at(a)) / run;
+    const Real rise = (values_.at(b) - values_.at(a)) * (keys_.at(row) - keys_.at(a)) / run;
+    // As in DuckDB, a whole number is rounded outside of the known rows, and cut between them.
+    const bool rounds = is_integer_lane(lane_) && (row < a || row > b);
+    return values_.at(a) + (rounds ? std::nearbyint(rise) : rise);
   }
 
   Lane lane_;

@@ -94,7 +94,7 @@ class FrameAggregate final : public WindowEvaluator {
     for (const ExprPtr& argument : call_.arguments) keys.push_back({argument});
     if (call_.filter) keys.push_back({call_.filter});
     const SecondOrder& by_value = by_value_.emplace(keys, rows_);
-    if (order_ || call_.frame.exclusion != FrameExclusion::kNoOthers) return;
+    if (order_) return;
 
     const std::size_t count = rows_.count();
     auto* repeats = arena_.allocate<RowIndex>(count);
@@ -104,7 +104,7 @@ class FrameAggregate final : public WindowEvaluator {
       }
     });
     by_value_.reset();
-    if (call_.frame.start == FrameBound::kUnboundedPreceding) {
+    if (call_.frame.start == FrameBound::kUnboundedPreceding && call_.frame.exclusion == FrameExclusion::kNoOthers) {
       passing_ = intersect_validity(passing_, mark_first_in_partition(repeats), count, arena_);
     } else {
       repeats_ = {repeats, count};
@@ -130,12 +130,9 @@ class FrameAggregate final : public WindowEvaluator {
       if (!kind.takes_nulls) rows.taken = intersect_validity(rows.taken, values.validity, rows.count, arena_);
     }
     if (&kind == &kRowCount) rows.values.clear();
-    if (by_value_ || order_) {
-      return make_listed_states(std::move(rows), by_value_ ? &*by_value_ : nullptr, order_ ? &*order_ : nullptr,
-                                context_);
-    }
-    return repeats_.empty() ? make_range_states(std::move(rows), context_)
-                            : make_distinct_states(std::move(rows), repeats_, context_);
+    if (order_) return make_listed_states(std::move(rows), by_value_ ? &*by_value_ : nullptr, *order_, context_);
+    if (!repeats_.empty()) return make_distinct_states(std::move(rows), repeats_, context_);
+    return make_range_states(std::move(rows), context_);
   }
 
   const WindowCall& call_;

@@ -71,14 +71,14 @@ std::unique_ptr<RangeStates> make_running_totals(const AggregateRows& rows, Quer
 std::unique_ptr<RangeStates> make_sliding_states(const AggregateRows& rows, QueryContext& context);
 std::unique_ptr<RangeStates> make_state_tree(AggregateRows rows, QueryContext& context);
 
-// Takes the first row of each value in a frame of one piece. repeats[row] is 1 more than the last earlier row with the
+// Takes the first row of each value in a frame. repeats[row] is 1 more than the last earlier row with the
 // same arguments, or 0.
-std::unique_ptr<RangeStates> make_distinct_states(AggregateRows rows, std::span<const RowIndex> repeats,
+std::unique_ptr<FrameStates> make_distinct_states(AggregateRows rows, std::span<const RowIndex> repeats,
                                                   QueryContext& context);
 
-// Lists the rows of each frame: the first of each tie in `values`, sorted by `order`. Either may be null.
+// Lists the rows of each frame: sorted by `order`, and only the first of each tie in `values` unless that is null.
 class SecondOrder;
-std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder* order,
+std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder& order,
                                                 QueryContext& context);
 
 }  // namespace tiercel

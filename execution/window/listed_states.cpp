@@ -18,7 +18,7 @@ void sort_rows(std::span<RowIndex> rows, const SecondOrder& order) {
 
 class ListedStates final : public FrameStates {
  public:
-  ListedStates(AggregateRows rows, const SecondOrder* values, const SecondOrder* order, QueryContext& context)
+  ListedStates(AggregateRows rows, const SecondOrder* values, const SecondOrder& order, QueryContext& context)
       : rows_(std::move(rows)), values_(values), order_(order), context_(context) {}
 
   void read(const Frames& frames, Vector* states, Arena& arena) const override {
@@ -50,21 +50,20 @@ class ListedStates final : public FrameStates {
       sort_rows(rows, *values_);
       const auto value_of = [&](RowIndex row) { return values_->ties().count_before(values_->place_of(row) + 1); };
       rows = rows.first(count - std::ranges::unique(rows, {}, value_of).size());
-      if (order_ == nullptr) std::ranges::sort(rows);
     }
-    if (order_ != nullptr) sort_rows(rows, *order_);
+    sort_rows(rows, order_);
     return rows;
   }
 
   AggregateRows rows_;
   const SecondOrder* values_;
-  const SecondOrder* order_;
+  const SecondOrder& order_;
   QueryContext& context_;
 };
 
 }  // namespace
 
-std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder* order,
+std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder& order,
                                                 QueryContext& context) {
   return std::make_unique<ListedStates>(std::move(rows), values, order, context);
 }

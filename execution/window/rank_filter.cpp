@@ -126,9 +126,16 @@ class RankFilter::Local final : public LocalSink {
     auto* encoded = scratch_.allocate<Vector>(codec.column_count());
     codec.encode(keys, rows.row_count, encoded, scratch_);
     const RowIndex* partitions = table_.find_or_add(encoded, rows.row_count, scratch_);
-    is_filtering_ = table_.size() <= max_partitions_;
+    is_filtering_ = table_.size() <= max_partitions_ && may_pay_off();
     if (is_filtering_) heaps_.resize(table_.size() * filter_.limit_, kWorstScore);
     return partitions;
+  }
+
+  // Not if the rows within the limit are a large share of all.
+  bool may_pay_off() const {
+    constexpr double kFewRows = 256 * 1024;
+    return static_cast<double>(table_.size() * filter_.limit_) <=
+           std::max(kFewRows, filter_.partitions_.expected_worker_rows() / 4);
   }
 
   const Score* score_rows(const Batch& rows) {

@@ -1,5 +1,6 @@
 #include "execution/window/wavelet_matrix.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "execution/sort/row_chunks.h"
@@ -41,7 +42,8 @@ Buffer split(const RowIndex* items, std::size_t count, const MarkedRows& ones, Q
 }  // namespace
 
 WaveletMatrix::WaveletMatrix(std::span<const RowIndex> values, QueryContext& context, const ZeroRows* zero_rows)
-    : row_count_(static_cast<RowIndex>(values.size())) {
+    : row_count_(static_cast<RowIndex>(values.size())), values_(context.memory.allocate(values.size_bytes())) {
+  std::ranges::copy(values, values_.as<RowIndex>());
   Buffer rows;
   if (zero_rows != nullptr) {
     rows = context.memory.allocate(values.size_bytes());
@@ -60,7 +62,12 @@ WaveletMatrix::WaveletMatrix(std::span<const RowIndex> values, QueryContext& con
 }
 
 RowIndex WaveletMatrix::count_below(RowIndex begin, RowIndex end, RowIndex bound) const {
+  constexpr RowIndex kShortRange = 512;
   RowIndex count = 0;
+  if (end - begin <= kShortRange) {
+    for (const RowIndex value : std::span(values_.as<RowIndex>() + begin, end - begin)) count += value < bound ? 1 : 0;
+    return count;
+  }
   for_each_range_below(begin, end, bound, [&](std::size_t, RowIndex first, RowIndex last) { count += last - first; });
   return count;
 }

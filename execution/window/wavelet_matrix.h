@@ -1,5 +1,5 @@
 // Order statistics of any range of rows in logarithmic time: how many of their values lie below a bound, and which is
-// the n-th least. It takes a bit and a half for each row and each bit of the values.
+// the n-th least.
 //
 // Level 0 has the highest bit of each row's value. The next level has the next bit, with the rows whose bit was 0 moved
 // to the front in their order. A range of rows therefore splits into two ranges at the next level, and so on down.
@@ -43,6 +43,7 @@ class WaveletMatrix {
   }
 
   RowIndex row_count_;
+  Buffer values_;  // A short range is quicker to count here.
   std::vector<MarkedRows> levels_;
 };
 
