@@ -42,21 +42,21 @@ class TableVersion final : public Table, public std::enable_shared_from_this<Tab
     look_up_keys(state_, static_cast<std::size_t>(index - indexes.begin()), keys, found, arena);
   }
 
-  TablePtr append(std::vector<RowGroupPtr> row_groups) const override {
-    return edited([&](TableEditor& editor) { editor.append(row_groups, std::nullopt); });
+  TablePtr append(std::vector<RowGroupPtr> row_groups, Scheduler* scheduler) const override {
+    return edited(scheduler, [&](TableEditor& editor) { editor.append(row_groups, std::nullopt); });
   }
   TablePtr append(const Batch& rows) const override {
-    return edited([&](TableEditor& editor) { editor.append(rows.columns, rows.row_count); });
+    return edited(nullptr, [&](TableEditor& editor) { editor.append(rows.columns, rows.row_count); });
   }
   TablePtr remove(const RowIdSet& rows) const override {
-    return edited([&](TableEditor& editor) { editor.remove(rows); });
+    return edited(nullptr, [&](TableEditor& editor) { editor.remove(rows); });
   }
-  TablePtr update(std::span<const RowId> rows, std::span<const std::size_t> columns,
-                  std::span<const Vector> values) const override {
-    return edited([&](TableEditor& editor) { editor.update(rows, columns, values); });
+  TablePtr update(std::span<const RowId> rows, std::span<const std::size_t> columns, std::span<const Vector> values,
+                  Scheduler* scheduler) const override {
+    return edited(scheduler, [&](TableEditor& editor) { editor.update(rows, columns, values); });
   }
-  TablePtr reshape(TableShape shape) const override {
-    TableEditor editor(state_, /*is_writer=*/false);  // A process that redoes the log also comes here.
+  TablePtr reshape(TableShape shape, Scheduler* scheduler) const override {
+    TableEditor editor(state_, /*is_writer=*/false, scheduler);  // A process that redoes the log also comes here.
     editor.reshape(std::move(shape));
     return std::make_shared<TableVersion>(editor.finish());
   }
@@ -84,8 +84,8 @@ class TableVersion final : public Table, public std::enable_shared_from_this<Tab
 
  private:
   template <typename Edit>
-  TablePtr edited(const Edit& edit) const {
-    TableEditor editor(state_, /*is_writer=*/true);
+  TablePtr edited(Scheduler* scheduler, const Edit& edit) const {
+    TableEditor editor(state_, /*is_writer=*/true, scheduler);
     edit(editor);
     return std::make_shared<TableVersion>(editor.finish());
   }

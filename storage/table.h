@@ -80,18 +80,19 @@ class Table {
   virtual void look_up(std::uint32_t index_id, const Batch& keys, FunctionRef<void(std::size_t, RowId)> found,
                        Arena& arena) const = 0;
 
-  // New versions. Vectors may have any form and lane, and are copied. Indexes follow every change.
+  // New versions. Vectors may have any form and lane, and are copied. Indexes follow every change. A scheduler, if
+  // one is given, shares out the work of a large change.
 
-  virtual TablePtr append(std::vector<RowGroupPtr> row_groups) const = 0;
+  virtual TablePtr append(std::vector<RowGroupPtr> row_groups, Scheduler* scheduler = nullptr) const = 0;
   // For a few rows: one takes a fraction of a microsecond.
   virtual TablePtr append(const Batch& rows) const = 0;
   // The rows exist.
   virtual TablePtr remove(const RowIdSet& rows) const = 0;
   // The rows exist and strictly ascend; there may be any number. values[i] has the new values of columns[i].
   virtual TablePtr update(std::span<const RowId> rows, std::span<const std::size_t> columns,
-                          std::span<const Vector> values) const = 0;
+                          std::span<const Vector> values, Scheduler* scheduler = nullptr) const = 0;
   // Columns and indexes are matched by id. A new column is all NULL, and a new index is built.
-  virtual TablePtr reshape(TableShape shape) const = 0;
+  virtual TablePtr reshape(TableShape shape, Scheduler* scheduler = nullptr) const = 0;
 
   // Commits. `changed` has this version's shape and differs by `changes` from one that this also descends from, and
   // the two have changed no row in common. Its new rows get the ids from next_row_id() on, with the same gaps.

@@ -35,7 +35,7 @@ std::vector<RowGroupPtr> make_row_groups(const Type& type, std::size_t count, Me
     auto* values = arena.allocate<decltype(value(0, arena))>(kRowGroupRows);
     for (std::size_t row = 0; row < kRowGroupRows; ++row) values[row] = value(group * kRowGroupRows + row, arena);
     const std::vector<VectorPiece> pieces = {{flat_vector(values), kRowGroupRows}};
-    row_groups.push_back(encode_row_group({{"c", type}}, {&pieces, 1}, memory));
+    row_groups.push_back(encode_row_group({{"c", type}}, {&pieces, 1}, {&memory}));
   }
   return row_groups;
 }
@@ -55,7 +55,7 @@ void run_filter(benchmark::State& state, const std::vector<RowGroupPtr>& row_gro
     for (const RowGroupPtr& row_group : row_groups) {
       scratch.reset();
       std::copy_n(live, mask_words(kRowGroupRows), mask);
-      row_group->segment(0)->filter(filter, {.lane = Lane::kInt64}, {0, kRowGroupRows}, mask, scratch);
+      row_group->columns[0].segment->pin()->filter(filter, {.lane = Lane::kInt64}, {0, kRowGroupRows}, mask, scratch);
       benchmark::DoNotOptimize(mask[0]);
     }
   }

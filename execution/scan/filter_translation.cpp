@@ -195,6 +195,30 @@ std::optional<TranslatedFilter> translate_filter(const Expression& condition, co
   return Translator(bounds, arena).translate(condition, false);
 }
 
+std::optional<std::vector<Value>> listed_values(const Expression& condition) {
+  const bool is_equality =
+      condition.kind == ExpressionKind::kCompare &&
+      (condition.comparison == Comparison::kEqual || condition.comparison == Comparison::kNotDistinct);
+  if (!is_equality && condition.kind != ExpressionKind::kIn) return std::nullopt;
+  const std::size_t tested = is_equality && condition.arguments[0]->kind == ExpressionKind::kConstant ? 1 : 0;
+  const std::optional<Operand> operand = operand_of(*condition.arguments[tested]);
+  if (!operand) return std::nullopt;
+  std::vector<Value> values;
+  for (std::size_t i = 0; i < condition.arguments.size(); ++i) {
+    if (i == tested) continue;
+    const Value* constant = constant_of(*condition.arguments[i]);
+    if (constant == nullptr) return std::nullopt;
+    if (operand->type.is_integral()) {
+      const IntegerRange key = compare_integers(Comparison::kEqual, constant->as_integral(), operand->factor);
+      if (!key.intersect(operand->type.range()).empty()) values.push_back(Value::integral(operand->type, key.min));
+    } else {
+      values.push_back(operand->type.is_floating() ? Value::floating(operand->type, constant->as_floating())
+                                                   : *constant);
+    }
+  }
+  return values;
+}
+
 bool try_merge_ranges(ColumnFilter& filter, const ColumnFilter& other) {
   const auto narrow_integers = [](IntegerRange& a, const IntegerRange& b) { a = a.intersect(b); };
   const auto narrow_floats = [](FloatRange& a, const FloatRange& b) {

@@ -16,6 +16,9 @@ struct TranslatedFilter {
 // The condition uses one column. If that is integral, `bounds` holds its values. A bitmap lives in `arena`.
 std::optional<TranslatedFilter> translate_filter(const Expression& condition, const IntegerRange& bounds, Arena& arena);
 
+// For an equality or an IN list on one column: values of the column's type, among which are all that pass.
+std::optional<std::vector<Value>> listed_values(const Expression& condition);
+
 // Narrows `filter` by `other` and returns true, if both are ranges.
 bool try_merge_ranges(ColumnFilter& filter, const ColumnFilter& other);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "execution/scan/index_keys.h"
 #include "execution/scan/morsel_filter.h"
 #include "execution/scan/selection_cursor.h"
 
@@ -37,7 +38,7 @@ class TableScan final : public Source {
     conditions_ = make_scan_conditions(scan_, join_filters_, context_, arena_);
     counts_.resize(conditions_.size());
     if (morsel_count > kMaxListedMorsels) return morsel_count;
-    morsels_ = source_->refine(prune());
+    if (!try_index()) morsels_ = source_->refine(prune());
     return morsels_.size();
   }
 
@@ -48,6 +49,7 @@ class TableScan final : public Source {
     std::ranges::sort(read);
     const auto read_count = std::unique(read.begin(), read.end()) - read.begin();
     details.emplace_back("Row Groups", fmt::format("{}/{}", read_count, total_row_groups_));
+    if (indexed_) details.emplace_back("Index", describe_index());
     for (std::size_t i = 0; i < conditions_.size(); ++i) {
       if (!conditions_[i].from_join) continue;
       details.emplace_back("Join Filter", fmt::format("{} removed {} of {} rows tested",
@@ -109,6 +111,22 @@ class TableScan final : public Source {
     });
   }
 
+  bool try_index() {
+    const std::vector<ColumnKeys> keys = find_index_keys(scan_, *source_, context_, arena_);
+    if (keys.empty() || !context_.optimizations.enabled("index_scans")) return false;
+    indexed_ = source_->search_index(keys);
+    if (indexed_) morsels_ = std::move(indexed_->morsels);
+    return indexed_.has_value();
+  }
+
+  // "(a, b) found 3 rows"
+  std::string describe_index() const {
+    std::string names;
+    for (const std::size_t column : indexed_->columns)
+      names += (names.empty() ? "" : ", ") + scan_.source->schema()[column].name;
+    return fmt::format("({}) found {} row{}", names, indexed_->row_count, indexed_->row_count == 1 ? "" : "s");
+  }
+
   // The morsels whose bounds rule no filter out.
   std::vector<std::size_t> prune() const {
     std::vector<const ScanCondition*> filters;
@@ -141,6 +159,7 @@ class TableScan final : public Source {
   std::vector<ScanCondition> conditions_;
   std::vector<std::size_t> morsels_;  // Those to read. Empty if there are too many to list.
   std::size_t total_row_groups_ = 0;
+  std::optional<IndexedMorsels> indexed_;
 
   std::mutex mutex_;
   std::vector<ConditionCounts> counts_;       // Guarded by mutex_.

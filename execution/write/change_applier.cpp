@@ -34,7 +34,7 @@ void ChangeApplier::update(const RowRules& rules, std::span<const RowId> rows, s
   context_.check_interrupt();
   const CatalogEntry& table = *rules.table;
   for (std::size_t i = 0; i < columns.size(); ++i) check_not_null(table, columns[i], values[i], rows.size());
-  transaction_.update(table.id, rows, columns, values);
+  transaction_.update(table.id, rows, columns, values, &context_.scheduler);
   run_checks(rules, rows, columns);
 
   TableChanges& changes = changes_of(table.id);
@@ -93,7 +93,7 @@ void ChangeApplier::append(EntryId table, TableWriter& writer) {
   if (writer.row_count() == 0) return;
   context_.check_interrupt();
   changes_of(table);
-  transaction_.append(table, writer.take_row_groups());
+  transaction_.append(table, writer.take_row_groups(), &context_.scheduler);
   if (writer.plain_rows().row_count > 0) transaction_.append(table, writer.plain_rows());
 }
 

@@ -72,6 +72,14 @@ void Dependencies::add_scan(PlanNode& node) {
   for (const ScanColumn& column : scan.columns) {
     if (keys.size() < kMaxKeys && statistics_.of(scan, column).unique) keys.push_back({column.column});
   }
+  for (const std::vector<std::size_t>& declared : scan.source->composite_keys()) {
+    ColumnList key;
+    for (const std::size_t source_index : declared) {
+      const auto column = std::ranges::find(scan.columns, source_index, &ScanColumn::source_index);
+      if (column != scan.columns.end() && !statistics_.of(scan, *column).facts.nullable) key.push_back(column->column);
+    }
+    if (keys.size() < kMaxKeys && key.size() == declared.size()) keys.push_back(std::move(key));
+  }
   add_relation(node, std::move(keys));
   add_conditions(scan.filters);
 }

@@ -42,7 +42,7 @@ void Transaction::claim(const WriteSet& wanted) {
   store_->claims_.claim(*holder_, wanted, view());
 }
 
-EntryPtr Transaction::define(CatalogEntry entry) {
+EntryPtr Transaction::define(CatalogEntry entry, Scheduler* scheduler) {
   for (KeyDefinition& key : entry.table.keys) {
     if (key.kind == KeyKind::kForeign && key.parent_table == kNoEntry) key.parent_table = entry.id;
   }
@@ -50,18 +50,20 @@ EntryPtr Transaction::define(CatalogEntry entry) {
   wanted.define(entry, view().find(entry.id).get());
   claim(wanted);
   auto defined = std::make_shared<const CatalogEntry>(std::move(entry));
-  edit().put(defined, store_->context());
+  const bool is_altered_table = defined->kind == EntryKind::kTable && view().find(defined->id);
+  edit().put(defined, store_->context(),
+             is_altered_table ? view().table(defined->id)->reshape(defined->table.shape(), scheduler) : nullptr);
   return defined;
 }
 
 EntryPtr Transaction::create(CatalogEntry entry) {
   entry.id = store_->new_entry_id();
-  return define(std::move(entry));
+  return define(std::move(entry), nullptr);
 }
 
-EntryPtr Transaction::alter(CatalogEntry entry) {
+EntryPtr Transaction::alter(CatalogEntry entry, Scheduler* scheduler) {
   TIERCEL_CHECK(view().find(entry.id) != nullptr);
-  return define(std::move(entry));
+  return define(std::move(entry), scheduler);
 }
 
 void Transaction::drop(EntryId id) {
@@ -88,11 +90,11 @@ void Transaction::claim_table(EntryId table) {
   claim(wanted);
 }
 
-void Transaction::append(EntryId table, std::vector<RowGroupPtr> row_groups) {
+void Transaction::append(EntryId table, std::vector<RowGroupPtr> row_groups, Scheduler* scheduler) {
   if (row_groups.empty()) return;
   claim_table(table);
   TablePtr& version = edit().table_state(table).version;
-  version = version->append(std::move(row_groups));
+  version = version->append(std::move(row_groups), scheduler);
 }
 
 void Transaction::append(EntryId table, const Batch& rows) {
@@ -117,7 +119,7 @@ void Transaction::remove(EntryId table, const RowIdSet& rows) {
 }
 
 void Transaction::update(EntryId table, std::span<const RowId> rows, std::span<const std::size_t> columns,
-                         std::span<const Vector> values) {
+                         std::span<const Vector> values, Scheduler* scheduler) {
   if (rows.empty()) return;
   WriteSet wanted;
   TableChanges& changes = changes_in(wanted, table);
@@ -127,7 +129,7 @@ void Transaction::update(EntryId table, std::span<const RowId> rows, std::span<c
   }
   claim(wanted);
   TablePtr& version = edit().table_state(table).version;
-  version = version->update(rows, columns, values);
+  version = version->update(rows, columns, values, scheduler);
 }
 
 Transaction::Savepoint Transaction::save() const { return {own_, holder_ ? **holder_ : WriteSet{}}; }

@@ -38,17 +38,17 @@ class Transaction {
   // The caller has checked that the name is free, and that nothing depends on what is dropped.
   // A foreign key of a new table to itself has kNoEntry as its parent.
   EntryPtr create(CatalogEntry entry);
-  EntryPtr alter(CatalogEntry entry);
+  EntryPtr alter(CatalogEntry entry, Scheduler* scheduler = nullptr);
   void drop(EntryId id);
   // The commit will store how far the sequence has got.
   void use_sequence(EntryId id);
 
   // As those of Table.
-  void append(EntryId table, std::vector<RowGroupPtr> row_groups);
+  void append(EntryId table, std::vector<RowGroupPtr> row_groups, Scheduler* scheduler = nullptr);
   void append(EntryId table, const Batch& rows);
   void remove(EntryId table, const RowIdSet& rows);
   void update(EntryId table, std::span<const RowId> rows, std::span<const std::size_t> columns,
-              std::span<const Vector> values);
+              std::span<const Vector> values, Scheduler* scheduler = nullptr);
 
   Savepoint save() const;
   void restore(const Savepoint& savepoint);
@@ -59,7 +59,7 @@ class Transaction {
  private:
   CatalogSnapshot& edit();
   void claim(const WriteSet& wanted);
-  EntryPtr define(CatalogEntry entry);
+  EntryPtr define(CatalogEntry entry, Scheduler* scheduler);
   TableChanges& changes_in(WriteSet& wanted, EntryId table) const;
   void claim_table(EntryId table);
   std::span<const RowId> old_rows(EntryId table, std::span<const RowId> rows) const;

@@ -39,6 +39,7 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Scans.
     {"zone_maps", "Skips row groups whose bounds rule a filter out."},
+    {"index_scans", "Finds rows through an index where the filters allow only a few keys."},
     {"column_filters", "Tests a condition on one column against the stored form, before anything is decoded."},
     {"dictionary_filters", "Turns a condition on a column with a table-wide dictionary into a set of codes."},
     {"adaptive_filters", "Orders a scan's filters by their measured effect, and sets aside a join's that do little."},

@@ -120,6 +120,8 @@ class TableSource {
   virtual ColumnStatistics statistics(std::size_t column) const {
     return {.facts = ValueFacts::unknown(schema()[column].type)};
   }
+  // Sets of several columns in which no two rows without a NULL have the same values.
+  virtual std::vector<std::vector<std::size_t>> composite_keys() const { return {}; }
   // No rows if the source keeps no sample. The vector lasts as long as the source.
   virtual ColumnSample sample(std::size_t /*column*/) const { return {}; }
   virtual std::unique_ptr<SourceScan> scan(const ScanOptions& options) const = 0;

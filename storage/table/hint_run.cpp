@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "common/error.h"
+#include "storage/table/tasks.h"
 
 namespace tiercel {
 namespace {
@@ -55,7 +56,7 @@ HintFormat HintFormat::for_rows(RowId end_row) {
   return HintFormat(std::max(kMinRowBits, width_of(static_cast<std::uint64_t>(end_row))));
 }
 
-HintRun::HintRun(std::span<std::uint64_t> hints, HintFormat format, MemoryPool& memory)
+HintRun::HintRun(std::span<std::uint64_t> hints, HintFormat format, MemoryPool& memory, Scheduler* scheduler)
     : memory_(memory), format_(format) {
   const unsigned bits = std::min(width_of(hints.size() / kMaxHintsPerBucket), 64 - format.row_bits());
   bucket_bits_ = std::min(bits, kMaxBucketBits);
@@ -73,15 +74,18 @@ HintRun::HintRun(std::span<std::uint64_t> hints, HintFormat format, MemoryPool& 
   }
   for (const std::uint64_t hint : hints) *ends[page_of(hint)]++ = hint;
 
-  for (std::size_t page = 0; page < page_count(); ++page) {
-    if (sizes[page] == 0) continue;
+  std::vector<std::size_t> starts(page_count());
+  std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), std::size_t{0});
+  run_tasks(scheduler, page_count(), [&](std::size_t page) {
+    if (sizes[page] == 0) return;
     auto* own = contents[page].as<std::uint64_t>();
-    sort_hints({own, sizes[page]}, page_bits_, hints.data());
-    pages_[page].size = static_cast<std::size_t>(std::ranges::unique_copy(hints.first(sizes[page]), own).out - own);
+    const std::span<std::uint64_t> sorted = hints.subspan(starts[page], sizes[page]);
+    sort_hints({own, sizes[page]}, page_bits_, sorted.data());
+    pages_[page].size = static_cast<std::size_t>(std::ranges::unique_copy(sorted, own).out - own);
     mark_buckets(contents[page], pages_[page].size);
     pages_[page].contents.fill(std::move(contents[page]));
-    size_ += pages_[page].size;
-  }
+  });
+  for (const Page& page : pages_) size_ += page.size;
 }
 
 HintRun::HintRun(RecordReader& reader, MemoryPool& memory)

@@ -11,6 +11,8 @@
 
 namespace tiercel {
 
+class Scheduler;
+
 class HintFormat {
  public:
   // For ids below `end_row`.
@@ -30,8 +32,8 @@ class HintFormat {
 
 class HintRun {
  public:
-  // From hints in any order, which it overwrites. Repeats are dropped.
-  HintRun(std::span<std::uint64_t> hints, HintFormat format, MemoryPool& memory);
+  // From hints in any order, which it overwrites. Repeats are dropped. The scheduler may be null.
+  HintRun(std::span<std::uint64_t> hints, HintFormat format, MemoryPool& memory, Scheduler* scheduler);
   // What save() wrote.
   HintRun(RecordReader& reader, MemoryPool& memory);
 

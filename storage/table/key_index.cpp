@@ -38,7 +38,7 @@ std::uint64_t KeyIndex::hint_count() const {
 }
 
 void KeyIndex::add(std::span<std::uint64_t> hints, HintFormat format, std::uint64_t removed_rows,
-                   FunctionRef<bool(RowId)> exists, MemoryPool& memory) {
+                   FunctionRef<bool(RowId)> exists, MemoryPool& memory, Scheduler* scheduler) {
   if (hints.empty()) return;
   std::size_t kept_runs = runs_.size();
   std::size_t total = hints.size();
@@ -64,7 +64,7 @@ void KeyIndex::add(std::span<std::uint64_t> hints, HintFormat format, std::uint6
     }
     hints = {storage.as<std::uint64_t>(), std::ranges::copy(hints, next).out};
   }
-  merged.hints = std::make_shared<HintRun>(hints, format, memory);
+  merged.hints = std::make_shared<HintRun>(hints, format, memory, scheduler);
   runs_.resize(kept_runs);
   runs_.push_back(std::move(merged));
 }

@@ -30,7 +30,7 @@ class KeyIndex {
 
   // Adds hints, which it may overwrite. Runs that are merged with them may lose the hints for rows that do not exist.
   void add(std::span<std::uint64_t> hints, HintFormat format, std::uint64_t removed_rows,
-           FunctionRef<bool(RowId)> exists, MemoryPool& memory);
+           FunctionRef<bool(RowId)> exists, MemoryPool& memory, Scheduler* scheduler);
 
  private:
   std::vector<Run> runs_;  // The largest first.

@@ -13,6 +13,9 @@ constexpr std::size_t kMinMorselRows = 8 * kBlockRows;
 // With this many, the threads finish at nearly the same time.
 constexpr std::size_t kMorselsPerThread = 8;
 
+// Text that stays pinned to the end of the query need not be copied by the operators that keep it.
+constexpr std::size_t kShareOfMemoryPinned = 16;
+
 struct Morsel {
   std::size_t row_group;
   RowSpan rows;
@@ -22,7 +25,10 @@ struct Morsel {
 class RowGroupScan final : public SourceScan {
  public:
   RowGroupScan(ScannedTable table, std::size_t thread_count)
-      : table_(std::move(table)), thread_count_(thread_count), arena_(table_.table->memory()) {}
+      : table_(std::move(table)),
+        thread_count_(thread_count),
+        arena_(table_.table->memory()),
+        pin_budget_bytes_(table_.table->memory().available_bytes() / kShareOfMemoryPinned) {}
 
   std::size_t morsel_count() const override { return table_.group_count(); }
   std::unique_ptr<MorselReader> make_reader() const override { return std::make_unique<Reader>(*this); }
@@ -85,7 +91,7 @@ class RowGroupScan final : public SourceScan {
     std::size_t open(std::size_t morsel) override {
       morsel_ = scan_.morsel_at(morsel);
       const RowGroup* group = &scan_.table_.group(morsel_.row_group);
-      if (group != group_) std::ranges::fill(pins_, PinnedColumn());
+      if (group != group_) std::ranges::fill(pins_, Pin());
       group_ = group;
       return morsel_.rows.count;
     }
@@ -98,7 +104,7 @@ class RowGroupScan final : public SourceScan {
     void filter(std::size_t column, const ColumnFilter& filter, std::uint64_t* mask, std::size_t row_count,
                 Arena& arena) override {
       if (column == row_id_column_) return MorselReader::filter(column, filter, mask, row_count, arena);
-      pinned(column).filter(filter, layouts_[column], morsel_.rows, mask, arena);
+      pin(column).column.filter(filter, layouts_[column], morsel_.rows, mask, arena);
     }
 
     Vector read(std::size_t column, const RowSelection& selection, Arena& arena) override {
@@ -106,14 +112,23 @@ class RowGroupScan final : public SourceScan {
         return to_layout(group_->read_ids(morsel_.rows.first, selection, arena), selection.count, layouts_[column],
                          arena);
       }
-      Vector values = pinned(column).read(morsel_.rows.first, selection, layouts_[column], arena);
-      values.stable |= is_in_memory_;
+      Pin& held = pin(column);
+      Vector values = held.column.read(morsel_.rows.first, selection, layouts_[column], arena);
+      if (values.stable) return values;
+      if (!held.is_kept)
+        held.is_kept = is_in_memory_ || scan_.try_keep(held.column, group_->columns[column].segment->size_bytes());
+      values.stable = *held.is_kept;
       return values;
     }
 
    private:
-    const PinnedColumn& pinned(std::size_t column) {
-      if (!pins_[column]) pins_[column] = PinnedColumn(group_->columns[column]);
+    struct Pin {
+      PinnedColumn column;
+      std::optional<bool> is_kept;  // For as long as the scan.
+    };
+
+    Pin& pin(std::size_t column) {
+      if (!pins_[column].column) pins_[column].column = PinnedColumn(group_->columns[column]);
       return pins_[column];
     }
 
@@ -123,8 +138,16 @@ class RowGroupScan final : public SourceScan {
     bool is_in_memory_;  // No segment can be evicted.
     Morsel morsel_ = {};
     const RowGroup* group_ = nullptr;
-    std::vector<PinnedColumn> pins_;  // Of the columns of group_ that were used so far.
+    std::vector<Pin> pins_;  // Of the columns of group_ that were used so far.
   };
+
+  bool try_keep(const PinnedColumn& column, std::size_t size_bytes) const {
+    const std::scoped_lock lock(mutex_);
+    if (size_bytes > pin_budget_bytes_) return false;
+    pin_budget_bytes_ -= size_bytes;
+    kept_pins_.push_back(column);
+    return true;
+  }
 
   Morsel morsel_at(std::size_t morsel) const {
     if (morsel >= morsel_count()) return pieces_[morsel - morsel_count()];
@@ -151,6 +174,9 @@ class RowGroupScan final : public SourceScan {
   std::size_t thread_count_;
   Arena arena_;
   std::vector<Morsel> pieces_;  // The morsels whose numbers follow those of the whole row groups.
+  mutable std::mutex mutex_;
+  mutable std::size_t pin_budget_bytes_;         // Guarded by mutex_.
+  mutable std::vector<PinnedColumn> kept_pins_;  // Guarded by mutex_.
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace tiercel {
 
-// The table and the layouts' dictionaries outlive the scan.
+// The table and the layouts' dictionaries outlive the scan, and the scan outlives the query's use of stable text.
 struct ScannedTable {
   const TableState* table;
   RowGroup tail;                      // With the segments of the scanned columns. It may have no rows.

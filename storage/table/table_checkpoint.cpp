@@ -137,7 +137,7 @@ RowGroupPtr load_group(RecordReader& reader, const TableBody& body, RowId least_
 }  // namespace
 
 TableState checkpoint_table(const TableState& table, Scheduler& scheduler) {
-  TableEditor editor(table, /*is_writer=*/false);  // It writes only what is left in the end.
+  TableEditor editor(table, /*is_writer=*/false, &scheduler);  // It writes only what is left in the end.
   editor.seal_tail();
   settle_groups(editor, scheduler);
   editor.rebuild_stale_indexes(kMaxHintsPerRow);

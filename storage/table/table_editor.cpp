@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "storage/table/column_builder.h"
 #include "storage/table/index_upkeep.h"
+#include "storage/table/tasks.h"
 
 namespace tiercel {
 namespace {
@@ -24,6 +25,27 @@ StoredSegmentPtr encode_column(const Type& type, Vector values, std::size_t row_
 // size of a tail, a row is encoded only twice more on its way into a full row group.
 bool is_worth_joining(std::size_t first_rows, std::size_t total_rows) {
   return total_rows <= Tail::kMaxRows ? 2 * total_rows >= 3 * first_rows : 2 * total_rows >= 15 * first_rows;
+}
+
+// Updated rows [first, first + count) are in the `index`-th row group, of which `group` is a copy.
+struct GroupUpdate {
+  std::size_t index;
+  std::shared_ptr<RowGroup> group;
+  std::size_t first;
+  std::size_t count;
+};
+
+std::vector<GroupUpdate> plan_updates(const RowGroupList& groups, std::span<const RowId> rows) {
+  std::vector<GroupUpdate> updates;
+  for (std::size_t first = 0; first < rows.size(); first += updates.back().count) {
+    const std::size_t index = groups.index_of(rows[first]);
+    TIERCEL_CHECK(index < groups.size());
+    const std::span<const RowId> rest = rows.subspan(first);
+    const auto count = static_cast<std::size_t>(std::ranges::lower_bound(rest, groups[index]->end_id()) - rest.begin());
+    TIERCEL_CHECK(count != 0);
+    updates.push_back({index, std::make_shared<RowGroup>(*groups[index]), first, count});
+  }
+  return updates;
 }
 
 // For each column of the new shape, its position in the old one.
@@ -82,7 +104,6 @@ void TableEditor::append(std::span<const RowGroupPtr> row_groups, std::optional<
   seal_tail();
   TableBody& table = body();
   const RowId first_row = table.end_row;
-  const std::uint64_t earlier_rows = table.row_count;
   for (const RowGroupPtr& group : row_groups) {
     TIERCEL_CHECK(group->columns.size() == table.shape->schema.size());
     RowGroup placed = *group;
@@ -90,7 +111,7 @@ void TableEditor::append(std::span<const RowGroupPtr> row_groups, std::optional<
     push_group(std::move(placed));
   }
   for (std::size_t index = 0; index < table.indexes.size(); ++index) {
-    index_new_rows(state_, table, index, first_row, table.row_count - earlier_rows);
+    index_new_rows(state_, index, first_row, table.indexes[index], scheduler_);
   }
 }
 
@@ -106,7 +127,6 @@ void TableEditor::seal_tail() {
   const Tail tail = std::exchange(state_.tail, {});
   const auto group = std::make_shared<RowGroup>();
   group->row_count = tail.size();
-  // Not the segments that the tail keeps for scans, which must never be written to a file.
   Arena values(state_.memory());
   Arena scratch(state_.memory());
   for (const Field& field : state_.shape().schema) {
@@ -159,22 +179,23 @@ void TableEditor::join_open_groups() {
 void TableEditor::replace_groups(std::size_t first, std::size_t end) {
   RowGroupList& groups = body().groups;
   RowGroupPtr joined = join_row_groups(state_.shape().schema, groups.slice(first, end), state_.memory());
-  write_if_short_of_memory(*joined);
+  for (const PatchedColumn& column : joined->columns) {
+    body().has_unlisted_extents |= write_if_short_of_memory(*column.segment);
+  }
   const std::vector<RowGroupPtr> later = groups.slice(end, groups.size());
   groups.truncate(first);
   groups.push_back(std::move(joined));
   for (const RowGroupPtr& group : later) groups.push_back(group);
 }
 
-void TableEditor::write_if_short_of_memory(const RowGroup& group) {
-  TableBody& table = body();
-  if (!is_writer_ || table.context.file == nullptr || !table.is_large(group.row_count)) return;
-  if (state_.memory().available_bytes() > state_.memory().limit_bytes() / 2) return;
-  for (const PatchedColumn& column : group.columns) {
-    if (column.segment->is_written()) continue;
-    table.has_unlisted_extents = true;
-    column.segment->write_to(table.context);
+bool TableEditor::write_if_short_of_memory(const StoredSegment& segment) const {
+  const TableBody& table = *state_.body;
+  if (!is_writer_ || table.context.file == nullptr || !table.is_large(segment.row_count()) || segment.is_written() ||
+      state_.memory().available_bytes() > state_.memory().limit_bytes() / 2) {
+    return false;
   }
+  segment.write_to(table.context);
+  return true;
 }
 
 void TableEditor::remove(const RowIdSet& rows) {
@@ -247,31 +268,34 @@ void TableEditor::update(std::span<const RowId> rows, std::span<const std::size_
     own_body_ = nullptr;
   }
 
-  TableBody& table = body();
-  ++table.stamp;
-  Arena scratch(state_.memory());
-  const Buffer positions = state_.memory().allocate(std::min(rows.size(), kMaxRowGroupRows) * sizeof(RowIndex));
-  for (std::size_t done = 0, count = 0; done < rows.size(); done += count) {
-    const std::size_t index = table.groups.index_of(rows[done]);
-    TIERCEL_CHECK(index < table.groups.size());
-    auto group = std::make_shared<RowGroup>(*table.groups[index]);
-    count = group->locate(rows.subspan(done), positions.as<RowIndex>());
-    TIERCEL_CHECK(count != 0);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      scratch.reset();
-      PatchedColumn& column = group->columns[columns[i]];
-      column = column.updated({positions.as<RowIndex>(), count}, slice(values[i], done, count, scratch),
-                              table.shape->schema[columns[i]].type.full_lane(), table.stamp, scratch);
-    }
-    if (count > kBatchRows) write_if_short_of_memory(*group);
-    table.groups.set(index, std::move(group));
-  }
-
+  update_groups(rows, columns, values);
   if (!before) return;
-  for (std::size_t index = 0; index < table.indexes.size(); ++index) {
-    if (is_affected(table.shape->indexes[index])) index_updated_rows(*before, state_, table, index, rows);
+  for (std::size_t index = 0; index < state_.shape().indexes.size(); ++index) {
+    if (!is_affected(state_.shape().indexes[index])) continue;
+    index_updated_rows(*before, state_, index, rows, body().indexes[index], scheduler_);
   }
   rebuild_stale_indexes(kMaxHintsPerRow);
+}
+
+void TableEditor::update_groups(std::span<const RowId> rows, std::span<const std::size_t> columns,
+                                std::span<const Vector> values) {
+  TableBody& table = body();
+  ++table.stamp;
+  const std::vector<GroupUpdate> updates = plan_updates(table.groups, rows);
+  std::atomic<bool> has_written = false;
+  run_tasks(rows.size() > kBatchRows ? scheduler_ : nullptr, updates.size() * columns.size(), [&](std::size_t task) {
+    const GroupUpdate& update = updates[task / columns.size()];
+    const std::size_t column = columns[task % columns.size()];
+    Arena scratch(state_.memory());
+    const std::span positions(scratch.allocate<RowIndex>(update.count), update.count);
+    TIERCEL_CHECK(update.group->locate(rows.subspan(update.first, update.count), positions.data()) == update.count);
+    const Vector own_values = slice(values[task % columns.size()], update.first, update.count, scratch);
+    PatchedColumn& stored = update.group->columns[column];
+    stored = stored.updated(positions, own_values, table.shape->schema[column].type.full_lane(), table.stamp, scratch);
+    if (update.count > kBatchRows && write_if_short_of_memory(*stored.segment)) has_written = true;
+  });
+  table.has_unlisted_extents |= has_written;
+  for (const GroupUpdate& update : updates) table.groups.set(update.index, update.group);
 }
 
 void TableEditor::rebuild_stale_indexes(double max_hints_per_row) {
@@ -281,7 +305,7 @@ void TableEditor::rebuild_stale_indexes(double max_hints_per_row) {
     if (static_cast<double>(state_.body->indexes[index].hint_count()) <= max_hints) continue;
     TableBody& table = body();
     table.indexes[index] = {};
-    index_new_rows(state_, table, index, 0, table.row_count);
+    index_new_rows(state_, index, 0, table.indexes[index], scheduler_);
   }
 }
 
@@ -316,7 +340,7 @@ void TableEditor::reshape(TableShape shape) {
       table.indexes.push_back(old_indexes[static_cast<std::size_t>(same - old_shape->indexes.begin())]);
     } else {
       table.indexes.emplace_back();
-      index_new_rows(state_, table, table.indexes.size() - 1, 0, table.row_count);
+      index_new_rows(state_, table.indexes.size() - 1, 0, table.indexes.back(), scheduler_);
     }
   }
 }

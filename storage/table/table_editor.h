@@ -9,7 +9,8 @@ namespace tiercel {
 class TableEditor {
  public:
   // With `is_writer`, the process may write to the file, and new segments go there when memory is short.
-  TableEditor(TableState state, bool is_writer) : state_(std::move(state)), is_writer_(is_writer) {}
+  TableEditor(TableState state, bool is_writer, Scheduler* scheduler = nullptr)
+      : state_(std::move(state)), is_writer_(is_writer), scheduler_(scheduler) {}
 
   const TableState& state() const { return state_; }
   TableState finish() { return std::move(state_); }
@@ -38,11 +39,14 @@ class TableEditor {
   void join_open_groups();
   void replace_groups(std::size_t first, std::size_t end);
   void remove_from_group(std::size_t index, std::span<const RowIndex> positions);
-  void write_if_short_of_memory(const RowGroup& group);
+  void update_groups(std::span<const RowId> rows, std::span<const std::size_t> columns, std::span<const Vector> values);
+  // Returns whether it wrote.
+  bool write_if_short_of_memory(const StoredSegment& segment) const;
 
   TableState state_;
   TableBody* own_body_ = nullptr;
   bool is_writer_;
+  Scheduler* scheduler_;
 };
 
 }  // namespace tiercel

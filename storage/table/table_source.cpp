@@ -37,6 +37,14 @@ class VersionSource final : public StoredTableSource {
     return cached_statistics(column);
   }
 
+  std::vector<std::vector<std::size_t>> composite_keys() const override {
+    std::vector<std::vector<std::size_t>> keys;
+    for (const IndexShape& index : table_.shape().indexes) {
+      if (index.unique && index.columns.size() > 1) keys.push_back(index.columns);
+    }
+    return keys;
+  }
+
   // It guides estimates only, so it overlooks deletes and patches.
   ColumnSample sample(std::size_t column) const override {
     if (column == row_id_column_) return {};

@@ -21,8 +21,7 @@ struct TableBody {
   RowId end_row = 0;               // The id of the tail's first row.
   std::uint64_t stamp = 0;         // No column's is later.
   std::uint64_t removed_rows = 0;  // Since the table was created or loaded.
-  // Some segments are in the file, where no checkpoint lists them. Another process could reuse their space, so the
-  // version must not be committed through the log.
+  // Some segments are in the file, where no checkpoint lists them yet. The log would hold their rows a second time.
   bool has_unlisted_extents = false;
   SummaryCache summaries;
 

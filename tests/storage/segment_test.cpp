@@ -154,7 +154,7 @@ class SegmentTest : public testing::TestWithParam<Shape> {
   void check(std::size_t row_count, bool with_nulls) {
     SCOPED_TRACE(testing::Message() << row_count << " rows, NULLs: " << with_nulls);
     const Column column = generate(GetParam(), row_count, with_nulls, random_);
-    const auto table = to_table(column[0].type(), column, memory_);
+    const auto table = to_table(column[0].type(), column, memory_)->source();
     Arena arena(memory_);
     const Filters filters(column, table->statistics(0).facts.dictionary.get(), random_, arena);
     for (const SimdLevel level : supported_simd_levels()) {
@@ -226,7 +226,7 @@ TEST_P(SegmentTest, ReadsAndFiltersAcrossRowGroups) {
 
 TEST_P(SegmentTest, ChoosesACompactEncoding) {
   const Column column = generate(GetParam(), kRowGroupRows, false, random_);
-  const SegmentPtr segment = to_row_group(column[0].type(), column, memory_)->segment(0);
+  const SegmentPtr segment = to_row_group(column[0].type(), column, memory_)->columns[0].segment->pin();
   EXPECT_EQ(segment->header().encoding, GetParam().encoding);
   EXPECT_LE(static_cast<double>(segment->bytes().size()) / kRowGroupRows, GetParam().max_bytes_per_row);
 }

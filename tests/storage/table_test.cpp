@@ -21,14 +21,14 @@ Column strings(std::size_t count, std::size_t distinct_count) {
 
 class TableTest : public testing::Test {
  protected:
-  std::shared_ptr<const Table> table_of(const Column& column) { return to_table(column[0].type(), column, memory_); }
-  ColumnStatistics statistics_of(const Column& column) { return table_of(column)->statistics(0); }
-  std::shared_ptr<const Table> append(const Table& table, const Column& column) {
+  TablePtr table_of(const Column& column) { return to_table(column[0].type(), column, memory_); }
+  ColumnStatistics statistics_of(const Column& column) { return table_of(column)->source()->statistics(0); }
+  TablePtr append(const Table& table, const Column& column) {
     return table.append({to_row_group(column[0].type(), column, memory_)});
   }
   std::size_t count_morsels(const Table& table, std::size_t thread_count) {
     std::size_t count = 0;
-    for_each_morsel(table, thread_count, memory_, [&](auto&, auto, auto, auto) { ++count; });
+    for_each_morsel(*table.source(), thread_count, memory_, [&](auto&, auto, auto, auto) { ++count; });
     return count;
   }
 
@@ -36,9 +36,9 @@ class TableTest : public testing::Test {
 };
 
 TEST_F(TableTest, AnEmptyTableHasUsableFacts) {
-  const auto table = Table::create({{"c", TypeId::kInteger}}, memory_);
-  EXPECT_FALSE(table->statistics(0).facts.range.empty());
-  EXPECT_EQ(table->sample(0).row_count, 0U);
+  const auto table = to_table(TypeId::kInteger, {}, memory_);
+  EXPECT_FALSE(table->source()->statistics(0).facts.range.empty());
+  EXPECT_EQ(table->source()->sample(0).row_count, 0U);
   EXPECT_EQ(count_morsels(*table, 2), 0U);
 }
 
@@ -60,8 +60,8 @@ TEST_F(TableTest, ProvesOrderAndUniquenessAcrossRowGroups) {
 TEST_F(TableTest, ProvesUniquenessOfKeysInAnyOrder) {
   Column column = integers(kRowGroupRows + 1000, [](auto row) { return core::hash_word(row); });
   const auto table = table_of(column);
-  EXPECT_TRUE(table->statistics(0).unique);
-  EXPECT_FALSE(append(*table, {column[17]})->statistics(0).unique);
+  EXPECT_TRUE(table->source()->statistics(0).unique);
+  EXPECT_FALSE(append(*table, {column[17]})->source()->statistics(0).unique);
   column.back() = column[0];
   EXPECT_FALSE(statistics_of(column).unique);
 }
@@ -84,21 +84,21 @@ TEST_F(TableTest, KeepsATableWideDictionaryUpToItsLimit) {
 TEST_F(TableTest, AnAppendLeavesTheOldVersionAndItsDictionaryAlone) {
   const Column old_rows = strings(kRowGroupRows, 100);
   const auto old_table = table_of(old_rows);
-  const auto old_dictionary = old_table->statistics(0).facts.dictionary;
-  EXPECT_EQ(append(*old_table, {old_rows[3]})->statistics(0).facts.dictionary->id, old_dictionary->id);
+  const auto old_dictionary = old_table->source()->statistics(0).facts.dictionary;
+  EXPECT_EQ(append(*old_table, {old_rows[3]})->source()->statistics(0).facts.dictionary->id, old_dictionary->id);
 
   Column new_rows = old_rows;
   new_rows.push_back(Value::varchar("1 sorts into the middle"));
   const auto new_table = append(*old_table, {new_rows.back()});
-  EXPECT_EQ(new_table->statistics(0).facts.dictionary->size, 101U);
-  EXPECT_TRUE(read_all(*new_table, memory_) == new_rows);
-  EXPECT_TRUE(read_all(*old_table, memory_) == old_rows);
+  EXPECT_EQ(new_table->source()->statistics(0).facts.dictionary->size, 101U);
+  EXPECT_TRUE(read_all(*new_table->source(), memory_) == new_rows);
+  EXPECT_TRUE(read_all(*old_table->source(), memory_) == old_rows);
 }
 
 TEST_F(TableTest, SmallAppendsKeepOrderAndLeaveFewRowGroups) {
   Random random(2);
   Column all;
-  auto table = Table::create({{"c", TypeId::kVarchar}}, memory_);
+  auto table = to_table(TypeId::kVarchar, {}, memory_);
   for (int i = 0; i < 500; ++i) {
     Column rows = strings(1 + random.below(5), 1 + random.below(4));
     if (i % 7 == 0) rows[0] = Value::null(TypeId::kVarchar);
@@ -106,18 +106,20 @@ TEST_F(TableTest, SmallAppendsKeepOrderAndLeaveFewRowGroups) {
     all.insert(all.end(), rows.begin(), rows.end());
     ASSERT_LE(count_morsels(*table, 1), 11U);
   }
-  EXPECT_TRUE(read_all(*table, memory_) == all);
+  EXPECT_TRUE(read_all(*table->source(), memory_) == all);
 }
 
 TEST_F(TableTest, SamplesAllOfASmallTableAndEvenlyOfALargeOne) {
   for (const std::size_t row_count : {std::size_t{100}, 2 * kRowGroupRows + 9}) {
     const auto table = table_of(integers(row_count, [](auto row) { return row; }));
-    const ColumnSample sample = table->sample(0);
+    const ColumnSample sample = table->source()->sample(0);
     ASSERT_EQ(sample.row_count, std::min(row_count, kBatchRows));
     for (std::size_t i = 0; i < sample.row_count; ++i) {
       const auto row = static_cast<std::size_t>(value_at(sample.values, TypeId::kBigInt, i).as_integral());
-      ASSERT_GE(row, i * row_count / sample.row_count);
-      ASSERT_LT(row, (i + 1) * row_count / sample.row_count);
+      // Each segment gives a whole number of rows, which moves the stretches of a large table by less than one.
+      const std::size_t slack = row_count > kRowGroupRows ? row_count / sample.row_count : 0;
+      ASSERT_GE(row + slack, i * row_count / sample.row_count);
+      ASSERT_LT(row, (i + 1) * row_count / sample.row_count + slack);
     }
   }
 }
@@ -130,7 +132,7 @@ TEST_F(TableTest, CutsFewRowGroupsFinerButLeavesATinyScanWhole) {
 }
 
 TEST_F(TableTest, GivesAllOfItsMemoryBack) {
-  table_of(strings(kRowGroupRows + 5, 1000))->sample(0);
+  table_of(strings(kRowGroupRows + 5, 1000))->source()->sample(0);
   EXPECT_EQ(memory_.used_bytes(), 0U);
 }
 

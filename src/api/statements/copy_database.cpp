@@ -33,8 +33,8 @@ class DatabaseCopy {
       for (KeyDefinition& key : complete.table.keys) {
         if (key.kind == KeyKind::kForeign) key.parent_table = counterpart(*entries_.at(key.parent_table))->id;
       }
-      validate_rows({&target_, target_.alter(std::move(complete))}, created->table, statement_,
-                    [](const Error& error) { throw error; });
+      validate_rows({&target_, target_.alter(std::move(complete), &statement_.write.scheduler)}, created->table,
+                    statement_, [](const Error& error) { throw error; });
     }
   }
 

@@ -15,7 +15,7 @@ void fill_column(const Located& table, std::size_t column, QueryPlan rows, const
 void alter_entries(BoundDefinition& change, const StatementRun& statement) {
   for (CatalogEntry& entry : change.altered) {
     const EntryPtr earlier = change.transaction->view().find(entry.id);
-    const Located altered{change.transaction, change.transaction->alter(std::move(entry))};
+    const Located altered{change.transaction, change.transaction->alter(std::move(entry), &statement.write.scheduler)};
     if (const std::optional<std::size_t> column = std::exchange(change.filled_column, std::nullopt)) {
       fill_column(altered, *column, std::move(*change.rows), statement);
     }
