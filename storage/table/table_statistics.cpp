@@ -9,6 +9,8 @@ namespace {
 
 // Keys in no order are proven unique by reading them all, which is done for tables of up to this many rows.
 constexpr std::uint64_t kMaxProofRows = std::uint64_t{1} << 23;
+// Fewer in a file, where the first small query after opening would wait for the whole column.
+constexpr std::uint64_t kMaxProofRowsInFile = std::uint64_t{1} << 17;
 
 // The last row groups, if together they are smaller than a tail, are joined too often for a summary of them to last.
 std::size_t count_lasting_groups(const TableBody& body) {
@@ -33,7 +35,7 @@ bool is_worth_proving(const Type& type, const ColumnStatistics& statistics, std:
   const bool may_be_key = type.is_integer() && !statistics.facts.nullable && !statistics.ascending &&
                           statistics.distinct_count >= 0.9 * static_cast<double>(row_count);
   const bool has_grown = row_count > rows_at_last_proof + rows_at_last_proof / 8;
-  return may_be_key && row_count <= kMaxProofRows && (has_grown || row_count <= Tail::kMaxRows);
+  return may_be_key && (has_grown || row_count <= Tail::kMaxRows);
 }
 
 bool has_patches(const TableBody& body, std::size_t column) {
@@ -66,7 +68,9 @@ ColumnStatistics column_statistics(const TableState& table, std::size_t column, 
   const bool is_all_lasting = lasting_count == body.groups.size() && !tail;
   statistics.unique |= (is_all_lasting && entry.latest->proven_unique) ||
                        (!statistics.facts.nullable && is_declared_unique(table.shape(), column));
-  if (!statistics.unique && is_worth_proving(type, statistics, table.row_count(), entry.rows_at_last_proof)) {
+  const std::uint64_t max_proof_rows = body.context.file != nullptr ? kMaxProofRowsInFile : kMaxProofRows;
+  if (!statistics.unique && table.row_count() <= max_proof_rows &&
+      is_worth_proving(type, statistics, table.row_count(), entry.rows_at_last_proof)) {
     statistics.unique = !has_patches(body, column) && prove_unique(list_segments(body, column, tail),
                                                                    layout_of(type, statistics.facts), table.memory());
     entry.rows_at_last_proof = table.row_count();

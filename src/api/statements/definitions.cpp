@@ -9,7 +9,8 @@ void fill_column(const Located& table, std::size_t column, QueryPlan rows, const
   Execution execution(statement.scope, std::move(rows));
   UpdateCollector collector(execution.plan().result, execution.context());
   execution.executor().run(collector);
-  table.transaction->update(table.entry->id, collector.rows(), {&column, 1}, collector.values());
+  table.transaction->update(table.entry->id, collector.rows(), {&column, 1}, collector.values(),
+                            &statement.write.scheduler);
 }
 
 void alter_entries(BoundDefinition& change, const StatementRun& statement) {
