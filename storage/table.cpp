@@ -48,8 +48,8 @@ class TableVersion final : public Table, public std::enable_shared_from_this<Tab
   TablePtr append(const Batch& rows) const override {
     return edited(nullptr, [&](TableEditor& editor) { editor.append(rows.columns, rows.row_count); });
   }
-  TablePtr remove(const RowIdSet& rows) const override {
-    return edited(nullptr, [&](TableEditor& editor) { editor.remove(rows); });
+  TablePtr remove(const RowIdSet& rows, Scheduler* scheduler) const override {
+    return edited(scheduler, [&](TableEditor& editor) { editor.remove(rows); });
   }
   TablePtr update(std::span<const RowId> rows, std::span<const std::size_t> columns, std::span<const Vector> values,
                   Scheduler* scheduler) const override {

@@ -87,7 +87,7 @@ class Table {
   // For a few rows: one takes a fraction of a microsecond.
   virtual TablePtr append(const Batch& rows) const = 0;
   // The rows exist.
-  virtual TablePtr remove(const RowIdSet& rows) const = 0;
+  virtual TablePtr remove(const RowIdSet& rows, Scheduler* scheduler = nullptr) const = 0;
   // The rows exist and strictly ascend; there may be any number. values[i] has the new values of columns[i].
   virtual TablePtr update(std::span<const RowId> rows, std::span<const std::size_t> columns,
                           std::span<const Vector> values, Scheduler* scheduler = nullptr) const = 0;

@@ -70,7 +70,7 @@ void ChangeApplier::remove(EntryId table, RowIdSet rows) {
   Cascade cascade = follow_cascade(transaction_.view(), table, std::move(rows), context_);
   context_.check_interrupt();
   for (auto& [id, deleted] : cascade.deleted) {
-    transaction_.remove(id, deleted);
+    transaction_.remove(id, deleted, &context_.scheduler);
     changes_of(id).deleted = std::move(deleted);
   }
   for (const auto& [key, orphans] : cascade.orphaned) set_null(key.first, key.second, orphans);

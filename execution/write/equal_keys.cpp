@@ -6,7 +6,6 @@
 #include <bit>
 #include <numeric>
 
-#include "catalog/key_checks.h"
 #include "types/vector_hash.h"
 
 namespace tiercel {

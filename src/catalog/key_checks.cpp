@@ -4,6 +4,7 @@
 
 #include "catalog/row_runs.h"
 #include "common/error.h"
+#include "types/vector_hash.h"
 
 namespace tiercel {
 namespace {
@@ -143,14 +144,6 @@ Batch fetch_key(const TableDefinition& definition, const Table& table, const Key
     values.columns.push_back(table.fetch(definition.position_of(column_id), rows, arena));
   }
   return values;
-}
-
-void keep_valid_rows(const Vector& column, std::size_t row_count, std::uint64_t* mask) {
-  if (!column.is_constant()) {
-    intersect_mask(mask, column.validity, row_count);
-  } else if (!column.is_valid(0)) {
-    std::fill_n(mask, mask_words(row_count), 0);
-  }
 }
 
 void check_changed_keys(const CatalogSnapshot& before, const CatalogSnapshot& after,

@@ -40,8 +40,6 @@ class NewKeyChecker {
 // The key's columns in up to kBatchRows rows that the table has.
 Batch fetch_key(const TableDefinition& definition, const Table& table, const KeyDefinition& key,
                 std::span<const RowId> rows, Arena& arena);
-// Clears the bits of the rows that are NULL.
-void keep_valid_rows(const Vector& column, std::size_t row_count, std::uint64_t* mask);
 
 // A foreign key, and the table that has it.
 struct Referrer {

@@ -1,6 +1,8 @@
 #include "catalog/row_runs.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 namespace tiercel {
 namespace {
@@ -30,19 +32,23 @@ void visit_ranges(std::size_t count, MemoryPool& memory, Scheduler* scheduler,
 
 RowIdSet all_row_ids(const Table& table) {
   RowIdSet rows;
+  if (std::cmp_equal(table.row_count(), table.next_row_id())) {
+    rows.insert_range(0, table.next_row_id());
+    return rows;
+  }
   std::vector<RowId> run(kBatchRows);
   for (RowId first = 0; first < table.next_row_id(); first += kBatchRows) {
     const RowId end = std::min<RowId>(first + kBatchRows, table.next_row_id());
-    rows.insert(std::span(run).first(table.list_rows(first, end, run.data())));
+    const std::size_t count = table.list_rows(first, end, run.data());
+    std::cmp_equal(count, end - first) ? rows.insert_range(first, end) : rows.insert(std::span(run).first(count));
   }
   return rows;
 }
 
 std::span<const RowId> list_row_ids(const RowIdSet& rows, Arena& arena) {
   auto* ids = arena.allocate<RowId>(rows.size());
-  RowId* next = ids;
-  rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) { next = std::ranges::copy(run, next).out; });
-  return {ids, next};
+  rows.list_within(0, std::numeric_limits<RowId>::max(), ids);
+  return {ids, rows.size()};
 }
 
 void visit_runs(const RowIdSet& rows, MemoryPool& memory, Scheduler* scheduler, RunVisitor visit) {

@@ -108,14 +108,13 @@ std::span<const RowId> Transaction::old_rows(EntryId table, std::span<const RowI
   return {rows.begin(), std::ranges::lower_bound(rows, first_new_row(table))};
 }
 
-void Transaction::remove(EntryId table, const RowIdSet& rows) {
+void Transaction::remove(EntryId table, const RowIdSet& rows, Scheduler* scheduler) {
   if (rows.empty()) return;
   WriteSet wanted;
-  RowIdSet& deleted = changes_in(wanted, table).deleted;
-  rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) { deleted.insert(old_rows(table, run)); });
+  changes_in(wanted, table).deleted = rows.within(0, first_new_row(table));
   claim(wanted);
   TablePtr& version = edit().table_state(table).version;
-  version = version->remove(rows);
+  version = version->remove(rows, scheduler);
 }
 
 void Transaction::update(EntryId table, std::span<const RowId> rows, std::span<const std::size_t> columns,

@@ -46,7 +46,7 @@ class Transaction {
   // As those of Table.
   void append(EntryId table, std::vector<RowGroupPtr> row_groups, Scheduler* scheduler = nullptr);
   void append(EntryId table, const Batch& rows);
-  void remove(EntryId table, const RowIdSet& rows);
+  void remove(EntryId table, const RowIdSet& rows, Scheduler* scheduler = nullptr);
   void update(EntryId table, std::span<const RowId> rows, std::span<const std::size_t> columns,
               std::span<const Vector> values, Scheduler* scheduler = nullptr);
 

@@ -14,6 +14,8 @@ void hash_vector(Vector vector, std::size_t row_count, std::uint64_t* hashes, Ar
 // Folds a further key column into `hashes`, with core::combine_hashes().
 void combine_hash_vector(Vector vector, std::size_t row_count, std::uint64_t* hashes, Arena& arena);
 
+// Clears the bits of the rows that are NULL, and so equal no key.
+void keep_valid_rows(const Vector& column, std::size_t row_count, std::uint64_t* mask);
 // Clears bit i of `mask` where row i of `a` is distinct from row i of `b`. Both have one SQL type.
 void keep_not_distinct(Vector a, Vector b, std::size_t row_count, std::uint64_t* mask, Arena& arena);
 

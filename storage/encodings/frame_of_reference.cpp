@@ -1,5 +1,6 @@
 // Integers that fit 64 bits, packed. A common divisor is taken out where that makes them narrower, as it does for whole
 // numbers in a decimal column and for timestamps in whole seconds.
+#include <bit>
 #include <numeric>
 
 #include "storage/disk/integer_codec.h"
@@ -48,6 +49,32 @@ class FrameOfReferenceSegment final : public Segment {
   std::int64_t divisor_;
 };
 
+// Divides multiples of a positive number, by multiplying with the inverse of its odd part modulo 2^64.
+class ExactDivider {
+ public:
+  explicit ExactDivider(std::int64_t divisor)
+      : shift_(std::countr_zero(static_cast<std::uint64_t>(divisor))),
+        inverse_(static_cast<std::uint64_t>(divisor) >> shift_),
+        max_quotient_(~std::uint64_t{0} / static_cast<std::uint64_t>(divisor)) {
+    // An odd number is its own inverse in three bits, and each of Newton's steps doubles those that are right.
+    const std::uint64_t odd = inverse_;
+    for (int bits = 3; bits < 64; bits *= 2) inverse_ *= 2 - odd * inverse_;
+  }
+
+  bool divides(std::int64_t value) const {
+    const auto bits = static_cast<std::uint64_t>(value);
+    return std::rotr((value < 0 ? -bits : bits) * inverse_, shift_) <= max_quotient_;
+  }
+  std::int64_t divide(std::int64_t multiple) const {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(multiple >> shift_) * inverse_);
+  }
+
+ private:
+  int shift_;
+  std::uint64_t inverse_;
+  std::uint64_t max_quotient_;
+};
+
 // 1 unless dividing narrows the lane. Most columns show that within a few values.
 std::int64_t useful_divisor(const std::int64_t* values, std::size_t count, const IntegerRange& range) {
   const auto span = static_cast<std::uint64_t>(range.span());
@@ -55,7 +82,8 @@ std::int64_t useful_divisor(const std::int64_t* values, std::size_t count, const
   if (lane == Lane::kInt8 || range.min == lane_range(Lane::kInt64).min) return 1;
   auto divisor = std::gcd(static_cast<std::int64_t>(range.min), static_cast<std::int64_t>(range.max));
   for (std::size_t row = 0; lane_for_span(span / static_cast<std::uint64_t>(divisor)) < lane;) {
-    while (row < count && values[row] % divisor == 0) ++row;
+    const ExactDivider divider(divisor);
+    while (row < count && divider.divides(values[row])) ++row;
     if (row == count) return divisor;
     divisor = std::gcd(divisor, values[row]);
   }
@@ -68,7 +96,8 @@ SegmentPtr encode_frame_of_reference(std::int64_t* values, SegmentWriter& writer
   const std::size_t count = writer.row_count();
   const std::int64_t divisor = useful_divisor(values, count, writer.zone().integers);
   if (divisor != 1) {
-    for (std::size_t row = 0; row < count; ++row) values[row] /= divisor;
+    const ExactDivider divider(divisor);
+    for (std::size_t row = 0; row < count; ++row) values[row] = divider.divide(values[row]);
   }
   const Layout layout = {pack_integers(values, writer), divisor};
   return std::make_shared<FrameOfReferenceSegment>(writer.finish(Encoding::kFrameOfReference, Lane::kInt64, layout));

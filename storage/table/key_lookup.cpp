@@ -89,11 +89,7 @@ KeyHashes hash_keys(const Batch& keys, Arena& arena) {
   for (std::size_t i = 0; i < keys.columns.size(); ++i) {
     const Vector& column = keys.columns[i];
     hash_key_column(i, column, keys.row_count, hashes, arena);
-    if (!column.is_constant()) {
-      intersect_mask(complete, column.validity, keys.row_count);
-    } else if (!column.is_valid(0)) {
-      std::fill_n(complete, mask_words(keys.row_count), 0);
-    }
+    keep_valid_rows(column, keys.row_count, complete);
   }
   return {hashes, complete};
 }

@@ -199,43 +199,27 @@ bool TableEditor::write_if_short_of_memory(const StoredSegment& segment) const {
 }
 
 void TableEditor::remove(const RowIdSet& rows) {
+  if (rows.first_from(state_.body->end_row)) seal_tail();
   TableBody& table = body();
-  std::vector<RowIndex> positions;  // In the row group `index`.
-  std::size_t index = 0;
-  std::vector<std::size_t> emptied;
-  const auto finish_group = [&] {
-    if (positions.empty()) return;
-    positions.size() == table.groups[index]->live_count() ? emptied.push_back(index)
-                                                          : remove_from_group(index, positions);
-    positions.clear();
-  };
-  if (state_.tail.size() != 0) {
-    RowId last = 0;
-    rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) { last = run.back(); });
-    if (last >= table.end_row) seal_tail();
+  RowGroupList& groups = table.groups;
+  std::vector<std::size_t> touched;
+  for (auto row = rows.first_from(0); row; row = rows.first_from(groups[touched.back()]->end_id())) {
+    touched.push_back(groups.index_of(*row));
+    TIERCEL_CHECK(touched.back() < groups.size() && *row >= groups[touched.back()]->first_id);
   }
-  rows.for_each_run(kBatchRows, [&](std::span<const RowId> run) {
-    while (!run.empty()) {
-      if (const std::size_t next = table.groups.index_of(run[0]); next != index) {
-        finish_group();
-        index = next;
-      }
-      TIERCEL_CHECK(index < table.groups.size());
-      const std::size_t known = positions.size();
-      positions.resize(known + run.size());
-      const std::size_t count = table.groups[index]->locate(run, positions.data() + known);
-      TIERCEL_CHECK(count != 0);
-      positions.resize(known + count);
-      run = run.subspan(count);
-    }
-  });
-  finish_group();
+  std::vector<RowGroupPtr> remainders(touched.size());
+  run_tasks(rows.size() > kBatchRows ? scheduler_ : nullptr, touched.size(),
+            [&](std::size_t i) { remainders[i] = without_rows(*groups[touched[i]], rows); });
 
+  std::vector<std::size_t> emptied;
+  for (std::size_t i = 0; i < touched.size(); ++i) {
+    remainders[i] ? groups.set(touched[i], std::move(remainders[i])) : emptied.push_back(touched[i]);
+  }
   if (!emptied.empty()) {
-    const std::vector<RowGroupPtr> later = table.groups.slice(emptied.front(), table.groups.size());
-    table.groups.truncate(emptied.front());
+    const std::vector<RowGroupPtr> later = groups.slice(emptied.front(), groups.size());
+    groups.truncate(emptied.front());
     for (std::size_t i = 0; i < later.size(); ++i) {
-      if (!std::ranges::binary_search(emptied, emptied.front() + i)) table.groups.push_back(later[i]);
+      if (!std::ranges::binary_search(emptied, emptied.front() + i)) groups.push_back(later[i]);
     }
   }
   table.row_count -= rows.size();
@@ -243,16 +227,21 @@ void TableEditor::remove(const RowIdSet& rows) {
   rebuild_stale_indexes(kMaxHintsPerRow);
 }
 
-void TableEditor::remove_from_group(std::size_t index, std::span<const RowIndex> positions) {
-  RowGroupList& groups = body().groups;
-  const auto changed = std::make_shared<RowGroup>(*groups[index]);
-  changed->deletions =
-      std::make_shared<Deletions>(changed->deletions.get(), positions, changed->row_count, state_.memory());
-  RowGroupPtr group = changed;
-  if (group->live_count() * kMinLiveShare < group->row_count) {
-    group = join_row_groups(state_.shape().schema, {&group, 1}, state_.memory());
-  }
-  groups.set(index, std::move(group));
+// Null if no row is left.
+RowGroupPtr TableEditor::without_rows(const RowGroup& group, const RowIdSet& rows) const {
+  const std::size_t count = rows.count_within(group.first_id, group.end_id());
+  if (count == group.live_count()) return nullptr;
+  Arena scratch(state_.memory());
+  auto* ids = scratch.allocate<RowId>(count);
+  rows.list_within(group.first_id, group.end_id(), ids);
+  const std::span positions(scratch.allocate<RowIndex>(count), count);
+  TIERCEL_CHECK(group.locate({ids, count}, positions.data()) == count);
+
+  const auto changed = std::make_shared<RowGroup>(group);
+  changed->deletions = std::make_shared<Deletions>(group.deletions.get(), positions, group.row_count, state_.memory());
+  const RowGroupPtr remainder = changed;
+  if (remainder->live_count() * kMinLiveShare >= remainder->row_count) return changed;
+  return join_row_groups(state_.shape().schema, {&remainder, 1}, state_.memory());
 }
 
 void TableEditor::update(std::span<const RowId> rows, std::span<const std::size_t> columns,

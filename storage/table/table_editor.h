@@ -38,7 +38,7 @@ class TableEditor {
   void push_group(RowGroup group);
   void join_open_groups();
   void replace_groups(std::size_t first, std::size_t end);
-  void remove_from_group(std::size_t index, std::span<const RowIndex> positions);
+  RowGroupPtr without_rows(const RowGroup& group, const RowIdSet& rows) const;
   void update_groups(std::span<const RowId> rows, std::span<const std::size_t> columns, std::span<const Vector> values);
   // Returns whether it wrote.
   bool write_if_short_of_memory(const StoredSegment& segment) const;
