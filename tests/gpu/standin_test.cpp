@@ -42,6 +42,17 @@ TEST_F(StandinDeathTest, ReportsMistakesOfTheHost) {
   EXPECT_DEATH(load_driver().cuDevicePrimaryCtxRelease_v2(0), "leaked");
 }
 
+#ifdef __SANITIZE_THREAD__
+TEST_F(StandinDeathTest, AVoteHidesNoRace) {
+  const auto run_with = [&](const char* meeting) {
+    const std::string body = fmt::format("if (thread == 0) out[0] = 1; {}; if (thread == 1) out[1] = out[0];", meeting);
+    run_test_kernel(device, body, {.threads = 32}, 64);
+  };
+  run_with("sync_warp()");
+  EXPECT_DEATH((run_with("warp_any(true)"), std::exit(0)), "data race");
+}
+#endif
+
 TEST_F(StandinDeathTest, MemoryStartsPoisonedAndWorkWaits) {
   Stream stream(device);
   const DeviceBuffer buffer = device.allocate(8);

@@ -33,13 +33,16 @@ Program& program_of(Handle handle) { return *static_cast<Program*>(handle); }
 
 std::string compile_options() {
   // Not optimizing is quickest, and keeps the frames that tell one barrier from another.
-  std::string options = "-std=c++20 -O0 -pipe -fPIC -nostdinc -fno-exceptions -fno-rtti -fno-threadsafe-statics "
+  std::string options =
+      "-std=c++20 -O0 -pipe -fPIC -nostdinc -fno-exceptions -fno-rtti -fno-threadsafe-statics "
       "-fvisibility=hidden -fno-stack-protector -ffp-contract=off -fwrapv -w";
-  return options + (kSanitized ? " -g1 -fno-sanitize-recover=all -fsanitize=" STANDIN_SANITIZE : " -fno-asynchronous-unwind-tables");
+  return options + (kSanitized ? " -g1 -fno-sanitize-recover=all -fsanitize=" STANDIN_SANITIZE
+                               : " -fno-asynchronous-unwind-tables");
 }
 
 std::string link_options() {
-  return fmt::format("-shared {} {}", STANDIN_HAS_MOLD ? "-fuse-ld=mold -Wl,--no-threads" : "", kSanitized ? "" : "-nostdlib -s -lgcc");
+  return fmt::format("-shared {} {}", STANDIN_HAS_MOLD ? "-fuse-ld=mold -Wl,--no-threads" : "",
+                     kSanitized ? "" : "-nostdlib -s -lgcc");
 }
 
 // Returns whether it succeeded, and adds what it printed to `log`.
@@ -56,10 +59,12 @@ bool run_compiler(std::vector<std::string> arguments, const std::string& options
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log_path.c_str(), O_WRONLY | O_CREAT, 0600);
   // The caller may have no PATH, and the compiler needs one to find the assembler.
-  std::string path = fmt::format("PATH={}:/usr/bin:/bin", getenv("PATH") != nullptr ? getenv("PATH") : "/usr/local/bin");
+  std::string path =
+      fmt::format("PATH={}:/usr/bin:/bin", getenv("PATH") != nullptr ? getenv("PATH") : "/usr/local/bin");
   char* const environment[] = {path.data(), nullptr};
   pid_t child = 0;
-  require(posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environment) == 0, "{} did not start", pointers[0]);
+  require(posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environment) == 0, "{} did not start",
+          pointers[0]);
   posix_spawn_file_actions_destroy(&actions);
   int status = -1;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
@@ -81,12 +86,38 @@ std::string include_folder(const Headers& headers) {
   return entry->second;
 }
 
+// The shim and the #include lines that the source starts with, as one header. The second kernel that starts so has it
+// precompiled.
+std::string prelude_for(const std::string& source, const std::string& includes) {
+  struct Prelude {
+    std::string path;
+    int uses = 0;
+  };
+  static auto& mutex = *new std::mutex;
+  static auto& preludes = *new std::map<std::string, Prelude>;
+  std::size_t end = 0;
+  while (source.compare(end, 9, "#include ") == 0) end = std::min(source.find('\n', end), source.size() - 1) + 1;
+  const std::string text = fmt::format("#include \"{}\"\n{}", kShim, source.substr(0, end));
+
+  const std::scoped_lock lock(mutex);
+  Prelude& prelude = preludes[includes + text];
+  if (++prelude.uses == 1) write_file(prelude.path = scratch_path("prelude.h"), text);
+  std::string ignored;  // The kernel's own compilation meets the same errors.
+  if (prelude.uses == 2 && run_compiler({"-I", includes, "-x", "c++-header", prelude.path, "-o", prelude.path + ".new"},
+                                        compile_options(), ignored)) {
+    std::rename((prelude.path + ".new").c_str(), (prelude.path + ".gch").c_str());
+  }
+  return prelude.path;
+}
+
 bool build(Program& program) {
+  const std::string includes = include_folder(program.headers);
   const std::string source_path = scratch_path("kernel.cpp");
   const std::string library_path = source_path + ".so";
   write_file(source_path, program.source);
-  const bool built = run_compiler({"-I", include_folder(program.headers), "-include", kShim, source_path, "-o", library_path},
-                                  compile_options() + ' ' + link_options(), program.log);
+  const bool built =
+      run_compiler({"-I", includes, "-include", prelude_for(program.source, includes), source_path, "-o", library_path},
+                   compile_options() + ' ' + link_options(), program.log);
   if (built) program.image = make_image(program.source, read_file(library_path));
   if (!kSanitized) unlink(source_path.c_str());
   unlink(library_path.c_str());
@@ -97,8 +128,9 @@ bool build(Program& program) {
 
 // No real NVRTC has a negative version, so the two never share a cached kernel.
 Result nvrtcVersion(int* major, int* minor) {
-  const std::size_t hash = std::hash<std::string>()(STANDIN_COMPILER __VERSION__ + compile_options() + link_options() + read_file(kShim) +
-                                                    read_file(STANDIN_SOURCE_FOLDER "/kernel_interface.h"));
+  const std::size_t hash =
+      std::hash<std::string>()(STANDIN_COMPILER __VERSION__ + compile_options() + link_options() + read_file(kShim) +
+                               read_file(STANDIN_SOURCE_FOLDER "/kernel_interface.h"));
   *major = -1;
   *minor = static_cast<int>(hash >> 33);
   return kSuccess;
