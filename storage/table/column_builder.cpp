@@ -28,8 +28,12 @@ void ColumnBuilder::scatter(std::span<const RowIndex> rows, Vector values) {
 
 void ColumnBuilder::copy_text(std::size_t first_row, std::size_t count) {
   if (layout_.lane != Lane::kString) return;
-  for (StringRef& text : std::span(reinterpret_cast<StringRef*>(data_) + first_row, count)) {
-    if (!text.is_inline()) text = copy_string(text.view(), arena_);
+  auto* texts = reinterpret_cast<StringRef*>(data_);
+  for (std::size_t row = first_row; row < first_row + count; ++row) {
+    if (texts[row].is_inline()) continue;
+    // A NULL may point to any string of its segment, however long.
+    const bool is_null = validity_ != nullptr && !test_bit(validity_, row);
+    texts[row] = is_null ? StringRef{} : copy_string(texts[row].view(), arena_);
   }
 }
 

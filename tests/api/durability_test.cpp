@@ -138,6 +138,15 @@ TEST(Durability, OfCommitsThatShareSyncsExactlyThoseThatReturnedAreKept) {
   EXPECT_EQ(numbers(recovered, "FROM t ORDER BY x"), kept);
 }
 
+TEST(Durability, NullsBesideALongTextTakeNoMemoryToCommitOrCheckpoint) {
+  SimulatedDisk disk;
+  Connection connection(open_database(disk, "/d"));
+  run(connection, R"(SET memory_limit = '64MB';
+                     CREATE TABLE t AS SELECT i, CASE i WHEN 0 THEN repeat('x', 500000) END AS s FROM range(4000) r(i);
+                     DELETE FROM t WHERE i % 2 = 1; UPDATE t SET s = 'short' WHERE i = 2; CHECKPOINT)");
+  EXPECT_EQ(numbers(connection, "SELECT count(*), sum(strlen(s)) FROM t"), (Numbers{2000, 500005}));
+}
+
 TEST(RealProcesses, WritersTakeTurnsAndMayBeKilledAtAnyTime) {
   const ScratchFolder folder;
   const std::string path = folder.file("shared.db");
