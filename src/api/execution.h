@@ -23,6 +23,7 @@ struct StatementScope final : SettingsReader {
   std::vector<std::string_view> setting_names() const override;
   Value setting_value(std::string_view name) const override { return find_setting(name).value(settings()); }
   std::vector<GpuStatus> gpu_devices() const override { return database->accelerator().status(); }
+  bool is_optimization_enabled(std::string_view name) const override { return settings().optimizations.enabled(name); }
   MemoryPool& memory() const { return *database->memory(); }
   WriteContext write_context() const {
     return {*configuration->scheduler, *interrupted, settings().busy_timeout, settings().checkpoint_threshold_bytes};

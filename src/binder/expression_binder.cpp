@@ -186,6 +186,10 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
     ExpressionBinder& level = level_of_aggregate(expression);
     return borrow_from(level, level.bind_aggregate(call, expression));
   }
+  if (name == "grouping" || name == "grouping_id") {
+    ExpressionBinder& level = level_of_aggregate(expression);
+    return borrow_from(level, level.bind_grouping_mask(expression));
+  }
   if (find_window_function(name)) throw Error(ErrorCode::kInvalidQuery, "the window function {}() needs OVER", name);
   if (name == "row") throw Error(ErrorCode::kUnsupported, "a row value outside a comparison or IN is not supported");
   ExprPtr bound = bind_conditional_call(name, expression);
@@ -204,6 +208,11 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
                 name);
   }
   return bound;
+}
+
+ExprPtr ExpressionBinder::bind_grouping_mask(Syntax expression) {
+  if (!clause_.after_grouping) throw Error(ErrorCode::kInvalidQuery, "{} cannot contain GROUPING", clause_.name);
+  return grouping_->add_mask(bind_arguments(expression), to_sql(expression));
 }
 
 // The functions that leave some arguments unevaluated. Null for any other.

@@ -80,6 +80,7 @@ class ExpressionBinder {
   ExprPtr bind_node(const syntax::InList&, Syntax expression);
   ExprPtr bind_node(const syntax::Case& form, Syntax expression);
   ExprPtr bind_node(const syntax::Subquery& subquery, Syntax expression);
+  ExprPtr bind_grouping_mask(Syntax expression);
   ExprPtr bind_conditional_call(std::string_view name, Syntax expression);
   ExprList bind_row(Syntax expression);
   ExprPtr bind_aggregate(const syntax::Call& call, Syntax expression);

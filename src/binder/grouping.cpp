@@ -37,6 +37,30 @@ ExprPtr Grouping::add_aggregate(AggregateCall call, std::string name) {
   return columns_.reference(column);
 }
 
+ExprPtr Grouping::add_mask(const ExprList& groups, std::string name) {
+  constexpr std::size_t kMaxGroups = 63;
+  if (groups.empty() || groups.size() > kMaxGroups)
+    throw Error(ErrorCode::kInvalidQuery, "GROUPING takes 1 to {} arguments", kMaxGroups);
+  GroupingMask mask;
+  for (const ExprPtr& group : groups) {
+    const bool is_output = group->kind == ExpressionKind::kColumn && groups_.defines(group->column);
+    const std::optional<ColumnId> column = is_output ? group->column : groups_.find(*group);
+    if (!column) throw Error(ErrorCode::kInvalidQuery, "each argument of GROUPING must appear in the GROUP BY clause");
+    mask.groups.push_back(*column);
+  }
+  if (sets_.size() < 2) return make_constant(Value::bigint(0));
+  const auto known = std::ranges::find(masks_, mask.groups, &GroupingMask::groups);
+  if (known != masks_.end()) return columns_.reference(known->column);
+  mask.column = columns_.add(std::move(name), TypeId::kBigInt);
+  return columns_.reference(masks_.emplace_back(std::move(mask)).column);
+}
+
+void Grouping::add_set(ColumnList groups) {
+  std::ranges::sort(groups);
+  groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+  sets_.push_back(std::move(groups));
+}
+
 void Grouping::add_input_subqueries(std::vector<SubqueryJoin> subqueries) {
   std::ranges::move(subqueries, std::back_inserter(input_subqueries_));
 }
@@ -90,10 +114,13 @@ void Grouping::lift(std::vector<SubqueryJoin>& subqueries) const {
   }
 }
 
-PlanPtr Grouping::aggregate(PlanPtr input) {
+PlanPtr Grouping::aggregate(PlanPtr input, bool is_correlated, StatementState& statement) {
   if (!active()) return input;
-  return make_plan(Aggregate{groups_.take(), std::move(aggregates_)},
-                   join_subqueries(std::move(input), std::move(input_subqueries_)));
+  Aggregate aggregate{groups_.take(), std::move(aggregates_)};
+  input = join_subqueries(std::move(input), std::move(input_subqueries_));
+  if (sets_.size() < 2) return make_plan(std::move(aggregate), std::move(input));
+  return plan_grouping_sets({std::move(aggregate), std::move(sets_), std::move(masks_)}, std::move(input),
+                            is_correlated, statement);
 }
 
 }  // namespace tiercel::binding

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "binder/grouping_sets.h"
 #include "binder/plan_builders.h"
 
 namespace tiercel::binding {
@@ -16,9 +17,12 @@ class Grouping {
  public:
   explicit Grouping(ColumnTable& columns) : columns_(columns), groups_(columns) {}
 
-  // Both return a reference to the output.
+  // These return a reference to the output.
   ExprPtr add_group(const ExprPtr& expression, const std::string& name);
   ExprPtr add_aggregate(AggregateCall call, std::string name);
+  ExprPtr add_mask(const ExprList& groups, std::string name);
+  // Of the outputs of groups. With fewer than two sets, it groups by all of them.
+  void add_set(ColumnList groups);
   // For subqueries in groups and in the arguments of aggregates.
   void add_input_subqueries(std::vector<SubqueryJoin> subqueries);
   // HAVING and GROUP BY () make one group even without aggregates.
@@ -36,7 +40,7 @@ class Grouping {
   ExprPtr lift(const ExprPtr& expression) const;
   void lift(std::vector<SubqueryJoin>& subqueries) const;
 
-  PlanPtr aggregate(PlanPtr input);
+  PlanPtr aggregate(PlanPtr input, bool is_correlated, StatementState& statement);
 
  private:
   struct InputUse {
@@ -51,6 +55,8 @@ class Grouping {
   AssignmentSet groups_;
   std::vector<AggregateOutput> aggregates_;
   std::unordered_multimap<std::uint64_t, std::size_t> aggregates_by_hash_;
+  std::vector<ColumnList> sets_;
+  std::vector<GroupingMask> masks_;
   std::vector<SubqueryJoin> input_subqueries_;
   std::unordered_multimap<ColumnId, InputUse> input_uses_;
   bool forced_ = false;

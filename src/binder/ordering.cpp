@@ -2,6 +2,8 @@
 
 #include <unordered_set>
 
+#include "binder/plan_builders.h"
+
 namespace tiercel::binding {
 
 std::optional<std::size_t> ordinal_position(const syntax::Expression& key, std::size_t column_count,
@@ -43,15 +45,27 @@ std::vector<SortPosition> bind_order_by(std::span<const syntax::OrderKey> keys, 
 }
 
 void sort_relation(Relation& relation, const std::vector<SortPosition>& keys) {
-  if (keys.empty()) return;
   Sort sort;
   std::unordered_set<ColumnId> sorted;
   for (const SortPosition& key : keys) {
     const ColumnId column = relation.columns[key.position];
     if (sorted.insert(column).second) sort.keys.push_back({column, key.descending, key.nulls_first});
   }
-  relation.plan = make_plan(std::move(sort), std::move(relation.plan));
+  if (!keys.empty()) relation.plan = make_plan(std::move(sort), std::move(relation.plan));
   relation.columns.resize(relation.names.size());
+}
+
+void keep_first_rows(Relation& relation, const std::vector<std::size_t>& positions,
+                     const std::vector<SortPosition>& keys, const Environment& environment) {
+  ColumnList partition;
+  for (const std::size_t position : positions) partition.push_back(relation.columns[position]);
+  std::vector<SortKey> order;
+  for (const SortPosition& key : keys)
+    order.push_back({relation.columns[key.position], key.descending, key.nulls_first});
+  const ColumnId number = add_window(relation.plan, "row_number", std::move(partition), std::move(order), environment);
+  const ExprPtr is_first =
+      make_compare(Comparison::kEqual, environment.columns().reference(number), make_constant(Value::bigint(1)));
+  relation.plan = make_plan(Filter{{is_first}}, std::move(relation.plan));
 }
 
 }  // namespace tiercel::binding

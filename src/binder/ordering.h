@@ -28,4 +28,8 @@ std::vector<SortPosition> bind_order_by(std::span<const syntax::OrderKey> keys, 
 // Then drops the columns past the last name, which were there only for sorting.
 void sort_relation(Relation& relation, const std::vector<SortPosition>& keys);
 
+// DISTINCT ON: keeps the first row, in the order of `keys`, for each value of the columns at `positions`.
+void keep_first_rows(Relation& relation, const std::vector<std::size_t>& positions,
+                     const std::vector<SortPosition>& keys, const Environment& environment);
+
 }  // namespace tiercel::binding

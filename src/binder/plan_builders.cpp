@@ -1,5 +1,7 @@
 #include "binder/plan_builders.h"
 
+#include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 namespace tiercel::binding {
@@ -18,6 +20,10 @@ std::optional<ColumnId> AssignmentSet::find(const Expression& expression) const 
     if (same_expression(*assignment.expression, expression)) return assignment.column;
   }
   return std::nullopt;
+}
+
+bool AssignmentSet::defines(ColumnId column) const {
+  return std::ranges::find(assignments_, column, &Assignment::column) != assignments_.end();
 }
 
 PlanPtr AssignmentSet::project(PlanPtr input) {
@@ -109,6 +115,18 @@ void remove_duplicates(Relation& relation, std::size_t key_count, const Environm
     }
   }
   relation.plan = make_plan(std::move(aggregate), std::move(relation.plan));
+}
+
+ColumnId add_window(PlanPtr& plan, std::string_view function, ColumnList partition, std::vector<SortKey> order,
+                    const Environment& environment) {
+  WindowCall call = make_window_call(environment.context().functions, function, {});
+  call.frame = FrameShape::whole_partition();
+  const ColumnId column = environment.columns().add(std::string(function), call.type);
+  std::unordered_set<ColumnId> seen;
+  std::erase_if(partition, [&](ColumnId key) { return !seen.insert(key).second; });
+  std::erase_if(order, [&](const SortKey& key) { return !seen.insert(key.column).second; });
+  plan = make_plan(Window{std::move(partition), std::move(order), {{column, std::move(call)}}}, std::move(plan));
+  return column;
 }
 
 Relation make_union_all(std::vector<Relation> inputs, ColumnTable& columns) {

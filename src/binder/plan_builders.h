@@ -17,6 +17,7 @@ class AssignmentSet {
 
   ColumnId add(const ExprPtr& expression, const std::string& name);
   std::optional<ColumnId> find(const Expression& expression) const;
+  bool defines(ColumnId column) const;
   bool empty() const { return assignments_.empty(); }
 
   std::vector<Assignment> take() { return std::move(assignments_); }
@@ -76,6 +77,10 @@ void cast_columns(Relation& relation, const std::vector<Type>& types, ColumnTabl
 
 // Keeps one row for each value of the first `key_count` columns. The others take their values from any such row.
 void remove_duplicates(Relation& relation, std::size_t key_count, const Environment& environment);
+
+// Puts a window function without arguments on top, over whole partitions, and returns its column.
+ColumnId add_window(PlanPtr& plan, std::string_view function, ColumnList partition, std::vector<SortKey> order,
+                    const Environment& environment);
 
 // The inputs' columns have the types of the first's, which also gives the names.
 Relation make_union_all(std::vector<Relation> inputs, ColumnTable& columns);

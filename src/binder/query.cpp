@@ -4,11 +4,11 @@
 
 #include "binder/common_tables.h"
 #include "binder/expression_binder.h"
+#include "binder/limit.h"
 #include "binder/names.h"
 #include "binder/ordering.h"
 #include "common/ascii.h"
 #include "common/system.h"
-#include "expression/evaluator.h"
 #include "parser/sql_text.h"
 
 namespace tiercel::binding {
@@ -86,19 +86,6 @@ Relation bind_sorted_body(const syntax::Query& query, const Environment& environ
   return relation;
 }
 
-// None if the clause is missing or NULL.
-std::optional<std::uint64_t> bind_row_count(const syntax::ExpressionPtr& count, std::string_view clause,
-                                            const Environment& environment) {
-  if (!count) return std::nullopt;
-  return with_position(count->span, [&]() -> std::optional<std::uint64_t> {
-    const ExprPtr bound = make_cast(bind_standalone(*count, environment, clause), TypeId::kBigInt);
-    const Value value = evaluate_constant(bound, environment.context().memory);
-    if (value.is_null()) return std::nullopt;
-    if (value.as_integral() < 0) throw Error(ErrorCode::kInvalidArgument, "{} cannot be negative", clause);
-    return static_cast<std::uint64_t>(value.as_integral());
-  });
-}
-
 }  // namespace
 
 Relation bind_query(const syntax::Query& query, const Environment& environment) {
@@ -107,10 +94,7 @@ Relation bind_query(const syntax::Query& query, const Environment& environment) 
     const CommonTableScope with(query.with, environment);
     Relation relation = bind_sorted_body(query, with.environment());
     environment.statement->count_nodes(relation.columns.size());
-
-    const Limit limit{bind_row_count(query.limit, "LIMIT", with.environment()),
-                      bind_row_count(query.offset, "OFFSET", with.environment()).value_or(0)};
-    if (limit.count || limit.offset > 0) relation.plan = make_plan(limit, std::move(relation.plan));
+    bind_limit(relation, query, with.environment());
     return relation;
   });
 }

@@ -22,6 +22,7 @@ class SelectBinder {
   SelectBinder(const syntax::Select& select, const Environment& environment)
       : select_(select),
         environment_(environment),
+        loans_before_(ExpressionBinder::count_loans(environment.outer)),
         from_(bind_from(select.from, environment)),
         items_(select.items, from_.scope),
         grouping_(environment.columns()),
@@ -45,13 +46,24 @@ class SelectBinder {
     const std::vector<SortPosition> keys =
         bind_order_by(order_by, items_.size(), environment_.context().default_null_order,
                       [&](const syntax::Expression& key) { return bind_order_key(key); });
+    std::vector<std::size_t> distinct_positions;
+    for (const syntax::ExpressionPtr& key : select_.distinct_on) {
+      const std::optional<std::size_t> position = ordinal_position(*key, items_.size(), "DISTINCT ON");
+      distinct_positions.push_back(position ? *position : bind_order_key(*key));
+    }
     std::ranges::move(binder_.take_subqueries(), std::back_inserter(output_subqueries_));
 
     lift_above_grouping();
-    PlanPtr plan = filter_by(grouping_.aggregate(std::move(from_.plan)), std::move(having_));
+    const bool is_correlated = ExpressionBinder::count_loans(environment_.outer) != loans_before_;
+    PlanPtr plan = grouping_.aggregate(std::move(from_.plan), is_correlated, *environment_.statement);
+    plan = filter_by(std::move(plan), std::move(having_));
     plan = windowing_.compute(std::move(plan), [&](const Expression& used) { return binder_.own_column(used); });
     Relation relation = project(filter_by(std::move(plan), std::move(qualify_)));
-    if (select_.distinct) remove_duplicates(relation, items_.size(), environment_);
+    if (!distinct_positions.empty()) {
+      keep_first_rows(relation, distinct_positions, keys, environment_);
+    } else if (select_.distinct) {
+      remove_duplicates(relation, items_.size(), environment_);
+    }
     sort_relation(relation, keys);
     return relation;
   }
@@ -64,17 +76,25 @@ class SelectBinder {
 
   void bind_groups() {
     binder_.enter({"GROUP BY", items_.size()});
-    if (select_.having || select_.group_by_nothing) grouping_.force();
+    if (select_.having || !select_.grouping_sets.empty()) grouping_.force();
     if (select_.group_by_all) group_by_all();
-    for (const syntax::ExpressionPtr& key : select_.group_by) {
-      if (const std::optional<std::size_t> position = item_named_by(*key)) {
-        if (!items_[*position].group) group_by_item(*position, binder_.bind_item(*position));
-      } else {
-        const auto* column = key->as<syntax::ColumnName>();
-        grouping_.add_group(binder_.bind(*key), column ? column->path.last() : to_sql(*key));
-      }
+    ColumnList groups;
+    for (const syntax::ExpressionPtr& key : select_.group_by) groups.push_back(bind_group(*key)->column);
+    for (const std::vector<std::size_t>& keys : select_.grouping_sets) {
+      ColumnList set;
+      for (const std::size_t key : keys) set.push_back(groups[key]);
+      grouping_.add_set(std::move(set));
     }
     grouping_.add_input_subqueries(binder_.take_subqueries());
+  }
+
+  ExprPtr bind_group(const syntax::Expression& key) {
+    if (const std::optional<std::size_t> position = item_named_by(key)) {
+      if (!items_[*position].group) group_by_item(*position, binder_.bind_item(*position));
+      return items_[*position].group;
+    }
+    const auto* column = key.as<syntax::ColumnName>();
+    return grouping_.add_group(binder_.bind(key), column ? column->path.last() : to_sql(key));
   }
 
   void bind_qualify() {
@@ -161,6 +181,7 @@ class SelectBinder {
 
   const syntax::Select& select_;
   Environment environment_;
+  std::size_t loans_before_;
   FromClause from_;
   SelectList items_;
   Grouping grouping_;

@@ -77,6 +77,16 @@ PlanPtr match_rows(JoinKind kind, Relation& left, Relation& right, const ColumnT
   return make_plan(std::move(join), std::move(left.plan), std::move(right.plan));
 }
 
+// With ALL, the n-th copy of a row matches the n-th copy on the other side.
+PlanPtr match_copies(JoinKind kind, Relation& left, Relation& right, const Environment& environment) {
+  for (Relation* side : {&left, &right}) {
+    side->columns.push_back(add_window(side->plan, "row_number", side->columns, {}, environment));
+  }
+  PlanPtr plan = match_rows(kind, left, right, environment.columns());
+  left.columns.pop_back();
+  return plan;
+}
+
 }  // namespace
 
 Relation bind_set_operation(const syntax::SetOperation& operation, const Environment& environment) {
@@ -102,7 +112,10 @@ Relation bind_set_operation(const syntax::SetOperation& operation, const Environ
   } else {
     result = std::move(operands.front());
     const JoinKind kind = operation.kind == Kind::kIntersect ? JoinKind::kSemi : JoinKind::kAnti;
-    for (Relation& operand : std::span(operands).subspan(1)) result.plan = match_rows(kind, result, operand, columns);
+    for (Relation& operand : std::span(operands).subspan(1)) {
+      result.plan =
+          operation.all ? match_copies(kind, result, operand, environment) : match_rows(kind, result, operand, columns);
+    }
   }
   result.other_names = std::move(other_names);
   if (!operation.all) remove_duplicates(result, result.columns.size(), environment);

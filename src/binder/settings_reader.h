@@ -1,4 +1,4 @@
-// How current_setting(), duckdb_settings() and gpu_devices() see what the binder does not know.
+// How the binder sees the settings and the devices, which belong to later layers.
 #pragma once
 
 #include <string_view>
@@ -15,6 +15,7 @@ class SettingsReader {
   // By name or alias. Throws kUnknownSetting.
   virtual Value setting_value(std::string_view name) const = 0;
   virtual std::vector<GpuStatus> gpu_devices() const { return {}; }
+  virtual bool is_optimization_enabled(std::string_view name) const = 0;
 
  protected:
   ~SettingsReader() = default;

@@ -27,6 +27,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"remove_unused_joins", "Removes a left join that adds neither rows nor columns that are used."},
     {"join_order", "Orders joins and chooses their build sides by estimated cost."},
     {"eager_aggregation", "Aggregates one side of a join before joining it."},
+    {"rollup_from_finer", "Computes a grouping set from the result of a finer one."},
     {"remove_unique_groupings", "Removes a grouping whose groups are proven to have one row each."},
     {"top_n", "Fuses a sort and a small limit."},
     {"top_n_per_partition", "Drops the rows that a filter on row_number() or rank() would, before they are sorted."},

@@ -114,14 +114,17 @@ Int128 bucket_start(Interval width, Moment moment, Moment origin) {
 
 core::Checked<int64_t> as_type(const Type& type, Int128 micros) {
   if (type == kTime) return {core::time_of_day(static_cast<int64_t>(micros % core::kMicrosPerDay))};
-  core::Checked<int64_t> result = core::finite_timestamp(micros);
-  if (type == kDate) result.value = core::timestamp_to_date(result.value);
-  return result;
+  if (type != kDate) return core::finite_timestamp(micros);
+  const core::Checked<std::int32_t> date = core::finite_date(floor_quotient(micros, core::kMicrosPerDay));
+  return {date.value, date.status};
 }
 
 core::Checked<int64_t> bucket(const Type& type, Interval width, int64_t value, Moment origin) {
   const std::optional<Moment> moment = to_moment(type, value);
-  return moment ? as_type(type, bucket_start(width, *moment, origin)) : core::Checked<int64_t>{value};
+  if (!moment) return {value};
+  const Int128 start = bucket_start(width, *moment, origin);
+  // As in DuckDB, only buckets of months reach the dates that no timestamp has.
+  return width.months != 0 || core::finite_timestamp(start).ok() ? as_type(type, start) : core::failure<int64_t>();
 }
 
 Vector buckets(const Call& call) {

@@ -130,8 +130,7 @@ bool is_bare_star(const Expression& expression) {
 ExpressionPtr parse_call(Parser& parser, Name name, ExpressionPtr receiver, std::uint32_t begin) {
   Call call{.name = {ascii_lower(name.text), name.span}, .chained = receiver != nullptr};
   std::string& function = call.name.text;
-  if (function == "columns" || function == "unnest" || function == "unpack" || function == "grouping" ||
-      function == "grouping_id") {
+  if (function == "columns" || function == "unnest" || function == "unpack") {
     throw Error(ErrorCode::kUnsupported, "{}() is not supported", upper_case(function)).at(name.span);
   }
   ExpressionList arguments;

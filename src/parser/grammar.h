@@ -67,6 +67,9 @@ bool accept_interval_unit(Parser& parser);
 // type_names.cpp
 TypeName parse_type(Parser& parser);
 
+// group_by.cpp
+void parse_group_by(Parser& parser, Select& select);
+
 // queries.cpp
 // Whether the tokens from `ahead` on are a query, rather than an expression or a join.
 bool starts_query(const Parser& parser, std::size_t ahead = 0);

@@ -24,7 +24,7 @@ SelectItem parse_select_item(Parser& parser) {
 
 void parse_select_list(Parser& parser, Select& select) {
   select.distinct = parser.accept("distinct");
-  if (select.distinct && parser.is("on")) parser.refuse("DISTINCT ON");
+  if (select.distinct && parser.accept("on")) select.distinct_on = parse_parenthesized_expressions(parser);
   if (!select.distinct) parser.accept("all");
   select.items = parse_select_items(parser);
   if (parser.is("into")) parser.refuse("SELECT INTO");
@@ -32,24 +32,6 @@ void parse_select_list(Parser& parser, Select& select) {
 
 void parse_from(Parser& parser, Select& select) {
   if (parser.accept("from")) select.from = parse_tables(parser);
-}
-
-void parse_group_by(Parser& parser, Select& select) {
-  parser.expect("by");
-  select.group_by_all = parser.accept("all") || parser.accept("*");
-  if (select.group_by_all) return;
-  do {
-    if (parser.is("grouping") && parser.is("sets", 1)) parser.refuse("GROUPING SETS");
-    if (parser.is("(", 1)) parser.refuse_any({"rollup", "cube"});
-    if (parser.accept({"(", ")"})) {
-      select.group_by_nothing = true;
-      continue;
-    }
-    ExpressionPtr key = parse_expression(parser);
-    const auto* call = key->as<Call>();
-    ExpressionList keys = call && call->name.text == "row" ? std::move(key->arguments) : list_of(std::move(key));
-    std::ranges::move(keys, std::back_inserter(select.group_by));
-  } while (list_continues(parser));
 }
 
 QueryPtr parse_select(Parser& parser) {
@@ -94,7 +76,6 @@ QueryPtr parse_set_operations(Parser& parser, bool intersections_only) {
   while (intersections_only ? parser.is("intersect") : parser.is_any({"union", "except"})) {
     using Kind = SetOperation::Kind;
     const Kind kind = intersections_only ? Kind::kIntersect : parser.is("union") ? Kind::kUnion : Kind::kExcept;
-    if (kind != Kind::kUnion && parser.is("all", 1)) parser.refuse(upper_case(parser.peek().text) + " ALL");
     parser.advance();
     const bool all = parser.accept("all");
     if (!all) parser.accept("distinct");
@@ -132,15 +113,17 @@ std::vector<OrderKey> parse_order_by(Parser& parser) {
   return keys;
 }
 
-ExpressionPtr parse_limit(Parser& parser) {
+void parse_limit(Parser& parser, Query& query) {
   const SourceSpan span = parser.span();
-  if (parser.accept("all")) return make_expression(Literal{}, span);
   const std::size_t sign = parser.is("(") ? parser.after_parentheses(0) : 1;
   const bool ends_in_percent_sign = parser.is("%", sign) && (parser.peek(sign + 1).kind == TokenKind::kEnd ||
                                                              parser.is_any({";", ")", "offset"}, sign + 1));
-  ExpressionPtr count = ends_in_percent_sign ? nullptr : parse_expression(parser);
-  if (!count || parser.is("percent")) parser.refuse("LIMIT as a percentage");
-  return count;
+  if (parser.accept("all")) {
+    query.limit = make_expression(Literal{}, span);
+  } else {
+    query.limit = ends_in_percent_sign ? parse_primary(parser) : parse_expression(parser);
+    query.limit_is_percentage = parser.accept("%") || parser.accept("percent");
+  }
 }
 
 bool accept_rows(Parser& parser) { return parser.accept("row") || parser.accept("rows"); }
@@ -162,7 +145,7 @@ void parse_modifiers(Parser& parser, Query& query) {
   if (parser.accept("order")) query.order_by = parse_order_by(parser);
   while (true) {
     if (!query.limit && parser.accept("limit")) {
-      query.limit = parse_limit(parser);
+      parse_limit(parser, query);
     } else if (!query.limit && parser.accept("fetch")) {
       query.limit = parse_fetch(parser);
     } else if (!query.offset && parser.accept("offset")) {

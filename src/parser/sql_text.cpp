@@ -201,6 +201,7 @@ class Writer {
     if (!query.order_by.empty()) put(" ORDER BY ");
     put_list(query.order_by);
     put_clause(" LIMIT ", query.limit);
+    if (query.limit_is_percentage) put(" PERCENT");
     put_clause(" OFFSET ", query.offset);
   }
   void put(const CommonTable& table) {
@@ -217,16 +218,26 @@ class Writer {
     put(item.expression);
     if (!item.alias.text.empty()) write(" AS ", item.alias);
   }
+  void put_grouping_sets(const Select& select) {
+    put(" GROUP BY ");
+    if (select.grouping_sets.size() == 1) return select.group_by.empty() ? put("()") : put_list(select.group_by);
+    for (const std::vector<std::size_t>& set : select.grouping_sets) {
+      put(&set == select.grouping_sets.data() ? "GROUPING SETS ((" : "), (");
+      for (const std::size_t& key : set) write(&key == set.data() ? "" : ", ", select.group_by[key]);
+      if (text_.size() > kMaxRepeatedBytes)
+        throw Error(ErrorCode::kLimitExceeded, "the grouping sets are too long to write out");
+    }
+    put("))");
+  }
   void put(const Select& select) {
     put(select.distinct ? "SELECT DISTINCT " : "SELECT ");
+    if (!select.distinct_on.empty()) write("ON ", select.distinct_on, " ");
     put_list(select.items);
     if (!select.from.empty()) put(" FROM ");
     put_list(select.from, " , ");
     put_clause(" WHERE ", select.where);
     if (select.group_by_all) put(" GROUP BY ALL");
-    if (select.group_by_nothing && select.group_by.empty()) put(" GROUP BY ()");
-    if (!select.group_by.empty()) put(" GROUP BY ");
-    put_list(select.group_by);
+    if (!select.grouping_sets.empty()) put_grouping_sets(select);
     put_clause(" HAVING ", select.having);
     put_clause(" QUALIFY ", select.qualify);
   }

@@ -242,12 +242,13 @@ struct SelectItem {
 
 struct Select {
   bool distinct = false;
+  ExpressionList distinct_on;
   std::vector<SelectItem> items;
   std::vector<TablePtr> from;
   ExpressionPtr where;
   bool group_by_all = false;
-  bool group_by_nothing = false;  // GROUP BY ().
   ExpressionList group_by;
+  std::vector<std::vector<std::size_t>> grouping_sets;  // Of positions in group_by. A plain GROUP BY has one.
   ExpressionPtr having;
   std::vector<std::shared_ptr<const Window>> windows;
   ExpressionPtr qualify;
@@ -289,6 +290,7 @@ struct Query {
   Body body;
   std::vector<OrderKey> order_by;
   ExpressionPtr limit;
+  bool limit_is_percentage = false;
   ExpressionPtr offset;
   SourceSpan span;
 };

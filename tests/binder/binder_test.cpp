@@ -24,6 +24,7 @@ std::vector<const Operation*> nodes_of(const QueryPlan& plan) {
 struct NoSettings final : SettingsReader {
   std::vector<std::string_view> setting_names() const override { return {}; }
   Value setting_value(std::string_view /*name*/) const override { return {}; }
+  bool is_optimization_enabled(std::string_view /*name*/) const override { return true; }
 };
 
 class Binder : public testing::Test {
