@@ -68,7 +68,7 @@ class Database:
         self._call("query", self._connection, sql.encode(), byref(result))
         try:
             columns = [ctypes.c_size_t(column) for column in range(self._library.tiercel_column_count(result))]
-            rows = []
+            rows: list[Row] = []
             while True:
                 self._call("next_row", result, byref(has_row))
                 if not has_row:

@@ -41,7 +41,8 @@ SHADES += " flax frost ginger hazel honey ink iris lava linen maple melon oak on
 def fill_in(name: str, scale: float) -> list[str]:
     """The statements of a file."""
     counts = {"suppliers": 10_000, "customers": 150_000, "parts": 200_000, "orders": 1_500_000, "clerks": 1_000}
-    text = (HERE / name).read_text().format(
+    template = (HERE / name).read_text()
+    text = template.format(
         prose=f"'{PROSE}'",
         colours="'" + "".join(shade.ljust(10) for shade in SHADES.split()) + "'",
         **{table: max(4, round(count * scale)) for table, count in counts.items()},
@@ -101,7 +102,7 @@ def race(options: argparse.Namespace) -> bool:
 
 def command_for(part: str) -> list[str]:
     sanitizer = shutil.which("compute-sanitizer") or "/usr/local/cuda/bin/compute-sanitizer"
-    describe = "cat commit.txt; date -u; nvidia-smi -L; nvidia-smi | grep Version; lscpu | grep -E '^(Model name|CPU.s.:)'"
+    describe = "cat commit.txt; date -u; nvidia-smi -L; nvidia-smi | grep Version; nproc; lscpu | grep 'Model name'"
     return {
         "machine": ["sh", "-c", f"{describe}; free -g | head -2; bin/tiercel -csv -c 'FROM gpu_devices()'"],
         "tests": ["bin/gpu_test", "--gtest_brief=1"],

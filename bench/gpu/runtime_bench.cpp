@@ -97,7 +97,9 @@ TablePtr make_table(std::size_t row_group_count, MemoryPool& memory, Scheduler& 
 
 void measure_compiler(Device& device) {
   int count = 0;
-  const auto fresh_source = [&] { return fmt::format("{}TIERCEL_KERNEL(serial_{}, 32, Arguments) {{}}", kScan, ++count); };
+  const auto fresh_source = [&] {
+    return fmt::format("{}TIERCEL_KERNEL(serial_{}, 32, Arguments) {{}}", kScan, ++count);
+  };
   measure("compile three scans, the first time", 1, [&] { device.kernels().get(fresh_source()); });
   measure("compile three scans", 2, [&] { device.kernels().get(fresh_source()); });
   measure("compile eight such programs at once", 1, [&] {

@@ -32,8 +32,8 @@ class BackgroundWork {
   bool stopping_ = false;
 };
 
-// A process may exit with a database open, and CUDA's libraries must not be torn down under a task. This has exit() wait
-// for the running ones before it destroys whatever has been set up so far.
+// A process may exit with a database open, and CUDA's libraries must not be torn down under a task. This has exit()
+// wait for the running ones before it destroys whatever has been set up so far.
 void finish_background_work_at_exit();
 
 }  // namespace tiercel::gpu

@@ -26,9 +26,9 @@ std::string digest(std::string_view bytes) {
 
 std::vector<std::string> compiler_options(int architecture) {
   // NVRTC does not take __extension__ before an alias declaration, where GCC needs it to be quiet about __int128.
-  return {"--std=c++20",      fmt::format("--gpu-architecture=sm_{}", architecture),
-          "-default-device",  "--device-int128",
-          "--fmad=false",     "-D__extension__=",
+  return {"--std=c++20",       fmt::format("--gpu-architecture=sm_{}", architecture),
+          "-default-device",   "--device-int128",
+          "--fmad=false",      "-D__extension__=",
           "--ptxas-options=-v"};
 }
 
@@ -93,7 +93,8 @@ CompiledCode compile(const cuda::Nvrtc& nvrtc, const std::string& source, int ar
   result = nvrtc.nvrtcCompileProgram(program, static_cast<int>(options.size()), option_texts.data());
   std::string log = fetch_output(program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog);
   std::erase(log, '\0');
-  std::string cubin = result == cuda::kSuccess ? fetch_output(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN) : "";
+  std::string cubin =
+      result == cuda::kSuccess ? fetch_output(program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN) : "";
   if (cubin.empty()) {
     throw DeviceError(DeviceFailure::kCompile, "a GPU kernel did not compile: " + log.substr(0, kMaxMessageBytes));
   }
@@ -108,7 +109,8 @@ std::string kernel_cache_path() {
   return home.starts_with('/') ? home + "/.cache/tiercel/kernels" : "";
 }
 
-CompiledCode read_or_compile(const cuda::Nvrtc& nvrtc, const std::string& source, int architecture, const CacheFolder& folder) {
+CompiledCode read_or_compile(const cuda::Nvrtc& nvrtc, const std::string& source, int architecture,
+                             const CacheFolder& folder) {
   const std::string key = compilation_key(nvrtc, source, architecture);
   if (auto code = load_code(folder.read(key + kFileSuffix).value_or(""), key)) return std::move(*code);
   CompiledCode code = compile(nvrtc, source, architecture);

@@ -27,7 +27,8 @@ struct CompiledCode {
 // Throws kCompile with the compiler's messages.
 CompiledCode compile(const cuda::Nvrtc& nvrtc, const std::string& source, int architecture);
 // The same through a folder, where the code is kept with a checksum, under a hash of all that it depends on.
-CompiledCode read_or_compile(const cuda::Nvrtc& nvrtc, const std::string& source, int architecture, const CacheFolder& folder);
+CompiledCode read_or_compile(const cuda::Nvrtc& nvrtc, const std::string& source, int architecture,
+                             const CacheFolder& folder);
 
 // $TIERCEL_KERNEL_CACHE, or else tiercel/kernels among the user's caches. Empty if there is none.
 std::string kernel_cache_path();

@@ -36,42 +36,42 @@ inline constexpr std::size_t kLaunchArguments = 1;
 inline constexpr std::size_t kLaunchArgumentBytes = 2;
 
 // F(name, parameters). Each returns a Result.
-#define TIERCEL_DRIVER_FUNCTIONS(F)                                                                              \
-  F(cuInit, (unsigned))                                                                                          \
-  F(cuGetErrorName, (Result, const char**))                                                                      \
-  F(cuDriverGetVersion, (int*))                                                                                  \
-  F(cuDeviceGetCount, (int*))                                                                                    \
-  F(cuDeviceGet, (int*, int))                                                                                    \
-  F(cuDeviceGetName, (char*, int, int))                                                                          \
-  F(cuDeviceGetAttribute, (int*, int, int))                                                                      \
-  F(cuDeviceTotalMem_v2, (std::size_t*, int))                                                                    \
-  F(cuDevicePrimaryCtxRetain, (Handle*, int))                                                                    \
-  F(cuDevicePrimaryCtxRelease_v2, (int))                                                                         \
-  F(cuCtxPushCurrent_v2, (Handle))                                                                               \
-  F(cuCtxPopCurrent_v2, (Handle*))                                                                               \
-  F(cuMemGetInfo_v2, (std::size_t*, std::size_t*))                                                               \
-  F(cuMemAlloc_v2, (Address*, std::size_t))                                                                      \
-  F(cuMemFree_v2, (Address))                                                                                     \
-  F(cuMemHostAlloc, (void**, std::size_t, unsigned))                                                             \
-  F(cuMemFreeHost, (void*))                                                                                      \
-  F(cuMemcpyHtoDAsync_v2, (Address, const void*, std::size_t, Handle))                                           \
-  F(cuMemcpyDtoHAsync_v2, (void*, Address, std::size_t, Handle))                                                 \
-  F(cuMemcpyDtoDAsync_v2, (Address, Address, std::size_t, Handle))                                               \
-  F(cuMemsetD8Async, (Address, unsigned char, std::size_t, Handle))                                              \
-  F(cuStreamCreate, (Handle*, unsigned))                                                                         \
-  F(cuStreamDestroy_v2, (Handle))                                                                                \
-  F(cuEventCreate, (Handle*, unsigned))                                                                          \
-  F(cuEventRecord, (Handle, Handle))                                                                             \
-  F(cuEventSynchronize, (Handle))                                                                                \
-  F(cuEventDestroy_v2, (Handle))                                                                                 \
-  F(cuModuleLoadData, (Handle*, const void*))                                                                    \
-  F(cuModuleUnload, (Handle))                                                                                    \
-  F(cuModuleGetFunction, (Handle*, Handle, const char*))                                                         \
-  F(cuFuncGetAttribute, (int*, int, Handle))                                                                     \
-  F(cuFuncSetAttribute, (Handle, int, int))                                                                      \
-  F(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int*, Handle, int, std::size_t))                               \
-  F(cuLaunchKernel, (Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, \
-                     void**))
+#define TIERCEL_DRIVER_FUNCTIONS(F)                                                \
+  F(cuInit, (unsigned))                                                            \
+  F(cuGetErrorName, (Result, const char**))                                        \
+  F(cuDriverGetVersion, (int*))                                                    \
+  F(cuDeviceGetCount, (int*))                                                      \
+  F(cuDeviceGet, (int*, int))                                                      \
+  F(cuDeviceGetName, (char*, int, int))                                            \
+  F(cuDeviceGetAttribute, (int*, int, int))                                        \
+  F(cuDeviceTotalMem_v2, (std::size_t*, int))                                      \
+  F(cuDevicePrimaryCtxRetain, (Handle*, int))                                      \
+  F(cuDevicePrimaryCtxRelease_v2, (int))                                           \
+  F(cuCtxPushCurrent_v2, (Handle))                                                 \
+  F(cuCtxPopCurrent_v2, (Handle*))                                                 \
+  F(cuMemGetInfo_v2, (std::size_t*, std::size_t*))                                 \
+  F(cuMemAlloc_v2, (Address*, std::size_t))                                        \
+  F(cuMemFree_v2, (Address))                                                       \
+  F(cuMemHostAlloc, (void**, std::size_t, unsigned))                               \
+  F(cuMemFreeHost, (void*))                                                        \
+  F(cuMemcpyHtoDAsync_v2, (Address, const void*, std::size_t, Handle))             \
+  F(cuMemcpyDtoHAsync_v2, (void*, Address, std::size_t, Handle))                   \
+  F(cuMemcpyDtoDAsync_v2, (Address, Address, std::size_t, Handle))                 \
+  F(cuMemsetD8Async, (Address, unsigned char, std::size_t, Handle))                \
+  F(cuStreamCreate, (Handle*, unsigned))                                           \
+  F(cuStreamDestroy_v2, (Handle))                                                  \
+  F(cuEventCreate, (Handle*, unsigned))                                            \
+  F(cuEventRecord, (Handle, Handle))                                               \
+  F(cuEventSynchronize, (Handle))                                                  \
+  F(cuEventDestroy_v2, (Handle))                                                   \
+  F(cuModuleLoadData, (Handle*, const void*))                                      \
+  F(cuModuleUnload, (Handle))                                                      \
+  F(cuModuleGetFunction, (Handle*, Handle, const char*))                           \
+  F(cuFuncGetAttribute, (int*, int, Handle))                                       \
+  F(cuFuncSetAttribute, (Handle, int, int))                                        \
+  F(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int*, Handle, int, std::size_t)) \
+  F(cuLaunchKernel,                                                                \
+    (Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**, void**))
 
 #define TIERCEL_NVRTC_FUNCTIONS(F)                                                                        \
   F(nvrtcVersion, (int*, int*))                                                                           \

@@ -151,9 +151,10 @@ DeviceBuffer Device::allocate(std::size_t bytes, BufferUse use) {
     // One more try follows even if this freed nothing, since another thread may have.
     evicted = state_->reclaimer->reclaim(bytes);
   }
-  throw DeviceError(DeviceFailure::kOutOfMemory,
-                    fmt::format("could not allocate {:.1f} MiB on the GPU with {:.1f} MiB in use and a limit of {:.1f} MiB",
-                                mebibytes(bytes), mebibytes(used_bytes()), mebibytes(limit_bytes())));
+  throw DeviceError(
+      DeviceFailure::kOutOfMemory,
+      fmt::format("could not allocate {:.1f} MiB on the GPU with {:.1f} MiB in use and a limit of {:.1f} MiB",
+                  mebibytes(bytes), mebibytes(used_bytes()), mebibytes(limit_bytes())));
 }
 
 PinnedBuffer Device::allocate_pinned(std::size_t bytes) {

@@ -12,7 +12,9 @@ namespace {
 
 constexpr int kMinMajorVersion = 12;
 
-[[noreturn]] void throw_unavailable(const std::string& reason) { throw DeviceError(DeviceFailure::kUnavailable, reason); }
+[[noreturn]] void throw_unavailable(const std::string& reason) {
+  throw DeviceError(DeviceFailure::kUnavailable, reason);
+}
 
 SharedLibrary open_library(const std::string& name, std::string_view what) {
   std::string error;
@@ -41,7 +43,8 @@ cuda::Driver bind_driver(const SharedLibrary& library) {
   if (result == cuda::kErrorNoDevice) throw_unavailable("the CUDA driver sees no device");
   if (result != cuda::kSuccess) throw_unavailable("the CUDA driver did not start: " + error_name(table, result));
   if (table.version / 1000 < kMinMajorVersion) {
-    throw_unavailable(fmt::format("the driver is for CUDA {}, and {} is needed", table.version / 1000, kMinMajorVersion));
+    throw_unavailable(
+        fmt::format("the driver is for CUDA {}, and {} is needed", table.version / 1000, kMinMajorVersion));
   }
   return table;
 }
@@ -132,9 +135,10 @@ cuda::Nvrtc find_installed_nvrtc(int max_major_version) {
       }
     }
   }
-  throw_unavailable(fmt::format("libnvrtc.so.{} was not found: install the CUDA toolkit or NVRTC's Python wheel, or "
-                                "add its folder to LD_LIBRARY_PATH",
-                                max_major_version));
+  throw_unavailable(
+      fmt::format("libnvrtc.so.{} was not found: install the CUDA toolkit or NVRTC's Python wheel, or "
+                  "add its folder to LD_LIBRARY_PATH",
+                  max_major_version));
 }
 
 std::string error_name(const cuda::Driver& driver, cuda::Result result) {

@@ -48,8 +48,10 @@ std::span<std::byte> Stream::claim_staging(std::size_t wanted_bytes) {
   if (wanted_bytes > staging_.size() - staged_bytes_) {
     if (staged_bytes_ != 0) wait();
     staged_bytes_ = 0;
-    const std::size_t max_bytes = std::clamp(device_.host_memory().limit_bytes() / 64, kMinStagingBytes, kMaxStagingBytes);
-    const std::size_t bytes = std::bit_floor(std::clamp(2 * std::max(wanted_bytes, staging_.size()), kMinStagingBytes, max_bytes));
+    const std::size_t max_bytes =
+        std::clamp(device_.host_memory().limit_bytes() / 64, kMinStagingBytes, kMaxStagingBytes);
+    const std::size_t bytes =
+        std::bit_floor(std::clamp(2 * std::max(wanted_bytes, staging_.size()), kMinStagingBytes, max_bytes));
     if (bytes > staging_.size()) staging_ = device_.allocate_pinned(bytes);
   }
   const std::span claimed(staging_.data() + staged_bytes_, std::min(wanted_bytes, staging_.size() - staged_bytes_));

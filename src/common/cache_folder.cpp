@@ -21,7 +21,7 @@ bool make_private_folder(const std::string& path) {
     end = path.find('/', end + 1);
     mkdir(path.substr(0, end).c_str(), S_IRWXU);
   }
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
@@ -67,7 +67,7 @@ void CacheFolder::shrink(std::string_view suffix, std::uint64_t max_bytes) const
   if (!folder) return;
   std::vector<Entry> entries;
   while (const dirent* entry = readdir(folder.get())) {
-    struct stat status {};
+    struct stat status{};
     if (std::string_view(entry->d_name).ends_with(suffix) &&
         fstatat(dirfd(folder.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
       entries.push_back({entry->d_name, status.st_mtime, static_cast<std::uint64_t>(status.st_size)});

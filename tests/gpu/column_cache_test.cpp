@@ -163,8 +163,9 @@ class Columns : public DeviceTest {
     std::vector<Cell> cells;
     std::size_t slices = 0;
     for (std::size_t position = 0; position < opened->row_group_count(); ++slices) {
-      read_slice(opened->next_slice({kFirstColumn, device.limit_bytes() / 2, &scheduler}, position, wanted, kNeverInterrupted),
-                 program->kernel("run"), cells);
+      read_slice(
+          opened->next_slice({kFirstColumn, device.limit_bytes() / 2, &scheduler}, position, wanted, kNeverInterrupted),
+          program->kernel("run"), cells);
     }
     EXPECT_EQ(cells.size(), expected.size());
     for (std::size_t row = 0; row < std::min(cells.size(), expected.size()); ++row) {

@@ -50,8 +50,9 @@ void Block::finish(unsigned thread) {
 
 void Block::check_progress() const {
   if (running_ != 0 || is_finished()) return;
-  report_violation(fmt::format("divergence: of {} threads, {} wait at a barrier, {} at a vote or shuffle, and {} have returned",
-      arrivals_.size(), waiting_in_block_, arrivals_.size() - waiting_in_block_ - finished_, finished_));
+  report_violation(
+      fmt::format("divergence: of {} threads, {} wait at a barrier, {} at a vote or shuffle, and {} have returned",
+                  arrivals_.size(), waiting_in_block_, arrivals_.size() - waiting_in_block_ - finished_, finished_));
 }
 
 void Block::release(unsigned first, unsigned count) {

@@ -32,7 +32,9 @@ class Block {
 
   std::uint64_t result(unsigned thread) const { return results_[thread]; }
   std::uint32_t running_lanes(unsigned warp) const { return running_lanes_[warp]; }
-  bool is_running(unsigned thread) const { return (running_lanes_[thread / kWarpLanes] >> thread % kWarpLanes & 1) != 0; }
+  bool is_running(unsigned thread) const {
+    return (running_lanes_[thread / kWarpLanes] >> thread % kWarpLanes & 1) != 0;
+  }
   bool is_finished() const { return finished_ == arrivals_.size(); }
   unsigned warp_count() const { return static_cast<unsigned>(running_lanes_.size()); }
 

@@ -142,8 +142,11 @@ Result cuDeviceGetName(char* name, int capacity, int) {
 }
 
 Result cuDeviceGetAttribute(int* value, int attribute, int) {
-  const std::map<int, int> values = {{kDeviceMultiprocessorCount, kMultiprocessors}, {kDeviceLevel2CacheBytes, 50 << 20},
-      {kDeviceArchitectureMajor, 9}, {kDeviceArchitectureMinor, 0}, {kDeviceMaxSharedBytes, kMaxSharedBytes}};
+  const std::map<int, int> values = {{kDeviceMultiprocessorCount, kMultiprocessors},
+                                     {kDeviceLevel2CacheBytes, 50 << 20},
+                                     {kDeviceArchitectureMajor, 9},
+                                     {kDeviceArchitectureMinor, 0},
+                                     {kDeviceMaxSharedBytes, kMaxSharedBytes}};
   return values.contains(attribute) ? answer(value, values.at(attribute)) : kErrorInvalidValue;
 }
 
@@ -260,7 +263,8 @@ Result cuEventSynchronize(Handle handle) {
     for (const auto& [other, stream] : gpu.streams.objects) {
       if (!stream->work.empty() && random_number() % 4 == 0) gpu.finish(*stream);
     }
-    if (const Event& event = gpu.events[handle]; event.stream != nullptr) gpu.run_until(gpu.streams[event.stream], event.position);
+    if (const Event& event = gpu.events[handle]; event.stream != nullptr)
+      gpu.run_until(gpu.streams[event.stream], event.position);
   });
 }
 
@@ -287,7 +291,8 @@ Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
 Result cuFuncGetAttribute(int* value, int attribute, Handle function) {
   // It knows only the sum over the module's kernels.
   const std::size_t shared_bytes = std::min(function_of(function).static_shared_bytes(), kDefaultSharedBytes);
-  return may_fail([&](Machine&) { *value = attribute == kFunctionStaticSharedBytes ? static_cast<int>(shared_bytes) : 0; });
+  return may_fail(
+      [&](Machine&) { *value = attribute == kFunctionStaticSharedBytes ? static_cast<int>(shared_bytes) : 0; });
 }
 
 Result cuFuncSetAttribute(Handle function, int attribute, int value) {
@@ -300,19 +305,25 @@ Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Handle, int, std
   return may_fail([&](Machine&) { *blocks = kBlocksPerMultiprocessor; });
 }
 
-Result cuLaunchKernel(Handle handle, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned threads, unsigned block_y,
-                      unsigned block_z, unsigned shared_bytes, Handle stream, void** parameters, void** extra) {
+Result cuLaunchKernel(Handle handle, unsigned blocks, unsigned grid_y, unsigned grid_z, unsigned threads,
+                      unsigned block_y, unsigned block_z, unsigned shared_bytes, Handle stream, void** parameters,
+                      void** extra) {
   const Function& function = function_of(handle);
-  require(grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && blocks > 0 && blocks < 1U << 31 && threads > 0 &&
-              threads % kWarpLanes == 0 && threads <= function.entry->max_threads && shared_bytes <= function.max_launch_shared_bytes,
-          "{} cannot be launched with {} blocks of {} threads and {} shared bytes", function.name, blocks, threads, shared_bytes);
+  require(grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && blocks > 0 && blocks < 1U << 31 &&
+              threads > 0 && threads % kWarpLanes == 0 && threads <= function.entry->max_threads &&
+              shared_bytes <= function.max_launch_shared_bytes,
+          "{} cannot be launched with {} blocks of {} threads and {} shared bytes", function.name, blocks, threads,
+          shared_bytes);
   require(parameters == nullptr && extra[0] == reinterpret_cast<void*>(kLaunchArguments) &&
-              extra[2] == reinterpret_cast<void*>(kLaunchArgumentBytes) && extra[4] == nullptr, "a launch has no arguments");
+              extra[2] == reinterpret_cast<void*>(kLaunchArgumentBytes) && extra[4] == nullptr,
+          "a launch has no arguments");
   std::string arguments(static_cast<const char*>(extra[1]), *static_cast<const std::size_t*>(extra[3]));
   require(arguments.size() == function.entry->argument_bytes, "{} takes {} bytes of arguments, not {}", function.name,
           function.entry->argument_bytes, arguments.size());
   ++controls().launches;
-  return enqueue(stream, [=, &function, arguments = std::move(arguments)] { function.run(blocks, threads, shared_bytes, arguments); });
+  return enqueue(stream, [=, &function, arguments = std::move(arguments)] {
+    function.run(blocks, threads, shared_bytes, arguments);
+  });
 }
 
 }  // namespace tiercel::standin

@@ -63,13 +63,15 @@ unsigned next_runnable() {
   unsigned warp = running->current / kWarpLanes;
   while (block.running_lanes(warp) == 0) warp = (warp + step) % block.warp_count();
   const std::uint32_t lanes = block.running_lanes(warp);
-  return warp * kWarpLanes + static_cast<unsigned>(running->descending ? 31 - std::countl_zero(lanes) : std::countr_zero(lanes));
+  return warp * kWarpLanes +
+         static_cast<unsigned>(running->descending ? 31 - std::countl_zero(lanes) : std::countr_zero(lanes));
 }
 
 unsigned long meet(Meeting meeting, unsigned long value, unsigned source_lane, void* frame) {
   const unsigned thread = running->current;
   running->pauses = 0;
-  running->block.arrive(thread, {meeting, source_lane, value, place_in_kernel(frame, running->fibers[thread].entry_frame)});
+  running->block.arrive(thread,
+                        {meeting, source_lane, value, place_in_kernel(frame, running->fibers[thread].entry_frame)});
   switch_to(next_runnable());
   return running->block.result(thread);
 }

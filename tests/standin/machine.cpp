@@ -76,7 +76,8 @@ std::uint64_t random_number() {
 
 void report_violation(const std::string& what) {
   const char* kernel = running_kernel;
-  write_message({"stand-in GPU: ", what.c_str(), kernel != nullptr ? " in kernel " : "", kernel != nullptr ? kernel : "", "\n"});
+  write_message(
+      {"stand-in GPU: ", what.c_str(), kernel != nullptr ? " in kernel " : "", kernel != nullptr ? kernel : "", "\n"});
   remove_scratch_folder();
   std::abort();
 }
@@ -84,7 +85,7 @@ void report_violation(const std::string& what) {
 void set_running_kernel(const char* name) { running_kernel = name; }
 
 void explain_segmentation_faults() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = explain_fault;
   sigaction(SIGSEGV, &action, &earlier_action);
 }

@@ -1,5 +1,5 @@
-// What the parts of the stand-in share. It imitates one GPU, and is stricter than any: a breach of CUDA's rules ends the
-// process with a message, since an error code would only send the work to the CPU and let the test pass.
+// What the parts of the stand-in share. It imitates one GPU, and is stricter than any: a breach of CUDA's rules ends
+// the process with a message, since an error code would only send the work to the CPU and let the test pass.
 #pragma once
 
 #include <fmt/core.h>

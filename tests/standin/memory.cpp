@@ -19,7 +19,8 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit
 
 GuardedBytes::GuardedBytes(std::size_t size, std::size_t alignment, Contents contents)
     : size_(size), pages_bytes_(round_up(size, static_cast<std::size_t>(getpagesize()))) {
-  void* mapping = mmap(nullptr, pages_bytes_ + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* mapping =
+      mmap(nullptr, pages_bytes_ + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   require(mapping != MAP_FAILED, "the host has no room for {} bytes", size);
   pages_ = static_cast<unsigned char*>(mapping) + kGuardBytes;
   data_ = pages_ + pages_bytes_ - round_up(size, alignment);

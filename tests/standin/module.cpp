@@ -50,12 +50,15 @@ std::size_t Function::static_shared_bytes() const {
   return kSanitized ? 0 : static_cast<std::size_t>(entry->shared_end - entry->shared_begin);
 }
 
-void Function::run(unsigned blocks, unsigned threads, std::size_t launch_shared_bytes, const std::string& arguments) const {
+void Function::run(unsigned blocks, unsigned threads, std::size_t launch_shared_bytes,
+                   const std::string& arguments) const {
   const GuardedBytes shared(launch_shared_bytes, 16);
   alignas(16) char aligned_arguments[4096];
   std::memcpy(aligned_arguments, arguments.data(), arguments.size());
-  KernelHost host = {.block_threads = threads, .grid_blocks = blocks, .launch_shared = shared.data(),
-                     .fail = [](const char* what) { report_violation(what); }};
+  KernelHost host = {
+      .block_threads = threads, .grid_blocks = blocks, .launch_shared = shared.data(), .fail = [](const char* what) {
+        report_violation(what);
+      }};
   *entry->host = &host;
   set_running_kernel(name.c_str());
   const bool descending = random_number() % 2 == 0;

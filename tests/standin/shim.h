@@ -8,12 +8,12 @@ extern "C" char __bss_start[] __attribute__((visibility("hidden")));
 extern "C" char _end[] __attribute__((visibility("hidden")));
 static const tiercel::standin::KernelHost* standin_host __attribute__((section(".data")));
 
-#define TIERCEL_KERNEL(name, threads, Arguments)                                                      \
-  static_assert(sizeof(Arguments) <= 4096 && (threads) % 32 == 0 && (threads) <= 1024);               \
-  static void name##_body(const Arguments& arguments);                                                \
-  static void name##_run(const void* bytes) { name##_body(*static_cast<const Arguments*>(bytes)); }   \
-  extern "C" __attribute__((visibility("default"))) const ::tiercel::standin::KernelEntry name = {    \
-      name##_run, sizeof(Arguments), threads, &standin_host, __bss_start, _end};                      \
+#define TIERCEL_KERNEL(name, threads, Arguments)                                                    \
+  static_assert(sizeof(Arguments) <= 4096 && (threads) % 32 == 0 && (threads) <= 1024);             \
+  static void name##_body(const Arguments& arguments);                                              \
+  static void name##_run(const void* bytes) { name##_body(*static_cast<const Arguments*>(bytes)); } \
+  extern "C" __attribute__((visibility("default"))) const ::tiercel::standin::KernelEntry name = {  \
+      name##_run, sizeof(Arguments), threads, &standin_host, __bss_start, _end};                    \
   static void name##_body([[maybe_unused]] const Arguments& arguments)
 #define TIERCEL_KERNEL_FOR(name, threads, blocks, Arguments) TIERCEL_KERNEL(name, threads, Arguments)
 #define TIERCEL_SHARED static
@@ -75,7 +75,8 @@ template <typename T, typename Update>
 static T standin_update(T* target, Update update) {
   T old;
   __atomic_load(standin_aligned(target), &old, __ATOMIC_RELAXED);
-  for (T next = update(old); !__atomic_compare_exchange(target, &old, &next, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
+  for (T next = update(old);
+       !__atomic_compare_exchange(target, &old, &next, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
     next = update(old);
   }
   return old;

@@ -1,5 +1,5 @@
-// Runs a block with a real thread for each lane, so that ThreadSanitizer sees races between them. It is told only of the
-// order that a GPU promises: barriers give some, and votes and shuffles none.
+// Runs a block with a real thread for each lane, so that ThreadSanitizer sees races between them. It is told only of
+// the order that a GPU promises: barriers give some, and votes and shuffles none.
 #include <condition_variable>
 #include <mutex>
 #include <thread>
