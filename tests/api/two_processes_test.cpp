@@ -109,8 +109,7 @@ constexpr std::string_view kChanges[] = {
     "UPDATE items SET extra = {0} WHERE id < {0}",
     "ALTER TABLE items ALTER extra TYPE VARCHAR",
     "ALTER TABLE items DROP COLUMN extra",
-    "DELETE FROM items WHERE id < 50; ALTER TABLE items ADD COLUMN extra DOUBLE DEFAULT 0.5; UPDATE items SET extra = "
-    "id",
+    "DELETE FROM items WHERE id < 50; ALTER TABLE items ADD extra DOUBLE DEFAULT 0.5; UPDATE items SET extra = id",
     "CREATE INDEX by_kind ON items (kind)",
     "DROP INDEX by_kind",
     "CREATE OR REPLACE TABLE copied AS FROM items WHERE id < {0}; DELETE FROM copied WHERE id % 2 = 0",
