@@ -80,6 +80,8 @@ Device* Accelerator::device_if_ready() {
   return state_->usable_device();
 }
 
+bool Accelerator::is_unavailable() const { return state_->settled && state_->usable_device() == nullptr; }
+
 std::string Accelerator::unavailable_reason() const {
   if (state_->settled && !state_->opened) return state_->failure;
   const std::optional<std::string> fault = state_->settled ? state_->opened->device.fault() : std::nullopt;

@@ -27,6 +27,8 @@ class Accelerator {
   Device* device();
   // The same without the wait: the first call starts to open it in the background.
   Device* device_if_ready();
+  // Whether it is known by now that there is none, or that it has had a fault. It opens nothing.
+  bool is_unavailable() const;
   // Why one of those returned null.
   std::string unavailable_reason() const;
   // Every device of the machine, or one row that says why there is none. It opens the device, as device() does.

@@ -85,12 +85,13 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<DeviceOffload> place(const PlanNode& node, const Position& position) {
+    Accelerator& accelerator = placement_.accelerator;
+    if (accelerator.is_unavailable()) return settle(node, accelerator.unavailable_reason());
     if (!is_forced()) {
       // Under a LIMIT the CPU stops after a few batches, and the device only after a launch.
       if (position.may_stop_early && !node.as<Aggregate>()) return nullptr;
       if (costs_.cpu_seconds(node) < kMinCpuSeconds) return nullptr;
     }
-    Accelerator& accelerator = placement_.accelerator;
     Device* device = is_forced() ? accelerator.device() : accelerator.device_if_ready();
     if (device == nullptr) return settle(node, accelerator.unavailable_reason());
 

@@ -20,6 +20,7 @@ target_link_libraries(api_test PRIVATE test_faults)
 
 add_subdirectory(standin)
 add_dependencies(gpu_test tiercel_standin)
+target_link_libraries(gpu_test PRIVATE tiercel_api)
 target_compile_definitions(gpu_test PRIVATE TIERCEL_STANDIN_PATH="$<TARGET_FILE:tiercel_standin>")
 
 add_subdirectory(sql_runner)

@@ -7,8 +7,16 @@ namespace tiercel::gpu {
 namespace {
 
 constexpr std::uint64_t kMaxQuestionsPerLaunch = std::uint64_t{1} << 14;
-constexpr std::size_t kMaxAnswers = std::size_t{1} << 17;
 constexpr std::size_t kMaxRounds = 1024;
+
+// One answer costs about what the CPU alone spends on some thousands of rows.
+std::uint64_t affordable_answers(const Run& run, std::uint64_t position_count) {
+  constexpr std::uint64_t kRowsPerAnswer = 4096;
+  constexpr std::uint64_t kFewAnswers = 4096;
+  constexpr std::uint64_t kManyAnswers = std::uint64_t{1} << 18;
+  if (run.knobs().defer_period != 0) return kManyAnswers;
+  return std::clamp(position_count / kRowsPerAnswer, kFewAnswers, kManyAnswers);
+}
 
 // The reverse of to_words().
 Value decode(Run& run, const Type& type, UInt64 low, UInt64 high) {
@@ -35,11 +43,12 @@ Answer evaluate(Run& run, const DeferredOperation& operation, const Question& qu
 
 void Answers::make_room_for_questions(Run& run, std::uint64_t position_count) {
   question_capacity_ = std::min(position_count, kMaxQuestionsPerLaunch);
+  max_answers_ = affordable_answers(run, position_count);
   questions_ = run.device().allocate(question_capacity_ * sizeof(Question));
 }
 
 void Answers::answer(Run& run, std::span<const DeferredOperation> operations, std::uint64_t question_count) {
-  if ((++round_count_ > kMaxRounds || answers_.size() > kMaxAnswers) && !run.has_yielded_rows()) {
+  if ((++round_count_ > kMaxRounds || answers_.size() + question_count > max_answers_) && !run.has_yielded_rows()) {
     throw NotOnDevice("a pipeline that defers so many rows");
   }
   std::vector<Question> questions(std::min(question_count, question_capacity_));

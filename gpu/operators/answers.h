@@ -21,6 +21,7 @@ class Answers {
   std::uint64_t question_capacity_ = 0;
   std::vector<Answer> answers_;
   DeviceBuffer uploaded_answers_;
+  std::uint64_t max_answers_ = 0;
   std::size_t round_count_ = 0;
 };
 

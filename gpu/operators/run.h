@@ -33,6 +33,7 @@ class Run {
   RunCounts& counts() { return counts_; }
   // Where scans count the stored rows that bounds did not rule out.
   UInt64* rows_read() const { return rows_read_.as<UInt64>(); }
+  std::uint64_t count_rows_read() { return stream_.read<UInt64>(rows_read_.address()); }
 
   // Once rows have reached the CPU, the work can no longer be handed back to it.
   bool has_yielded_rows() const { return has_yielded_rows_; }

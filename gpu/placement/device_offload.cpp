@@ -113,7 +113,7 @@ bool DeviceOffload::compute_share() {
     if (run_) return;
     run_steps();
     *shared_rows_ = std::exchange(output_, nullptr)->collect(*run_);
-    rows_read_ = run_->stream().read<UInt64>(reinterpret_cast<DeviceAddress>(run_->rows_read()));
+    run_->stream().wait();
   });
 }
 
@@ -142,10 +142,11 @@ void DeviceOffload::download_window() {
   } else {
     if (!run_) run_steps();
     const std::optional<DeviceRows> rows = output_->next(*run_, window_rows());
-    run_->stream().download(&rows_read_, reinterpret_cast<DeviceAddress>(run_->rows_read()), sizeof(rows_read_));
-    if (rows) window_.emplace(*run_, std::move(layouts), *rows, 0, rows->count);
-    run_->stream().wait();
-    if (!rows) output_.reset();
+    if (rows) {
+      window_.emplace(*run_, std::move(layouts), *rows, 0, rows->count);
+    } else {
+      output_.reset();
+    }
   }
   has_more_ = window_.has_value();
   if (has_more_) run_->note_yielded_rows();
@@ -166,7 +167,7 @@ void DeviceOffload::describe(Details& details) const {
   if (declined_ || !run_) return;
   const RunCounts& counts = run_->counts();
   const StreamCounts& moved = run_->stream().counts();
-  details.emplace_back("Stored Rows Read", fmt::format("{}/{}", rows_read_, counts.stored_rows));
+  details.emplace_back("Stored Rows Read", fmt::format("{}/{}", run_->count_rows_read(), counts.stored_rows));
   details.emplace_back("Bytes Moved", fmt::format("{} of columns and {} more to the device, {} from it",
                                                   counts.column_bytes, moved.uploaded_bytes, moved.downloaded_bytes));
   details.emplace_back("Launches", std::to_string(moved.launches));

@@ -64,7 +64,6 @@ class DeviceOffload final : public Offload {
 
   std::optional<HostRows> window_;
   std::unique_ptr<Run> run_;
-  UInt64 rows_read_ = 0;
   bool has_more_ = false;
   bool declined_ = false;
   std::string reason_;

@@ -22,6 +22,13 @@ set_tests_properties(gpu.forget_kernels PROPERTIES FIXTURES_SETUP no_old_kernels
 set_tests_properties(sql.gpu PROPERTIES ENVIRONMENT "${standin}" FIXTURES_REQUIRED no_old_kernels FIXTURES_SETUP kernels)
 set_tests_properties(gpu.real_nvrtc PROPERTIES FIXTURES_REQUIRED kernels SKIP_RETURN_CODE 77)
 
+# The same with every third row deferred, and then with one-row buffers and colliding hashes.
+tiercel_sql_test(gpu_deferred --gpu tests/sql/gpu)
+tiercel_sql_test(gpu_cramped --gpu tests/sql/gpu/joins.test tests/sql/gpu/groupings.test tests/sql/gpu/expressions.test)
+set_tests_properties(sql.gpu_deferred PROPERTIES ENVIRONMENT "${standin};TIERCEL_GPU_DEFER_PERIOD=3")
+set_tests_properties(sql.gpu_cramped PROPERTIES ENVIRONMENT "${standin};TIERCEL_GPU_WINDOW_ROWS=1;TIERCEL_GPU_HASH_BITS=4")
+set_tests_properties(sql.gpu_deferred sql.gpu_cramped PROPERTIES FIXTURES_REQUIRED no_old_kernels FIXTURES_SETUP kernels)
+
 # The runs above use the widest level that the processor has, and these the narrower ones.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   foreach(level scalar avx2)
