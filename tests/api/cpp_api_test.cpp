@@ -248,12 +248,12 @@ TEST_F(Api, DeepNestingOnASmallStackIsAnsweredOrRefused) {
   });
 }
 
-TEST(ApiOpen, RefusesFilesAndBadSettings) {
+TEST(ApiOpen, RefusesBadPathsAndSettings) {
   const auto open = [](const char* path, const Database::Settings& settings) {
     return code_of([&] { Database(path, settings).connect(); });
   };
   EXPECT_EQ(open("", {{"Memory_Limit", "1.5 GiB"}, {"access_mode", "read_write"}}), TIERCEL_OK);
-  EXPECT_EQ(open("sales.db", {}), TIERCEL_ERROR_UNSUPPORTED);
+  EXPECT_EQ(open("/no/such/folder/sales.db", {}), TIERCEL_ERROR_IO);
   EXPECT_EQ(open("", {{"thread", "1"}}), TIERCEL_ERROR_UNKNOWN_SETTING);
   EXPECT_EQ(open("", {{"access_mode", "read_only"}}), TIERCEL_ERROR_INVALID_ARGUMENT);
 }
