@@ -9,6 +9,7 @@
 #include "execution/pipeline.h"
 #include "execution/project.h"
 #include "execution/scan/table_scan.h"
+#include "execution/series.h"
 #include "execution/sort/sort.h"
 #include "execution/values.h"
 #include "execution/window/window.h"
@@ -95,6 +96,7 @@ class Lowering {
 
   Flow lower(const Filter& /*filter*/, const PlanNode& node) { return extend(make_filter(node, context_), node); }
   Flow lower(const Project& /*project*/, const PlanNode& node) { return extend(make_projection(node, context_), node); }
+  Flow lower(const Series& /*series*/, const PlanNode& node) { return extend(make_series(node, context_), node); }
   Flow lower(const Aggregate& /*grouping*/, const PlanNode& node) {
     return cut(make_aggregation(node, context_), node);
   }

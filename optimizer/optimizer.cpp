@@ -47,9 +47,14 @@ constexpr Pass kPasses[] = {
     {"reduce_group_keys", reduce_group_keys},
     // After pushdown, which may have made copies differ, and before the joins in them are ordered twice.
     {"share_common_subplans", share_common_subplans},
+    // Before the joins are ordered, because it leaves little of a build side.
+    {"join_extremes", join_on_extremes},
     // Join order weighs the columns that each input carries.
     {kMandatory, prune_columns},
     {"join_order", order_joins},
+    // Both need each condition at the join where it will run.
+    {"range_joins", join_on_filtered_inequalities},
+    {"disjunctive_joins", expand_disjunctions},
     // Works on the join that the order left on top, and often leaves the upper grouping with one row in each group.
     {"eager_aggregation", aggregate_eagerly},
     {"remove_unique_groupings", remove_unique_groupings},

@@ -19,10 +19,13 @@ void order_joins(OptimizerContext& context);
 
 // rules/
 void aggregate_eagerly(OptimizerContext& context);
+void expand_disjunctions(OptimizerContext& context);
 void fuse_top_n(OptimizerContext& context);
 void group_whole_partitions(OptimizerContext& context);
 void inline_projections(OptimizerContext& context);
 void inline_shares(OptimizerContext& context);
+void join_on_extremes(OptimizerContext& context);
+void join_on_filtered_inequalities(OptimizerContext& context);
 void limit_ranks(OptimizerContext& context);
 void merge_aggregates(OptimizerContext& context);
 void normalize_joins(OptimizerContext& context);

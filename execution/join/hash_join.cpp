@@ -82,7 +82,7 @@ class HashJoinOperator final : public HashJoin {
     const JoinKind kind = spec_.kind;
     const bool keeps_unmatched_probe_rows = kind == JoinKind::kLeft || kind == JoinKind::kFull ||
                                             kind == JoinKind::kAnti || kind == JoinKind::kMark ||
-                                            kind == JoinKind::kSingle;
+                                            kind == JoinKind::kSingle || kind == JoinKind::kAsOf;
     return table_.rows().row_count() == 0 && !keeps_unmatched_probe_rows;
   }
 
@@ -90,6 +90,7 @@ class HashJoinOperator final : public HashJoin {
     if (table_.index() == nullptr) return;
     details.emplace_back("Index",
                          fmt::format("{} of {} rows", table_.index()->name(), table_.rows().matchable_count()));
+    if (table_.ranges() != nullptr) details.emplace_back("Order", table_.ranges()->name());
   }
 
  private:

@@ -3,6 +3,7 @@
 //   build_rows     workers copy the right input locally, and the copies are joined into columns in parallel
 //   key_encoder    turns each row's keys into one word
 //   key_index      finds the build rows of a word: dense_index or hash_index, chosen after the keys are seen
+//   range_index    sorts the rows of each word, if there are inequalities to search for
 //   filter_builder sends the keys ahead to scans
 //   matcher        yields the matching pairs of a probe batch
 //   probe          turns pairs into the rows that the kind of join wants

@@ -1,7 +1,10 @@
 #include "execution/join/join_spec.h"
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
+
+#include "plan/join_inequality.h"
 
 namespace tiercel {
 namespace {
@@ -53,6 +56,28 @@ std::optional<JoinKey> as_key(const Expression& condition, const ColumnLocator& 
   return std::nullopt;
 }
 
+// Prefers the two ends of a band, which select the fewest rows.
+void choose_inequalities(ExprList conditions, JoinSpec& spec) {
+  const auto as_inequality = [&](const ExprPtr& c) {
+    return as_join_inequality(c, spec.probe_input, spec.build_input);
+  };
+  ExprList candidates;
+  std::ranges::copy_if(conditions, std::back_inserter(candidates),
+                       [&](const ExprPtr& condition) { return as_inequality(condition).has_value(); });
+  ExprList chosen(candidates.begin(), candidates.begin() + std::min<std::ptrdiff_t>(2, std::ssize(candidates)));
+  for (const ExprPtr& one : candidates) {
+    const auto other = std::ranges::find_if(candidates, [&](const ExprPtr& c) { return bound_a_band(one, c); });
+    if (other == candidates.end()) continue;
+    chosen = {one, *other};
+    break;
+  }
+  for (const ExprPtr& condition : chosen) {
+    spec.inequalities.push_back(as_inequality(condition).value());
+    std::erase(conditions, condition);
+  }
+  if (!conditions.empty()) spec.residual = make_and(std::move(conditions));
+}
+
 }  // namespace
 
 JoinSpec::JoinSpec(const PlanNode& node, const ColumnTable& columns)
@@ -63,6 +88,12 @@ JoinSpec::JoinSpec(const PlanNode& node, const ColumnTable& columns)
 
   keys = join.keys;
   if (!join.conditions.empty()) condition = make_and(join.conditions);
+  if (join.nearest) {
+    inequalities = {*join.nearest};
+    residual = condition;
+  } else {
+    choose_inequalities(join.conditions, *this);
+  }
   if (kind == JoinKind::kMark) mark_condition = join.mark_condition;
   if (mark_condition && keys.empty() && !condition) {
     if (std::optional<JoinKey> key = as_key(*mark_condition, locator)) {
@@ -77,7 +108,7 @@ JoinSpec::JoinSpec(const PlanNode& node, const ColumnTable& columns)
   }
 
   std::unordered_set<ColumnId> paired;
-  for (const ExprPtr& expression : {condition, mark_condition}) {
+  for (const ExprPtr& expression : {condition, mark_condition, join.nearest ? join.nearest->right : nullptr}) {
     if (!expression) continue;
     for_each_column(*expression, [&](ColumnId column) {
       if (!paired.insert(column).second) return;

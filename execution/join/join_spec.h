@@ -39,9 +39,13 @@ struct JoinSpec {
   // mark NULL.
   bool null_aware = false;
 
-  // Either may be null. Both are evaluated over `pair_columns`.
+  // Either may be null. Both are evaluated over `pair_columns`, as all below are.
   ExprPtr condition;
   ExprPtr mark_condition;
+  // Up to two conditions that a sorted build side could answer, and the rest of `condition`, which may be null. An
+  // ASOF join has its one inequality here, and not in `condition`.
+  std::vector<JoinInequality> inequalities;
+  ExprPtr residual;
   ColumnList pair_column_ids;
   std::vector<JoinColumn> pair_columns;
 

@@ -39,6 +39,7 @@ void JoinTable::seal(double probe_rows, const FilterDemands& demands, JoinFilter
   // The index of an only key serves as its filter too.
   const FilterDemand* shared = spec_.keys.size() == 1 ? demand_for(spec_.keys[0]) : nullptr;
   build_index(shared != nullptr ? *shared : FilterDemand{.scanned_rows = probe_rows});
+  ranges_ = make_range_index(spec_, rows_, *index_, encoder_ ? encoder_->build_words().values : Vector{}, context_);
   for (std::size_t key = 0; key < spec_.keys.size(); ++key) {
     if (const FilterDemand* demand = demand_for(spec_.keys[key])) {
       filters[*spec_.keys[key].filter] = build_filter(key, *demand);

@@ -8,6 +8,7 @@
 #include "execution/join/join_spec.h"
 #include "execution/join/key_encoder.h"
 #include "execution/join/key_index.h"
+#include "execution/join/range_index.h"
 
 namespace tiercel {
 
@@ -23,6 +24,8 @@ class JoinTable {
 
   // Null before seal().
   const KeyIndex* index() const { return index_.get(); }
+  // Null unless the rows of each key are sorted for the spec's inequalities.
+  const RangeIndex* ranges() const { return ranges_.get(); }
   // Null if there is no key or no matchable row.
   const KeyEncoder* encoder() const { return encoder_ ? &*encoder_ : nullptr; }
 
@@ -48,6 +51,7 @@ class JoinTable {
   BuildRows rows_;
   std::optional<KeyEncoder> encoder_;
   std::unique_ptr<KeyIndex> index_;
+  std::unique_ptr<RangeIndex> ranges_;
   Arena arena_;
   std::int8_t* match_flags_ = nullptr;
 };

@@ -29,6 +29,9 @@ Matcher::Matcher(const JoinSpec& spec, const JoinTable& table, QueryContext& con
       batch_arena_(context.memory),
       pair_arena_(context.memory) {
   if (spec.condition) predicate_.emplace(spec.condition, spec.pair_column_ids, context.evaluation());
+  if (table.ranges() == nullptr) return;
+  range_search_.emplace(spec, *table.ranges(), context);
+  if (spec.residual) residual_.emplace(spec.residual, spec.pair_column_ids, context.evaluation());
 }
 
 Vector Matcher::encode(const Batch& probe) {
@@ -51,16 +54,21 @@ void Matcher::start(const Batch& probe) {
   const Vector words = encode(probe);
   hits_ = index_.find(words, probe.row_count, mask_, batch_arena_);
   next_hit_ = done_in_hit_ = 0;
-  if (hits_.count == probe.row_count) {
-    hit_rows_ = kEveryRow.data();
-    return;
+  hit_rows_ = kEveryRow.data();
+  if (hits_.count < probe.row_count) {
+    auto* rows = batch_arena_.allocate<RowIndex>(hits_.count);
+    mask_to_rows(mask_, probe.row_count, 0, rows);
+    hit_rows_ = rows;
   }
-  auto* rows = batch_arena_.allocate<RowIndex>(hits_.count);
-  mask_to_rows(mask_, probe.row_count, 0, rows);
-  hit_rows_ = rows;
+  const bool is_as_of = spec_.kind == JoinKind::kAsOf;
+  searches_ranges_ = range_search_ && hits_.count > 0 &&
+                     range_search_->start(probe, hits_, hit_rows_, is_as_of && keys_decide(), batch_arena_);
+  if (is_as_of && !keys_decide())
+    has_nearest_ = batch_arena_.allocate_zeroed<std::uint64_t>(mask_words(probe.row_count));
 }
 
 bool Matcher::next(Pairs& pairs, const std::uint64_t* settled) {
+  if (searches_ranges_) return next_in_ranges(pairs, has_nearest_ != nullptr ? has_nearest_ : settled);
   while (next_hit_ < hits_.count) {
     context_.check_interrupt();
     pair_arena_.reset();
@@ -70,10 +78,40 @@ bool Matcher::next(Pairs& pairs, const std::uint64_t* settled) {
     } else {
       pairs = expand_hits(settled);
     }
-    if (!keys_decide() && pairs.count > 0) verify(pairs);
+    if (!keys_decide() && pairs.count > 0) verify(pairs, predicate_);
     if (pairs.count > 0) return true;
   }
   return false;
+}
+
+bool Matcher::next_in_ranges(Pairs& pairs, const std::uint64_t* settled) {
+  while (!range_search_->is_done()) {
+    context_.check_interrupt();
+    pair_arena_.reset();
+    auto* probe_rows = pair_arena_.allocate<RowIndex>(kBatchRows);
+    auto* positions = pair_arena_.allocate<RowIndex>(kBatchRows);
+    const std::size_t count = range_search_->next(settled, probe_rows, positions);
+    if (count == 0) continue;
+    pairs = {count, probe_rows,
+             gather(as_vector(table_.ranges()->rows()), positions, count, pair_arena_).values<RowIndex>()};
+    pairs.is_whole_batch = count == probe_->row_count && (settled != nullptr || range_search_->is_done()) &&
+                           std::equal(probe_rows, probe_rows + count, kEveryRow.begin());
+    if (compares_keys_ || residual_) verify(pairs, residual_);
+    if (has_nearest_ != nullptr) keep_nearest(pairs);
+    if (pairs.count > 0) return true;
+  }
+  return false;
+}
+
+// A row's candidates come nearest first.
+void Matcher::keep_nearest(Pairs& pairs) {
+  auto* mask = pair_arena_.allocate_zeroed<std::uint64_t>(mask_words(pairs.count));
+  for (std::size_t i = 0; i < pairs.count; ++i) {
+    if (test_bit(has_nearest_, pairs.probe_rows[i])) continue;
+    set_bit(has_nearest_, pairs.probe_rows[i]);
+    set_bit(mask, i);
+  }
+  keep_pairs(pairs, mask);
 }
 
 Pairs Matcher::expand_hits(const std::uint64_t* settled) {
@@ -109,7 +147,7 @@ Pairs Matcher::expand_hits(const std::uint64_t* settled) {
   return {count, probe_rows, gather(as_vector(index_.rows()), positions, count, pair_arena_).values<RowIndex>()};
 }
 
-void Matcher::verify(Pairs& pairs) {
+void Matcher::verify(Pairs& pairs, std::optional<Predicate>& predicate) {
   auto* mask = pair_arena_.allocate<std::uint64_t>(mask_words(pairs.count));
   fill_mask(mask, pairs.count);
   for (std::size_t key = 0; compares_keys_ && key < keys_.columns.size(); ++key) {
@@ -118,10 +156,14 @@ void Matcher::verify(Pairs& pairs) {
                       table_.fetch(spec_.key_positions[key], pairs.build_rows, pairs.count, pair_arena_), pairs.count,
                       mask, pair_arena_);
   }
-  if (predicate_) {
+  if (predicate) {
     fetch(spec_.pair_columns, pairs, pair_batch_);
-    predicate_->narrow(pair_batch_, mask, pair_arena_);
+    predicate->narrow(pair_batch_, mask, pair_arena_);
   }
+  keep_pairs(pairs, mask);
+}
+
+void Matcher::keep_pairs(Pairs& pairs, const std::uint64_t* mask) {
   const std::size_t count = count_set_bits(mask, pairs.count);
   if (count == pairs.count) return;
   const auto keep = [&](const RowIndex* rows) {

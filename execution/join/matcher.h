@@ -1,8 +1,9 @@
 // One worker's search for the pairs of a probe batch and the build side that meet a join's keys and conditions.
-// However many there are, they come kBatchRows at a time, in the order of their probe rows.
+// However many there are, they come kBatchRows at a time: in the order of their probe rows, unless rows can be settled.
 #pragma once
 
 #include "execution/join/join_table.h"
+#include "execution/join/range_search.h"
 #include "execution/projector.h"
 
 namespace tiercel {
@@ -40,7 +41,10 @@ class Matcher {
  private:
   Vector encode(const Batch& probe);
   Pairs expand_hits(const std::uint64_t* settled);
-  void verify(Pairs& pairs);
+  bool next_in_ranges(Pairs& pairs, const std::uint64_t* settled);
+  void verify(Pairs& pairs, std::optional<Predicate>& predicate);
+  void keep_nearest(Pairs& pairs);
+  void keep_pairs(Pairs& pairs, const std::uint64_t* mask);
 
   const JoinSpec& spec_;
   const JoinTable& table_;
@@ -49,6 +53,8 @@ class Matcher {
   bool compares_keys_;
   Projector key_projector_;
   std::optional<Predicate> predicate_;
+  std::optional<Predicate> residual_;
+  std::optional<RangeSearch> range_search_;
   Arena batch_arena_;
   Arena pair_arena_;
   Batch pair_batch_;
@@ -60,6 +66,8 @@ class Matcher {
   const RowIndex* hit_rows_ = nullptr;  // The probe row of each hit.
   std::size_t next_hit_ = 0;
   std::size_t done_in_hit_ = 0;
+  bool searches_ranges_ = false;
+  std::uint64_t* has_nearest_ = nullptr;  // In an ASOF join that must test its candidates: the rows that are done.
 };
 
 }  // namespace tiercel

@@ -249,6 +249,7 @@ std::unique_ptr<BatchStream> open_probe(BatchStream& input, const JoinSpec& spec
     case JoinKind::kMark:
       return std::make_unique<MarkStream>(input, spec, table, context);
     case JoinKind::kSingle:
+    case JoinKind::kAsOf:
       return std::make_unique<LookupStream>(input, spec, table, context);
     case JoinKind::kLeft:
       if (table.index()->is_unique()) return std::make_unique<LookupStream>(input, spec, table, context);

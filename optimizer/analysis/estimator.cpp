@@ -7,6 +7,7 @@
 #include "functions/window/window_function.h"
 #include "optimizer/analysis/sampling.h"
 #include "optimizer/support/plan_editing.h"
+#include "plan/join_inequality.h"
 
 namespace tiercel {
 namespace {
@@ -17,6 +18,7 @@ constexpr double kGuessedEquality = 0.05;
 constexpr double kHavingSelectivity = 0.05;
 // An anti join is written because some rows are expected to have no match.
 constexpr double kMinUnmatchedShare = 0.1;
+constexpr double kGuessedSeriesTerms = 10;
 // With fewer hits than this, a sample says little.
 constexpr double kReliableHits = 10;
 
@@ -95,6 +97,14 @@ double Estimator::selectivity(const ExprPtr& condition) const {
   }
 }
 
+// A band may be as narrow as one value or as wide as all of them. The guess lies geometrically between.
+double Estimator::selectivity(const ExprPtr& condition, std::span<const ExprPtr> earlier) const {
+  const double alone = selectivity(condition);
+  if (std::ranges::none_of(earlier, [&](const ExprPtr& other) { return bound_a_band(condition, other); })) return alone;
+  const double values = std::min(of(condition->arguments[0]).domain, of(condition->arguments[1]).domain);
+  return std::min(alone, 1 / (alone * std::sqrt(values)));
+}
+
 double Estimator::comparison_selectivity(const ExprPtr& condition) const {
   const ColumnEstimate left = of(condition->arguments[0]);
   const ColumnEstimate right = of(condition->arguments[1]);
@@ -143,8 +153,17 @@ double Estimator::matches_per_row(const Join& join, double other_rows) const {
     largest = std::max(largest, domain);
   }
   double matches = other_rows / std::min(combinations, std::max(largest, other_rows));
-  for (const ExprPtr& condition : join.conditions) matches *= selectivity(condition);
+  for (std::size_t i = 0; i < join.conditions.size(); ++i) {
+    matches *= selectivity(join.conditions[i], std::span(join.conditions).first(i));
+  }
   return matches;
+}
+
+bool Estimator::must_stop_at_first_match(const Join& join, double right_rows) const {
+  constexpr double kManyCandidates = 256;
+  if (join.kind != JoinKind::kSemi && join.kind != JoinKind::kAnti) return false;
+  return std::ranges::any_of(join.conditions, is_inequality) &&
+         matches_per_row({.keys = join.keys}, right_rows) > kManyCandidates;
 }
 
 double Estimator::matched_share(const Join& join, std::size_t input, double other_rows) const {
@@ -206,6 +225,9 @@ double Estimator::estimate_operation(PlanNode& node) {
     for (const auto& [column, expression] : project->assignments) entry(column) = of(expression);
   } else if (const auto* window = node.as<Window>()) {
     estimate_window(*window, rows);
+  } else if (const auto* series = node.as<Series>()) {
+    rows *= kGuessedSeriesTerms;
+    entry(series->column) = {.domain = rows, .distinct = rows};
   }
   return rows;
 }

@@ -1,6 +1,7 @@
 // Estimates rows and distinct values. Nothing here is proven, so it may steer a choice but never allow a rewrite.
 #pragma once
 
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -38,7 +39,12 @@ class Estimator {
   ColumnEstimate of(ColumnId column) const;
   ColumnEstimate of(const ExprPtr& expression) const;
   double selectivity(const ExprPtr& condition) const;
+  // Of a condition between inputs that applies together with the `earlier` ones.
+  double selectivity(const ExprPtr& condition, std::span<const ExprPtr> earlier) const;
   double group_count(const std::vector<Assignment>& groups, double input_rows) const;
+  // Whether a left row has so many candidates that a semi or an anti join must stop at its first match. It can do so
+  // only while it builds on the right.
+  bool must_stop_at_first_match(const Join& join, double right_rows) const;
   // For an inner join, or one that keeps its left rows.
   double rows_per_left_row(const Join& join, double right_rows) const;
   // The share of a probe side's rows whose key occurs in a build side of that many rows.

@@ -1,10 +1,12 @@
 #include "optimizer/join_order/join_costs.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/system.h"
 #include "optimizer/analysis/filter_reach.h"
 #include "optimizer/support/joins.h"
+#include "plan/join_inequality.h"
 
 namespace tiercel {
 namespace {
@@ -18,6 +20,8 @@ constexpr double kBuildColumn = 1.5;
 constexpr double kProbe = 1.5;
 constexpr double kGatherColumn = 0.7;
 constexpr double kNestedLoopPair = 1;
+constexpr double kSort = 30;
+constexpr double kSearchStep = 1;
 
 // From 1 while a table of that many rows stays in the cache, to 4 once it is far beyond.
 double cache_penalty(double rows) {
@@ -50,6 +54,10 @@ JoinCosts::JoinCosts(const JoinGraph& graph, const Estimator& estimator, bool ha
     const Leaf& leaf = graph.leaves[i];
     scanned_rows_.push_back(sum_over(*leaf.plan, stored_rows));
     if (!leaf.attachment) continue;
+    if (mirrored_kind(leaf.attachment->kind) &&
+        !estimator.must_stop_at_first_match(*leaf.attachment, leaf.plan->estimated_rows)) {
+      mirrorable_ |= leaf_bit(i);
+    }
     for (const JoinKey& key : leaf.attachment->keys) {
       const auto left = key_column(key.left);
       const auto right = key_column(key.right);
@@ -78,7 +86,7 @@ bool JoinCosts::can_join(const JoinCandidate& probe, const JoinCandidate& build)
   if (probe_attached == build_attached) return !probe_attached;
   const Leaf& attached = graph_.leaves[first_leaf(probe_attached ? probe.leaves : build.leaves)];
   return includes(probe_attached ? build.leaves : probe.leaves, attached.required) &&
-         (build_attached || mirrored_kind(attached.attachment->kind));
+         (build_attached || includes(mirrorable_, probe.leaves));
 }
 
 JoinCosts::Reduction JoinCosts::inner_reduction(const JoinCandidate& probe, const JoinCandidate& build) const {
@@ -101,10 +109,13 @@ JoinCosts::Reduction JoinCosts::inner_reduction(const JoinCandidate& probe, cons
     result.targets |= key.filterable & probe.leaves;
   }
   for (const GraphCondition& condition : graph_.conditions) {
-    result.has_keys |= includes(probe.leaves | build.leaves, condition.leaves) &&
-                       (condition.leaves & probe.leaves) != 0 && (condition.leaves & build.leaves) != 0 &&
-                       (is_comparison(condition.expression, Comparison::kEqual) ||
-                        is_comparison(condition.expression, Comparison::kNotDistinct));
+    if (!includes(probe.leaves | build.leaves, condition.leaves) || (condition.leaves & probe.leaves) == 0 ||
+        (condition.leaves & build.leaves) == 0) {
+      continue;
+    }
+    result.has_keys |= is_comparison(condition.expression, Comparison::kEqual) ||
+                       is_comparison(condition.expression, Comparison::kNotDistinct);
+    result.has_inequality |= is_inequality(condition.expression);
   }
   return result;
 }
@@ -114,7 +125,9 @@ JoinCosts::Reduction JoinCosts::reduction(const JoinCandidate& probe, const Join
   if (!is_mirrored && !graph_.is_attached(build.leaves)) return inner_reduction(probe, build);
   const std::size_t index = first_leaf(is_mirrored ? probe.leaves : build.leaves);
   const Leaf& leaf = graph_.leaves[index];
-  Reduction result{.has_keys = !leaf.attachment->keys.empty() || leaf.attachment->mark_condition};
+  Reduction result{
+      .has_keys = !leaf.attachment->keys.empty() || leaf.attachment->mark_condition,
+      .has_inequality = leaf.attachment->nearest || std::ranges::any_of(leaf.attachment->conditions, is_inequality)};
   for (const AttachedKey& key : attached_keys_[index]) {
     if (is_mirrored && key.is_filterable) {
       result.share = std::min(result.share, std::min(key.required_distinct, build.rows) / key.domain);
@@ -124,13 +137,14 @@ JoinCosts::Reduction JoinCosts::reduction(const JoinCandidate& probe, const Join
       result.targets |= key.filterable_required;
     }
   }
-  if (result.share > kMaxUsefulFilterShare || result.targets == 0) return {.has_keys = result.has_keys};
+  if (result.share > kMaxUsefulFilterShare || result.targets == 0)
+    return {.has_keys = result.has_keys, .has_inequality = result.has_inequality};
   return result;
 }
 
 void JoinCosts::offer(const JoinCandidate& probe, const JoinCandidate& build, double rows, JoinCandidate& best) const {
   Reduction filters = reduction(probe, build);
-  if (!has_join_filters_) filters = {.has_keys = filters.has_keys};
+  if (!has_join_filters_) filters = {.has_keys = filters.has_keys, .has_inequality = filters.has_inequality};
   double cost = probe.cost + build.cost;
   for (LeafSet rest = filters.targets; rest != 0; rest &= rest - 1) {
     cost += std::min(scanned_rows_[first_leaf(rest)] * kFilterTest, probe.cost);
@@ -139,8 +153,11 @@ void JoinCosts::offer(const JoinCandidate& probe, const JoinCandidate& build, do
     if ((pipeline.leaves & filters.targets) != 0) cost -= pipeline.nanoseconds * (1 - filters.share);
   }
   const double penalty = cache_penalty(build.rows);
-  const double building = build.rows * (kBuild + kBuildColumn * build.width) * (1 + penalty) / 2;
-  const double each_probe = filters.has_keys ? kProbe * penalty : kNestedLoopPair * build.rows;
+  const bool sorts = !filters.has_keys && filters.has_inequality;
+  const double building = build.rows * (kBuild + (sorts ? kSort : 0) + kBuildColumn * build.width) * (1 + penalty) / 2;
+  const double each_probe = filters.has_keys ? kProbe * penalty
+                            : sorts          ? kSearchStep * std::log2(build.rows + 1) * penalty
+                                             : kNestedLoopPair * build.rows;
   const double probing = probe.rows * filters.share * each_probe + rows * kGatherColumn * (1 + build.width * penalty);
   cost += building + probing;
   if (best.leaves != 0 && cost >= best.cost) return;

@@ -37,6 +37,7 @@ class JoinCosts {
     double share = 1;
     LeafSet targets = 0;
     bool has_keys = false;
+    bool has_inequality = false;
   };
   struct AttachedKey {
     LeafSet filterable_required;  // Where a filter from the attached leaf would be tested.
@@ -52,6 +53,7 @@ class JoinCosts {
   bool has_join_filters_;
   std::vector<double> scanned_rows_;
   std::vector<std::vector<AttachedKey>> attached_keys_;
+  LeafSet mirrorable_ = 0;  // The attached leaves that may probe.
 };
 
 }  // namespace tiercel

@@ -154,7 +154,11 @@ void JoinGraph::add_condition(const ExprPtr& condition) {
     const auto other = key_column(condition->arguments[1]);
     if (one && other && add_to_class(*one, *other)) return;
   }
-  conditions.push_back({condition, used, estimator_.selectivity(condition)});
+  ExprList earlier;
+  for (const GraphCondition& other : conditions) {
+    if (other.leaves == used) earlier.push_back(other.expression);
+  }
+  conditions.push_back({condition, used, estimator_.selectivity(condition, earlier)});
   connect(used);
 }
 

@@ -111,6 +111,7 @@ class JoinOrderer {
     }
     if (!node->as<Join>()) return;
     estimator_.estimate(*node);
+    if (estimator_.must_stop_at_first_match(*node->as<Join>(), node->inputs[1]->estimated_rows)) return;
     build_on_smaller_side(*node);
   }
 

@@ -93,6 +93,7 @@ class SubplanMatcher {
         return originals.contains(y.input) && originals.at(y.input) == x.input;
       };
       return a.kind == b->kind && !a.mark_condition == !b->mark_condition &&
+             (!a.nearest || !b->nearest || a.nearest->comparison == b->nearest->comparison) &&
              std::ranges::equal(a.keys, b->keys, {}, &JoinKey::nulls_equal, &JoinKey::nulls_equal) &&
              std::ranges::equal(a.extensions, b->extensions, same_input);
     }

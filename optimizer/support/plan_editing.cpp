@@ -51,6 +51,12 @@ void for_each_expression(PlanNode& node, FunctionRef<void(ExprPtr&)> visit) {
     }
     visit_all(join->conditions);
     if (join->mark_condition) visit(join->mark_condition);
+    if (join->nearest) {
+      visit(join->nearest->left);
+      visit(join->nearest->right);
+    }
+  } else if (auto* series = node.as<Series>()) {
+    visit_all(series->arguments);
   } else if (auto* aggregate = node.as<Aggregate>()) {
     for (Assignment& group : aggregate->groups) visit(group.expression);
     for (AggregateOutput& output : aggregate->aggregates) {
@@ -78,6 +84,8 @@ void for_each_defined_column(PlanNode& node, FunctionRef<void(ColumnId&)> visit)
   } else if (auto* join = node.as<Join>()) {
     for (NullExtension& extension : join->extensions) visit(extension.output);
     if (join->kind == JoinKind::kMark) visit(join->mark);
+  } else if (auto* series = node.as<Series>()) {
+    visit(series->column);
   } else if (auto* aggregate = node.as<Aggregate>()) {
     for (Assignment& group : aggregate->groups) visit(group.column);
     for (AggregateOutput& output : aggregate->aggregates) visit(output.column);

@@ -113,7 +113,7 @@ class ConditionLifter {
   ColumnTable& columns_;
 };
 
-bool has_conditions(const Join& join) { return !join.keys.empty() || !join.conditions.empty(); }
+bool has_conditions(const Join& join) { return !join.keys.empty() || !join.conditions.empty() || join.nearest; }
 
 // EXISTS asks only whether there is a row.
 void strip_to_existence(PlanPtr& subquery) {
@@ -169,8 +169,22 @@ void flatten_one_row_subquery(PlanPtr& node, ColumnTable& columns) {
   add_project(node, std::move(results));
 }
 
+// A series over a row of no columns can run over the outer rows themselves.
+void flatten_series(PlanPtr& node) {
+  ExprList conditions = take_conditions(*node->as<Join>());
+  node->inputs[1]->inputs[0] = std::move(node->inputs[0]);
+  replace_with_input(node, 1);
+  add_filter(node, std::move(conditions));
+}
+
+bool is_bare_series(const PlanNode& node) {
+  const auto* row = node.as<Series>() ? node.inputs[0]->as<Values>() : nullptr;
+  return row && row->columns.empty() && row->rows.size() == 1;
+}
+
 void decorrelate_join(PlanPtr& node, ColumnTable& columns) {
   Join& join = *node->as<Join>();
+  if (join.kind == JoinKind::kInner && is_bare_series(*node->inputs[1])) return flatten_series(node);
   const bool tests_existence = join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti;
   if (!has_conditions(join) && !tests_existence) {
     if (join.kind == JoinKind::kMark && !join.mark_condition) strip_to_existence(node->inputs[1]);

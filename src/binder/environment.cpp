@@ -19,6 +19,7 @@ Located StatementState::find(EntryKind kind, const syntax::Path& path) const {
 QueryPlan finish_plan(Relation relation, StatementState& statement) {
   PlanPtr root = std::move(relation.plan);
   for (auto id = static_cast<std::uint32_t>(statement.shared_plans.size()); id-- > 0;) {
+    if (!statement.shared_plans[id]) continue;
     root = make_plan(Share{id}, std::move(statement.shared_plans[id]), std::move(root));
   }
   return {std::move(statement.columns), std::move(root), std::move(relation.columns), std::move(relation.names)};

@@ -39,7 +39,7 @@ class StatementState {
 
   const BindContext& context;
   ColumnTable columns;
-  std::vector<PlanPtr> shared_plans;  // By the id of their Share. Each uses only those before it.
+  std::vector<PlanPtr> shared_plans;  // By the id of their Share. Each uses only those before it. May be null.
   std::vector<OpenView> open_views;   // Those being bound, outermost first.
   // While a stored default is being bound: its table, in whose database its sequences are.
   const Located* owner_of_stored_sql = nullptr;

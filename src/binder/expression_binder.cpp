@@ -50,6 +50,20 @@ bool is_row(const syntax::Expression& expression) {
   return call && call->name.text == "row" && !expression.arguments.empty();
 }
 
+// The first fields that differ decide, and NULL is the greatest value.
+ExprPtr compare_row_order(Comparison comparison, const ExprList& left, const ExprList& right) {
+  const bool is_less = comparison == Comparison::kLess || comparison == Comparison::kLessEqual;
+  ExprList branches;
+  for (std::size_t i = 0; i < left.size(); ++i) {
+    branches.push_back(make_compare(Comparison::kDistinct, left[i], right[i]));
+    branches.push_back(
+        make_coalesce({make_compare(comparison, left[i], right[i]), make_is_null(is_less ? right[i] : left[i])}));
+  }
+  branches.push_back(
+      make_constant(Value::boolean(comparison == Comparison::kLessEqual || comparison == Comparison::kGreaterEqual)));
+  return make_case(std::move(branches));
+}
+
 // Compares field by field. A single value is a row of one.
 ExprPtr compare_rows(Comparison comparison, const ExprList& left, const ExprList& right) {
   if (left.size() != right.size()) {
@@ -59,7 +73,7 @@ ExprPtr compare_rows(Comparison comparison, const ExprList& left, const ExprList
   if (left.size() == 1) return make_compare(comparison, left[0], right[0]);
   const bool all_must_hold = comparison == Comparison::kEqual || comparison == Comparison::kNotDistinct;
   if (!all_must_hold && comparison != Comparison::kNotEqual && comparison != Comparison::kDistinct) {
-    throw Error(ErrorCode::kUnsupported, "comparing the order of two rows is not supported");
+    return compare_row_order(comparison, left, right);
   }
   ExprList fields;
   for (std::size_t i = 0; i < left.size(); ++i) fields.push_back(make_compare(comparison, left[i], right[i]));
@@ -143,8 +157,13 @@ ExprPtr ExpressionBinder::bind_repeated(Syntax expression, std::size_t use_count
   return bound;
 }
 
-ExprList ExpressionBinder::bind_row(Syntax expression) {
-  return is_row(expression) ? bind_arguments(expression) : ExprList{bind(expression)};
+ExprList ExpressionBinder::bind_row(Syntax expression, std::size_t use_count) {
+  if (!is_row(expression)) return {use_count > 1 ? bind_repeated(expression, use_count) : bind(expression)};
+  constexpr std::size_t kUsesOfField = 3;  // At most, in one comparison.
+  ExprList fields;
+  for (const syntax::ExpressionPtr& field : expression.arguments)
+    fields.push_back(bind_repeated(*field, use_count * kUsesOfField));
+  return fields;
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::Star&, Syntax) {
@@ -278,9 +297,9 @@ ExprPtr ExpressionBinder::bind_node(const syntax::IsNull& test, Syntax expressio
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::Between&, Syntax expression) {
-  const ExprPtr value = bind_repeated(*expression.arguments[0], 2);
-  return make_and({make_compare(Comparison::kGreaterEqual, value, bind(*expression.arguments[1])),
-                   make_compare(Comparison::kLessEqual, value, bind(*expression.arguments[2]))});
+  const ExprList value = bind_row(*expression.arguments[0], 2);
+  return make_and({compare_values(Comparison::kGreaterEqual, value, bind_row(*expression.arguments[1])),
+                   compare_values(Comparison::kLessEqual, value, bind_row(*expression.arguments[2]))});
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::InList&, Syntax expression) {
@@ -291,9 +310,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::InList&, Syntax expression) {
     list.erase(list.begin());
     return make_in(std::move(value), std::move(list));
   }
-  ExprList fields;
-  for (const syntax::ExpressionPtr& field : needle.arguments)
-    fields.push_back(bind_repeated(*field, expression.arguments.size() - 1));
+  const ExprList fields = bind_row(needle, expression.arguments.size() - 1);
   ExprList matches;
   for (const syntax::ExpressionPtr& row : std::span(expression.arguments).subspan(1)) {
     matches.push_back(compare_values(Comparison::kEqual, fields, bind_row(*row)));

@@ -82,7 +82,7 @@ class ExpressionBinder {
   ExprPtr bind_node(const syntax::Subquery& subquery, Syntax expression);
   ExprPtr bind_grouping_mask(Syntax expression);
   ExprPtr bind_conditional_call(std::string_view name, Syntax expression);
-  ExprList bind_row(Syntax expression);
+  ExprList bind_row(Syntax expression, std::size_t use_count = 1);
   ExprPtr bind_aggregate(const syntax::Call& call, Syntax expression);
 
   // window_calls.cpp

@@ -5,7 +5,9 @@
 
 #include "binder/expression_binder.h"
 #include "binder/names.h"
+#include "binder/numbered_rows.h"
 #include "common/system.h"
+#include "plan/join_inequality.h"
 
 namespace tiercel::binding {
 namespace {
@@ -15,16 +17,38 @@ FromClause bind_table(const syntax::Table& table, const Environment& environment
 JoinKind join_kind(syntax::Join::Kind kind) {
   // In the order of syntax::Join::Kind.
   constexpr JoinKind kKinds[] = {JoinKind::kInner, JoinKind::kInner, JoinKind::kLeft, JoinKind::kRight,
-                                 JoinKind::kFull,  JoinKind::kSemi,  JoinKind::kAnti};
+                                 JoinKind::kFull,  JoinKind::kSemi,  JoinKind::kAnti, JoinKind::kFull};
   return kKinds[static_cast<std::size_t>(kind)];
+}
+
+JoinInequality take_as_of_inequality(ExprList& conditions, const PlanNode& left, const PlanNode& right) {
+  const ColumnList left_columns = available_columns(left);
+  const ColumnList right_columns = available_columns(right);
+  const ExprPtr all = make_and(std::exchange(conditions, {}));
+  std::vector<JoinInequality> found;
+  for (const ExprPtr& condition : all->kind == ExpressionKind::kAnd ? all->arguments : ExprList{all}) {
+    if (std::optional<JoinInequality> inequality = as_join_inequality(condition, left_columns, right_columns)) {
+      found.push_back(std::move(*inequality));
+    } else {
+      conditions.push_back(condition);
+    }
+  }
+  if (found.size() == 1) return found.front();
+  throw Error(ErrorCode::kInvalidQuery, "an ASOF JOIN needs exactly one inequality between its sides, but has {}",
+              found.size());
 }
 
 // Joins one more table to what is on its left. Call add_right(), then one of the join_ functions or none, then
 // finish().
 class JoinBinder {
  public:
-  JoinBinder(JoinKind kind, FromClause left, const Environment& environment)
-      : environment_(environment), join_{.kind = kind}, left_(std::move(left)), left_size_(left_.scope.size()) {}
+  JoinBinder(JoinKind kind, FromClause left, const Environment& environment, bool as_of = false)
+      : environment_(environment),
+        kind_(kind),
+        as_of_(as_of),
+        join_{.kind = kind},
+        left_(std::move(left)),
+        left_size_(left_.scope.size()) {}
 
   // The table may use the columns on its left, with or without the word LATERAL.
   void add_right(const syntax::Table& table) {
@@ -32,7 +56,8 @@ class JoinBinder {
     right_ = bind_table(table, lateral.inner_environment());
     join_.dependent = !lateral.lent_columns().empty();
     if (join_.dependent && extends_left()) {
-      throw Error(ErrorCode::kInvalidQuery, "the right side of a RIGHT or FULL JOIN cannot use columns of the left")
+      throw Error(ErrorCode::kInvalidQuery,
+                  "the right side of a RIGHT, FULL or POSITIONAL JOIN cannot use columns of the left")
           .at(table.span);
     }
   }
@@ -40,10 +65,12 @@ class JoinBinder {
   void add_right(FromClause right) { right_ = std::move(right); }
 
   void join_on(const syntax::Expression& condition) {
+    const auto is_subquery = [](const syntax::Expression& part) { return part.as<syntax::Subquery>() != nullptr; };
+    if (extends_left() && (as_of_ || contains_node(condition, is_subquery))) share_right();
     left_.scope.append(std::exchange(right_.scope, {}));
     ExpressionBinder binder(environment_, left_.scope, {"a join condition"});
     for (Conjunct& conjunct : binder.bind_conjuncts(condition)) {
-      if (join_.kind == JoinKind::kInner && (!conjunct.subqueries.empty() || !filters_above_.empty())) {
+      if (kind_ == JoinKind::kInner && !as_of_ && (!conjunct.subqueries.empty() || !filters_above_.empty())) {
         filters_above_.push_back(std::move(conjunct));
         continue;
       }
@@ -53,12 +80,14 @@ class JoinBinder {
   }
 
   void join_using(std::span<const syntax::Name> names) {
+    if (extends_left() && as_of_) share_right();
     for (const syntax::Name& name : names) {
+      const Comparison comparison = as_of_ && &name == &names.back() ? Comparison::kGreaterEqual : Comparison::kEqual;
       const std::size_t left = find_using_column(left_.scope, name, "left");
       const std::size_t right = find_using_column(right_.scope, name, "right");
       merged_.push_back({left, left_size_ + right});
       join_.conditions.push_back(with_position(name.span, [&] {
-        return make_compare(Comparison::kEqual, reference(left_.scope, left), reference(right_.scope, right));
+        return make_compare(comparison, reference(left_.scope, left), reference(right_.scope, right));
       }));
     }
   }
@@ -78,17 +107,26 @@ class JoinBinder {
     join_using(names);
   }
 
+  void join_by_position() {
+    const ColumnId left = add_window(left_.plan, "row_number", {}, {}, environment_);
+    const ColumnId right = add_window(right_.plan, "row_number", {}, {}, environment_);
+    join_.conditions.push_back(equate(left, right));
+  }
+
   FromClause finish() {
     Scope scope = std::move(left_.scope);
     scope.append(std::move(right_.scope));
     AssignmentSet merged_values(environment_.columns());
-    if (join_.kind == JoinKind::kSemi || join_.kind == JoinKind::kAnti) {
+    if (as_of_) match_nearest();
+    if (shared_right_ && (as_of_ || join_.dependent)) rejoin_right(scope);
+    if (kind_ == JoinKind::kSemi || kind_ == JoinKind::kAnti) {
       scope.truncate(left_size_);
     } else {
       extend_with_nulls(scope);
       merge_using_columns(scope, merged_values);
     }
     PlanPtr plan = make_plan(std::move(join_), std::move(left_.plan), std::move(right_.plan));
+    if (shared_right_) plan = shared_right_->define_above(std::move(plan));
     return {merged_values.project(filter_by(std::move(plan), std::move(filters_above_))), std::move(scope)};
   }
 
@@ -99,8 +137,51 @@ class JoinBinder {
     std::size_t right;
   };
 
-  bool extends_left() const { return join_.kind == JoinKind::kRight || join_.kind == JoinKind::kFull; }
-  bool extends_right() const { return join_.kind == JoinKind::kLeft || join_.kind == JoinKind::kFull; }
+  bool extends_left() const { return kind_ == JoinKind::kRight || kind_ == JoinKind::kFull; }
+  bool extends_right() const {
+    return join_.kind == JoinKind::kLeft || join_.kind == JoinKind::kFull || join_.kind == JoinKind::kAsOf;
+  }
+
+  ExprPtr equate(ColumnId left, ColumnId right) const {
+    const ColumnTable& columns = environment_.columns();
+    return make_compare(Comparison::kEqual, columns.reference(left), columns.reference(right));
+  }
+
+  ColumnId extend(ColumnId column) {
+    ColumnTable& columns = environment_.columns();
+    join_.extensions.push_back({columns.add(columns[column].name, columns[column].type), column});
+    return join_.extensions.back().output;
+  }
+
+  // A semi or an anti join asks only whether there is a match. An inner one is a left one without its unmatched rows.
+  void match_nearest() {
+    ExprList others = join_.conditions;
+    JoinInequality nearest = take_as_of_inequality(others, *left_.plan, *right_.plan);
+    if (kind_ == JoinKind::kSemi || kind_ == JoinKind::kAnti) return;
+    join_.kind = JoinKind::kAsOf;
+    join_.conditions = std::move(others);
+    join_.nearest = std::move(nearest);
+    if (kind_ != JoinKind::kInner) return;
+    AssignmentSet marker(environment_.columns());
+    const ColumnId matched = extend(marker.add(make_constant(Value::boolean(true)), "matched"));
+    right_.plan = marker.project(std::move(right_.plan));
+    filters_above_.push_back({make_not(make_is_null(environment_.columns().reference(matched)))});
+  }
+
+  void share_right() {
+    shared_right_.emplace(std::move(right_.plan), right_.scope.columns(), environment_);
+    right_.plan = shared_right_->scan(right_.scope.columns());
+  }
+
+  // ASOF and dependent joins cannot keep unmatched right rows. So they find only the number of each row's match, and a
+  // second join on that number brings in the right rows.
+  void rejoin_right(Scope& scope) {
+    if (!as_of_) join_.kind = JoinKind::kLeft;
+    const ColumnId match = extend(shared_right_->number());
+    left_.plan = make_plan(std::exchange(join_, {.kind = kind_}), std::move(left_.plan), std::move(right_.plan));
+    right_.plan = shared_right_->scan(scope.columns().subspan(left_size_));
+    join_.conditions.push_back(equate(match, shared_right_->number()));
+  }
 
   ExprPtr reference(const Scope& scope, std::size_t position) const {
     return environment_.columns().reference(scope.columns()[position].unqualified);
@@ -123,13 +204,7 @@ class JoinBinder {
       return std::ranges::find_first_of(used, available) != used.end();
     };
     const bool uses_right = uses(*right_.plan);
-    if (uses_right && uses(*left_.plan)) {
-      if (extends_left()) {
-        throw Error(ErrorCode::kUnsupported,
-                    "a subquery that uses both sides of a RIGHT or FULL JOIN is not supported");
-      }
-      join_.dependent = true;
-    }
+    if (uses_right && uses(*left_.plan)) join_.dependent = true;
     PlanPtr& side = uses_right ? right_.plan : left_.plan;
     side = make_plan(std::move(subquery.join), std::move(side), std::move(subquery.plan));
   }
@@ -153,27 +228,32 @@ class JoinBinder {
       ScopeColumn& right = scope.columns()[pair.right];
       if (right.merged) continue;  // USING named it twice.
       right.merged = true;
-      if (join_.kind == JoinKind::kRight) left.unqualified = right.unqualified;
-      if (join_.kind != JoinKind::kFull) continue;
+      if (kind_ == JoinKind::kRight) left.unqualified = right.unqualified;
+      if (kind_ != JoinKind::kFull) continue;
       left.unqualified =
           merged_values.add(make_coalesce({reference(scope, pair.left), reference(scope, pair.right)}), left.name);
     }
   }
 
   Environment environment_;
+  JoinKind kind_;  // As written.
+  bool as_of_;
   Join join_;
   FromClause left_;
   FromClause right_;
   std::size_t left_size_;
   std::vector<MergedColumn> merged_;
   std::vector<Conjunct> filters_above_;
+  std::optional<NumberedRows> shared_right_;
 };
 
 FromClause bind_join(const syntax::Join& join, const Environment& environment) {
   const auto binder =
-      std::make_unique<JoinBinder>(join_kind(join.kind), bind_table(*join.left, environment), environment);
+      std::make_unique<JoinBinder>(join_kind(join.kind), bind_table(*join.left, environment), environment, join.as_of);
   binder->add_right(*join.right);
-  if (join.condition) {
+  if (join.kind == syntax::Join::Kind::kPositional) {
+    binder->join_by_position();
+  } else if (join.condition) {
     binder->join_on(*join.condition);
   } else if (join.natural) {
     binder->join_naturally();

@@ -6,6 +6,7 @@
 #include "binder/expression_binder.h"
 #include "binder/from_clause.h"
 #include "binder/inspection/computed_tables.h"
+#include "binder/lateral_series.h"
 #include "binder/names.h"
 #include "binder/query.h"
 #include "common/ascii.h"
@@ -158,6 +159,8 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
       throw Error(ErrorCode::kInvalidArgument, "{}() takes no named argument", table->name);
     return {bind_computed_table(*table, values.arguments, *environment.statement), call.name.text};
   }
+  if (std::optional<Relation> series = bind_lateral_series(call, environment))
+    return {std::move(*series), call.name.text, true};
   const TableFunction& function = find_table_function(call.name);
   Relation relation = call_table_function(function, evaluate_arguments(call, environment), environment);
   const bool generates_one_column = !function.reads_files && relation.names.size() == 1;

@@ -47,6 +47,9 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Joins.
     {"direct_join", "Indexes a bitmap or an array by the key, when the build side's keys are dense."},
+    {"range_joins", "Sorts a build side by the operands of inequalities, and searches it in place of a nested loop."},
+    {"join_extremes", "Keeps only the least or greatest value of a subquery that one inequality tests."},
+    {"disjunctive_joins", "Joins on an OR of equalities by hashing, with a copy of each row for each of them."},
     {"packed_join_keys", "Packs integer join keys into one word, so that a match needs no comparison of keys."},
 
     // Aggregation.

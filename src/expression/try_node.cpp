@@ -1,16 +1,10 @@
 // TRY. A batch is evaluated whole, and only if that fails is it halved until the failing rows are known.
+#include "expression/data_error.h"
 #include "expression/node.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
-
-// Errors that a value causes. Lack of memory, an interruption or a bug still end the statement.
-bool is_data_error(const Error& error) {
-  const ErrorCode code = error.code();
-  return code == ErrorCode::kConversion || code == ErrorCode::kOutOfRange || code == ErrorCode::kDivisionByZero ||
-         code == ErrorCode::kInvalidArgument;
-}
 
 class TryNode final : public Node {
  public:

@@ -183,8 +183,10 @@ class Writer {
     put(")");
   }
   void put(const Join& join) {
-    static constexpr std::string_view kWords[] = {"CROSS", "INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"};
-    write("(", join.left, join.natural ? " NATURAL " : " ", kWords[static_cast<int>(join.kind)], " JOIN ", join.right);
+    static constexpr std::string_view kWords[] = {"CROSS", "INNER", "LEFT", "RIGHT",
+                                                  "FULL",  "SEMI",  "ANTI", "POSITIONAL"};
+    write("(", join.left, join.natural ? " NATURAL " : " ", join.as_of ? "ASOF " : "",
+          kWords[static_cast<int>(join.kind)], " JOIN ", join.right);
     if (join.condition) write(" ON (", join.condition, ")");
     put_parenthesized(" USING ", join.using_columns);
     put(")");

@@ -213,9 +213,10 @@ struct TableGroup {
 };
 
 struct Join {
-  enum class Kind : std::uint8_t { kCross, kInner, kLeft, kRight, kFull, kSemi, kAnti };
+  enum class Kind : std::uint8_t { kCross, kInner, kLeft, kRight, kFull, kSemi, kAnti, kPositional };
   Kind kind = Kind::kInner;
   bool natural = false;
+  bool as_of = false;
   TablePtr left;
   TablePtr right;
   ExpressionPtr condition;

@@ -68,9 +68,9 @@ TablePtr parse_single_table(Parser& parser) {
 
 // Takes the words of a join, up to and with JOIN.
 std::optional<Join> accept_join_words(Parser& parser) {
-  if (parser.is("asof")) parser.refuse("ASOF JOIN");
-  if (parser.is("positional")) parser.refuse("POSITIONAL JOIN");
   Join join{.natural = parser.accept("natural")};
+  join.as_of = !join.natural && parser.accept("asof");
+  const bool has_prefix = join.natural || join.as_of;
   if (parser.is_any({"left", "right", "full"})) {
     join.kind = parser.is("left") ? Join::Kind::kLeft : parser.is("right") ? Join::Kind::kRight : Join::Kind::kFull;
     parser.advance();
@@ -79,9 +79,11 @@ std::optional<Join> accept_join_words(Parser& parser) {
     join.kind = Join::Kind::kSemi;
   } else if (parser.accept("anti")) {
     join.kind = Join::Kind::kAnti;
-  } else if (!join.natural && parser.accept("cross")) {
+  } else if (!has_prefix && parser.accept("cross")) {
     join.kind = Join::Kind::kCross;
-  } else if (!parser.accept("inner") && !join.natural && !parser.is("join")) {
+  } else if (!has_prefix && parser.accept("positional")) {
+    join.kind = Join::Kind::kPositional;
+  } else if (!parser.accept("inner") && !has_prefix && !parser.is("join")) {
     return std::nullopt;
   }
   parser.expect("join");
@@ -90,7 +92,7 @@ std::optional<Join> accept_join_words(Parser& parser) {
 }
 
 void parse_join_rest(Parser& parser, Join& join) {
-  if (join.natural || join.kind == Join::Kind::kCross) {
+  if (join.natural || join.kind == Join::Kind::kCross || join.kind == Join::Kind::kPositional) {
     const Parser::Nesting nesting(parser);
     join.right = parse_single_table(parser);
     return;

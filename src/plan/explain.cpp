@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "common/system.h"
+#include "plan/join_inequality.h"
 
 namespace tiercel {
 namespace {
@@ -27,8 +28,8 @@ std::string list(const Items& items, const Format& format, std::string_view sepa
 }
 
 std::string_view kind_name(JoinKind kind) {
-  constexpr std::string_view kNames[] = {"INNER", "LEFT",       "RIGHT",      "FULL", "SEMI",
-                                         "ANTI",  "RIGHT_SEMI", "RIGHT_ANTI", "MARK", "SINGLE"};
+  constexpr std::string_view kNames[] = {"INNER",      "LEFT",       "RIGHT", "FULL",   "SEMI", "ANTI",
+                                         "RIGHT_SEMI", "RIGHT_ANTI", "MARK",  "SINGLE", "ASOF"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -147,13 +148,17 @@ class Printer {
     const bool hashes_mark = join.mark_condition && join.mark_condition->kind == ExpressionKind::kCompare &&
                              join.mark_condition->comparison == Comparison::kEqual && join.conditions.empty();
     Description result{"HASH_JOIN"};
-    if (join.keys.empty() && !hashes_mark) result.name = "NESTED_LOOP_JOIN";
+    if (join.keys.empty() && !hashes_mark) result.name = has_inequality(node) ? "RANGE_JOIN" : "NESTED_LOOP_JOIN";
+    if (join.nearest) result.name = "ASOF_JOIN";
     if (join.keys.empty() && join.conditions.empty() && join.kind == JoinKind::kInner) result.name = "CROSS_PRODUCT";
     std::string conditions = list(join.keys, [&](const JoinKey& key) { return sql(key); }, " AND ");
     if (!conditions.empty() && !join.conditions.empty()) conditions += " AND ";
     result.add("Join Type", std::string(kind_name(join.kind)));
     result.add("Conditions", conditions + sql(join.conditions, " AND "));
     if (join.mark_condition) result.add("Mark", sql(join.mark_condition));
+    if (const auto& nearest = join.nearest) {
+      result.add("Nearest", sql(make_compare(nearest->comparison, nearest->left, nearest->right)));
+    }
     result.add("Build Side", table_names(*node.inputs[1]));
     result.add("Probe Side", table_names(*node.inputs[0]));
     return result;
@@ -165,6 +170,10 @@ class Printer {
     result.add("Aggregates",
                list(aggregate.aggregates, [&](const AggregateOutput& output) { return sql(output.call); }));
     return result;
+  }
+
+  Description describe(const Series& series, const PlanNode& /*node*/) const {
+    return {series.includes_stop ? "GENERATE_SERIES" : "RANGE", {{"Arguments", sql(series.arguments, ", ")}}};
   }
 
   Description describe(const Sort& sort, const PlanNode& /*node*/) const {

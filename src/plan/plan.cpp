@@ -10,7 +10,7 @@ void append_columns(const PlanNode& node, ColumnList& columns);
 void append_join_columns(const Join& join, const PlanNode& node, ColumnList& columns) {
   const JoinKind kind = join.kind;
   if (kind == JoinKind::kInner || kind == JoinKind::kLeft || kind == JoinKind::kSemi || kind == JoinKind::kAnti ||
-      kind == JoinKind::kMark || kind == JoinKind::kSingle) {
+      kind == JoinKind::kMark || kind == JoinKind::kSingle || kind == JoinKind::kAsOf) {
     append_columns(*node.inputs[0], columns);
   }
   if (kind == JoinKind::kInner || kind == JoinKind::kRight || kind == JoinKind::kRightSemi ||
@@ -38,6 +38,9 @@ void append_columns(const PlanNode& node, ColumnList& columns) {
   } else if (const auto* window = node.as<Window>()) {
     append_columns(*node.inputs[0], columns);
     for (const WindowOutput& output : window->outputs) columns.push_back(output.column);
+  } else if (const auto* series = node.as<Series>()) {
+    append_columns(*node.inputs[0], columns);
+    columns.push_back(series->column);
   } else if (const auto* union_all = node.as<UnionAll>()) {
     columns.insert(columns.end(), union_all->columns.begin(), union_all->columns.end());
   } else if (const auto* shared = node.as<SharedScan>()) {

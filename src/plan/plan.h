@@ -72,6 +72,7 @@ enum class JoinKind : std::uint8_t {
   kRightAnti,  // Right rows that have none.
   kMark,       // Each left row once, with the `mark` column.
   kSingle,     // As kLeft, but a second match is an error: a scalar subquery.
+  kAsOf,       // As kLeft, but only the match that Join::nearest picks counts.
 };
 
 struct JoinKey {
@@ -79,6 +80,13 @@ struct JoinKey {
   ExprPtr right;
   bool nulls_equal = false;
   std::optional<JoinFilterId> filter;  // Set if scans want this key's values. Never with nulls_equal.
+};
+
+// `left comparison right`, where the comparison is <, <=, > or >= and each operand is of that input of a join.
+struct JoinInequality {
+  ExprPtr left;
+  Comparison comparison;
+  ExprPtr right;
 };
 
 // `output` is `input` in a matched row, and NULL in an unmatched one.
@@ -97,6 +105,8 @@ struct Join {
   // kMark: the OR of mark_condition over a row's matches, in three-valued logic. It is null for EXISTS, meaning TRUE.
   ColumnId mark{};
   ExprPtr mark_condition;
+  // kAsOf: of a row's matches that also meet this, the one whose right operand is nearest to the left.
+  std::optional<JoinInequality> nearest;
   // The right input uses columns of the left: a correlated subquery or LATERAL. The optimizer removes this.
   bool dependent = false;
 };
@@ -149,6 +159,13 @@ struct Window {
   std::optional<std::size_t> rank_limit;
 };
 
+// Repeats each input row for the terms of a sequence of its own: range() with a column as an argument.
+struct Series {
+  ColumnId column;
+  ExprList arguments;  // Start, stop and step: three BIGINTs, or two timestamps and an INTERVAL.
+  bool includes_stop = false;
+};
+
 // The rows of each input in turn. columns[c] takes its values from input_columns[input][c], of the same type.
 struct UnionAll {
   ColumnList columns;
@@ -175,8 +192,8 @@ struct PlanNode;
 using PlanPtr = std::unique_ptr<PlanNode>;
 
 struct PlanNode {
-  using Operation = std::variant<Scan, Values, Filter, Project, Join, Aggregate, Sort, Limit, TopN, Window, UnionAll,
-                                 Share, SharedScan>;
+  using Operation = std::variant<Scan, Values, Filter, Project, Join, Aggregate, Sort, Limit, TopN, Window, Series,
+                                 UnionAll, Share, SharedScan>;
 
   Operation operation;
   std::vector<PlanPtr> inputs;
