@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "execution/aggregate/key_kernels.h"
+#include "execution/aggregate/query_tasks.h"
 
 namespace tiercel {
 namespace {
@@ -54,10 +55,11 @@ std::size_t AggregationPlan::position_of(const ExprPtr& expression) {
 }
 
 AggregationPlan::Output AggregationPlan::plan_aggregate(const AggregateCall& call) {
-  const AccumulatorPlan rows = plan_rows(call);
+  const AggregateParts parts(*call.function, call.arguments);
+  const AccumulatorPlan rows = plan_rows(call, parts);
   const std::optional<AggregateRecipe> recipe = call.function->choose(rows.arguments);
   TIERCEL_CHECK(recipe.has_value());
-  Output output{.arguments = rows.arguments, .finish = recipe->finish};
+  Output output{.arguments = rows.arguments, .finish = recipe->finish, .parameter = parts.parameter.value_or(Value())};
   for (const AccumulatorKind* kind : recipe->accumulators) {
     const std::size_t first = add_accumulator(*kind, rows);
     for (std::size_t i = 0; i < kind->column_count; ++i) output.states.push_back(first + i);
@@ -68,9 +70,9 @@ AggregationPlan::Output AggregationPlan::plan_aggregate(const AggregateCall& cal
 }
 
 // All of an accumulator's plan but its kind.
-AccumulatorPlan AggregationPlan::plan_rows(const AggregateCall& call) {
-  AccumulatorPlan rows{.arguments = describe_all(call.arguments), .pass = 0};
-  for (const ExprPtr& argument : call.arguments) rows.argument_columns.push_back(position_of(argument));
+AccumulatorPlan AggregationPlan::plan_rows(const AggregateCall& call, const AggregateParts& parts) {
+  AccumulatorPlan rows{.arguments = parts.describe(&context_.columns), .pass = 0};
+  for (const ExprPtr& argument : parts.inputs()) rows.argument_columns.push_back(position_of(argument));
   if (call.filter) rows.filter_column = position_of(call.filter);
   if (call.distinct && !call.function->ignores_duplicates) {
     route_through_distinct(rows);
@@ -120,7 +122,8 @@ Vector AggregationPlan::finish_aggregate(const Output& output, const Batch& grou
   const Vector* all_states = groups.columns.data() + main_.codec().column_count();
   auto* states = arena.allocate<Vector>(output.states.size());
   for (std::size_t i = 0; i < output.states.size(); ++i) states[i] = all_states[output.states[i]];
-  Vector result = output.finish({output.arguments, states, groups.row_count, arena});
+  const QueryTasks tasks(context_);
+  Vector result = output.finish({output.arguments, states, groups.row_count, arena, &output.parameter, &tasks});
   if (output.row_count_state) {
     auto* validity = arena.allocate<std::uint64_t>(mask_words(groups.row_count));
     mark_nonzero(all_states[*output.row_count_state], groups.row_count, validity, arena);

@@ -8,7 +8,7 @@
 #include <deque>
 
 #include "execution/aggregate/grouping_plan.h"
-#include "functions/aggregate/aggregate_function.h"
+#include "expression/aggregate_arguments.h"
 #include "plan/plan.h"
 
 namespace tiercel {
@@ -38,6 +38,7 @@ class AggregationPlan {
     std::optional<std::size_t> key;  // Otherwise it is an aggregate.
     std::vector<AggregateArgument> arguments;
     Vector (*finish)(const FinishInput& input) = nullptr;
+    Value parameter;
     std::vector<std::size_t> states;
     std::optional<std::size_t> row_count_state;  // Set if the result is NULL where this is 0.
   };
@@ -45,7 +46,7 @@ class AggregationPlan {
   std::vector<AggregateArgument> describe_all(const ExprList& expressions) const;
   std::size_t position_of(const ExprPtr& expression);
   Output plan_aggregate(const AggregateCall& call);
-  AccumulatorPlan plan_rows(const AggregateCall& call);
+  AccumulatorPlan plan_rows(const AggregateCall& call, const AggregateParts& parts);
   void route_through_distinct(AccumulatorPlan& rows);
   std::size_t add_accumulator(const AccumulatorKind& kind, AccumulatorPlan rows);
   Vector finish_aggregate(const Output& output, const Batch& groups, Arena& arena) const;

@@ -27,7 +27,9 @@ GroupingPlan::GroupingPlan(std::vector<AggregateArgument> keys, double expected_
 std::size_t GroupingPlan::add_accumulator(AccumulatorPlan accumulator) {
   for (const AccumulatorPlan& known : accumulators_) {
     if (known.kind == accumulator.kind && known.pass == accumulator.pass &&
-        known.argument_columns == accumulator.argument_columns && known.filter_column == accumulator.filter_column) {
+        known.argument_columns == accumulator.argument_columns && known.filter_column == accumulator.filter_column &&
+        std::ranges::equal(known.arguments, accumulator.arguments, {}, &AggregateArgument::direction,
+                           &AggregateArgument::direction)) {
       return known.first_state;
     }
   }

@@ -2,10 +2,12 @@
 #include <algorithm>
 
 #include "execution/aggregate/key_kernels.h"
+#include "execution/aggregate/query_tasks.h"
 #include "execution/sort/row_chunks.h"
 #include "execution/window/frame_states.h"
+#include "execution/window/frame_statistics.h"
 #include "execution/window/second_order.h"
-#include "functions/aggregate/aggregate_function.h"
+#include "expression/aggregate_arguments.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -43,12 +45,12 @@ class FrameAggregate final : public WindowEvaluator {
  public:
   FrameAggregate(const WindowCall& call, WindowRows& rows)
       : call_(call), rows_(rows), context_(rows.context()), frames_(call, rows), arena_(context_.memory) {
-    for (const ExprPtr& argument : call.arguments) {
-      arguments_.push_back({argument->type, derive_facts(*argument, context_.columns)});
-      values_.push_back(rows.whole(*argument));
-    }
+    const AggregateParts parts(*call.aggregate, call.arguments);
+    arguments_ = parts.describe(&context_.columns);
+    parameter_ = parts.parameter.value_or(Value());
+    for (const ExprPtr& argument : parts.own) values_.push_back(rows.whole(*argument));
     recipe_ = call.aggregate->choose(arguments_).value();
-    if (call.filter) passing_ = mark_true(rows.whole(*call.filter));
+    passing_ = rows_passing_filter(call, rows, arena_);
     if (!call.argument_order.empty()) order_.emplace(call.argument_order, rows);
     if (call.distinct && !call.aggregate->ignores_duplicates) prepare_distinct();
 
@@ -69,7 +71,8 @@ class FrameAggregate final : public WindowEvaluator {
     for (std::size_t i = 0, column = 0; i < states_.size(); column += recipe_.accumulators[i++]->column_count) {
       states_[i]->read(frames, states + column, arena);
     }
-    Vector result = recipe_.finish({arguments_, states, frames.count, arena});
+    const QueryTasks tasks(context_);
+    Vector result = recipe_.finish({arguments_, states, frames.count, arena, &parameter_, &tasks});
     if (recipe_.null_if_empty) {
       auto* has_rows = arena.allocate<std::uint64_t>(mask_words(frames.count));
       mark_nonzero(states[count_column_], frames.count, has_rows, arena);
@@ -82,11 +85,8 @@ class FrameAggregate final : public WindowEvaluator {
   }
 
  private:
-  const std::uint64_t* mark_true(const Vector& condition) {
-    auto* mask = arena_.allocate<std::uint64_t>(mask_words(rows_.count()));
-    mark_nonzero(condition, rows_.count(), mask, arena_);
-    intersect_mask(mask, condition.validity, rows_.count());
-    return mask;
+  bool lists_frames() const {
+    return order_ || std::ranges::any_of(recipe_.accumulators, &AccumulatorKind::holds_rows);
   }
 
   void prepare_distinct() {
@@ -94,7 +94,7 @@ class FrameAggregate final : public WindowEvaluator {
     for (const ExprPtr& argument : call_.arguments) keys.push_back({argument});
     if (call_.filter) keys.push_back({call_.filter});
     const SecondOrder& by_value = by_value_.emplace(keys, rows_);
-    if (order_) return;
+    if (lists_frames()) return;
 
     const std::size_t count = rows_.count();
     auto* repeats = arena_.allocate<RowIndex>(count);
@@ -130,7 +130,10 @@ class FrameAggregate final : public WindowEvaluator {
       if (!kind.takes_nulls) rows.taken = intersect_validity(rows.taken, values.validity, rows.count, arena_);
     }
     if (&kind == &kRowCount) rows.values.clear();
-    if (order_) return make_listed_states(std::move(rows), by_value_ ? &*by_value_ : nullptr, *order_, context_);
+    if (lists_frames()) {
+      return make_listed_states(std::move(rows), by_value_ ? &*by_value_ : nullptr, order_ ? &*order_ : nullptr,
+                                context_);
+    }
     if (!repeats_.empty()) return make_distinct_states(std::move(rows), repeats_, context_);
     return make_range_states(std::move(rows), context_);
   }
@@ -141,6 +144,7 @@ class FrameAggregate final : public WindowEvaluator {
   FrameFinder frames_;
   Arena arena_;
   std::vector<AggregateArgument> arguments_;
+  Value parameter_;
   std::vector<Vector> values_;
   AggregateRecipe recipe_;
   const std::uint64_t* passing_ = nullptr;  // The rows that count, NULLs aside. Null for all.
@@ -155,7 +159,25 @@ class FrameAggregate final : public WindowEvaluator {
 
 }  // namespace
 
+const std::uint64_t* rows_passing_filter(const WindowCall& call, WindowRows& rows, Arena& arena) {
+  if (!call.filter) return nullptr;
+  const Vector condition = rows.whole(*call.filter);
+  auto* mask = arena.allocate<std::uint64_t>(mask_words(rows.count()));
+  mark_nonzero(condition, rows.count(), mask, arena);
+  intersect_mask(mask, condition.validity, rows.count());
+  return mask;
+}
+
+const std::uint64_t* rows_with_values(const WindowCall& call, WindowRows& rows, Arena& arena) {
+  return intersect_validity(rows_passing_filter(call, rows, arena), rows.whole(*call.arguments[0]).validity,
+                            rows.count(), arena);
+}
+
 std::unique_ptr<WindowEvaluator> make_frame_aggregate(const WindowCall& call, WindowRows& rows) {
+  if (rows.context().optimizations.enabled("moving_statistics")) {
+    if (auto quantile = make_moving_quantile(call, rows)) return quantile;
+    if (auto frequencies = make_moving_frequencies(call, rows)) return frequencies;
+  }
   return std::make_unique<FrameAggregate>(call, rows);
 }
 

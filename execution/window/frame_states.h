@@ -76,9 +76,9 @@ std::unique_ptr<RangeStates> make_state_tree(AggregateRows rows, QueryContext& c
 std::unique_ptr<FrameStates> make_distinct_states(AggregateRows rows, std::span<const RowIndex> repeats,
                                                   QueryContext& context);
 
-// Lists the rows of each frame: sorted by `order`, and only the first of each tie in `values` unless that is null.
+// Lists the rows of each frame: sorted by `order`, and only the first of each tie in `values`. Either may be null.
 class SecondOrder;
-std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder& order,
+std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder* order,
                                                 QueryContext& context);
 
 }  // namespace tiercel

@@ -1,5 +1,5 @@
-// Shows the accumulator the rows of each frame one by one. It is for an aggregate that depends on their order, whose
-// result tends to be as large as the frame.
+// Shows the accumulator the rows of each frame one by one. It is for an aggregate that depends on their order or holds
+// them, whose result tends to be as large as the frame.
 #include <algorithm>
 
 #include "execution/window/frame_states.h"
@@ -18,7 +18,7 @@ void sort_rows(std::span<RowIndex> rows, const SecondOrder& order) {
 
 class ListedStates final : public FrameStates {
  public:
-  ListedStates(AggregateRows rows, const SecondOrder* values, const SecondOrder& order, QueryContext& context)
+  ListedStates(AggregateRows rows, const SecondOrder* values, const SecondOrder* order, QueryContext& context)
       : rows_(std::move(rows)), values_(values), order_(order), context_(context) {}
 
   void read(const Frames& frames, Vector* states, Arena& arena) const override {
@@ -51,19 +51,23 @@ class ListedStates final : public FrameStates {
       const auto value_of = [&](RowIndex row) { return values_->ties().count_before(values_->place_of(row) + 1); };
       rows = rows.first(count - std::ranges::unique(rows, {}, value_of).size());
     }
-    sort_rows(rows, order_);
+    if (order_ != nullptr) {
+      sort_rows(rows, *order_);
+    } else if (values_ != nullptr) {
+      std::ranges::sort(rows);
+    }
     return rows;
   }
 
   AggregateRows rows_;
   const SecondOrder* values_;
-  const SecondOrder& order_;
+  const SecondOrder* order_;
   QueryContext& context_;
 };
 
 }  // namespace
 
-std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder& order,
+std::unique_ptr<FrameStates> make_listed_states(AggregateRows rows, const SecondOrder* values, const SecondOrder* order,
                                                 QueryContext& context) {
   return std::make_unique<ListedStates>(std::move(rows), values, order, context);
 }

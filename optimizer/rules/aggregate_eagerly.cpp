@@ -19,7 +19,7 @@ constexpr double kMinJoinedShare = 0.5;  // A more selective join is the cheaper
 // The function that combines partial results, or "" if there is none.
 std::string_view merge_function(const AggregateCall& call) {
   const std::string_view name = function_name(call);
-  if (call.distinct) return "";
+  if (call.distinct || call.arguments.size() > 1) return "";  // Further arguments are those of an ORDER BY.
   if (name == "count" || name == "count_star" || name == "sum") return "sum";
   return name == "min" || name == "max" || name == "any_value" ? name : "";
 }

@@ -256,25 +256,6 @@ ExprPtr ExpressionBinder::bind_conditional_call(std::string_view name, Syntax ex
       {make_compare(Comparison::kEqual, value, bind(*expression.arguments[1])), make_literal(Value()), value});
 }
 
-ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expression) {
-  if (!clause_.after_grouping) {
-    Error error(ErrorCode::kInvalidQuery, "{} cannot contain aggregates", clause_.name);
-    throw clause_.name == "WHERE" ? error.hint("use HAVING to filter groups") : error;
-  }
-  if (!call.order_by.empty()) throw Error(ErrorCode::kUnsupported, "ORDER BY in an aggregate is not supported");
-  if (const auto known = aggregate_outputs_.find(&call); known != aggregate_outputs_.end()) return known->second;
-  const Clause clause = std::exchange(clause_, {"the argument of an aggregate", clause_.visible_items});
-  std::vector<SubqueryJoin> subqueries_outside = take_subqueries();
-
-  AggregateCall bound = make_aggregate(environment_.context().functions, call.name.text, bind_arguments(expression));
-  bound.distinct = call.distinct;
-  if (call.filter) bound.filter = as_condition(bind(*call.filter));
-
-  grouping_->add_input_subqueries(std::exchange(subqueries_, std::move(subqueries_outside)));
-  clause_ = clause;
-  return aggregate_outputs_[&call] = grouping_->add_aggregate(std::move(bound), to_sql(expression));
-}
-
 ExprPtr ExpressionBinder::bind_node(const syntax::Cast& cast, Syntax expression) {
   return (cast.is_try ? make_try_cast : make_cast)(bind(*expression.arguments[0]), cast.target.type);
 }

@@ -109,7 +109,7 @@ ExprPtr ExpressionBinder::bind_window(const syntax::Call& call, Syntax expressio
   for (const syntax::ExpressionPtr& key : call.over->partition_keys()) keys.partition.push_back(bind(*key));
   keys.order = bind_order_expressions(call.over->order_keys());
   WindowCall bound = make_window_call(environment_.context().functions, call.name.text, bind_arguments(expression));
-  bound.distinct = call.distinct;
+  bound.distinct = bound.distinct || call.distinct;
   bound.ignore_nulls = call.ignore_nulls;
   bound.argument_order = bind_order_expressions(call.order_by);
   if (call.filter) bound.filter = make_cast(bind(*call.filter), TypeId::kBoolean);

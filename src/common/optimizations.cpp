@@ -75,6 +75,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     // Windows.
     {"streaming_row_number", "Numbers the rows of OVER () as they pass, without collecting them."},
     {"presorted_window_keys", "Leaves out of a window's sort the last keys, if the rows arrive in their order."},
+    {"moving_statistics", "Finds the quantiles, mode and entropy of frames without listing the rows of each."},
     {"sliding_frames", "Carries extremes and floating-point sums over from one frame to the next."},
 };
 

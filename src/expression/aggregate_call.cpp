@@ -1,6 +1,8 @@
 #include "expression/aggregate_call.h"
 
-#include "functions/aggregate/aggregate_function.h"
+#include "expression/aggregate_arguments.h"
+#include "expression/evaluator.h"
+#include "functions/typing.h"
 
 namespace tiercel {
 namespace {
@@ -10,6 +12,25 @@ namespace {
   for (const ExprPtr& argument : arguments) types.push_back(argument->type);
   const std::string candidates[] = {std::string(function.accepts)};
   throw_no_overload(function.info.name, types, candidates);
+}
+
+// Takes the constants off the end of the arguments.
+Value take_parameter(const AggregateFunction& function, ExprList& arguments) {
+  MemoryPool memory;
+  std::vector<Value> constants;
+  for (std::size_t i = function.argument_count; i < arguments.size(); ++i) {
+    const ExprPtr& argument = arguments[i];
+    const Type& type = function.constants.types[constants.size()];
+    if (!argument_cost({argument->type, &argument->value, argument->is_literal}, type))
+      throw_wrong_arguments(function, arguments);
+    bool varies = is_volatile(*argument);
+    for_each_column(*argument, [&](ColumnId) { varies = true; });
+    if (varies)
+      throw Error(ErrorCode::kInvalidQuery, "argument {} of {}() must be a constant", i + 1, function.info.name);
+    constants.push_back(evaluate_constant(make_cast(argument, type), memory));
+  }
+  arguments.resize(function.argument_count);
+  return function.constants.to_parameter(constants);
 }
 
 }  // namespace
@@ -22,30 +43,39 @@ AggregateCall make_aggregate(const FunctionRegistry& functions, std::string_view
   const AggregateFunction* function = find_aggregate(name);
   if (function == nullptr) functions.throw_unknown_function(name);
   if (arguments.empty() && function->info.name == "count") function = find_aggregate("count_star");
-  if (arguments.size() != function->argument_count) throw_wrong_arguments(*function, arguments);
+  const std::size_t most = function->argument_count + function->constants.types.size();
+  if (arguments.size() > most || arguments.size() < most - function->constants.optional_count)
+    throw_wrong_arguments(*function, arguments);
 
   std::vector<AggregateArgument> typed;
-  for (const ExprPtr& argument : arguments) typed.push_back({argument->type, ValueFacts::unknown(argument->type)});
+  for (const ExprPtr& argument : std::span(arguments).first(function->argument_count))
+    typed.push_back({argument->type, ValueFacts::unknown(argument->type)});
   const std::optional<AggregateRecipe> recipe = function->choose(typed);
   if (!recipe) throw_wrong_arguments(*function, arguments);
-  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = make_cast(arguments[i], recipe->parameters[i]);
-  return {.function = function, .arguments = std::move(arguments), .type = recipe->result};
+  if (function->constants.to_parameter != nullptr) {
+    Value parameter = take_parameter(*function, arguments);
+    arguments.push_back(make_constant(std::move(parameter)));
+  }
+  for (std::size_t i = 0; i < recipe->parameters.size(); ++i)
+    arguments[i] = make_cast(arguments[i], recipe->parameters[i]);
+  return {.function = function,
+          .arguments = std::move(arguments),
+          .distinct = function->implies_distinct,
+          .type = recipe->result};
 }
 
 std::string_view function_name(const AggregateCall& call) { return call.function->info.name; }
 
 Value empty_result(const AggregateCall& call) {
-  return call.function->zero_if_empty ? Value::integral(call.type, 0) : Value::null(call.type);
+  if (!call.function->zero_if_empty) return Value::null(call.type);
+  return call.type.is_floating() ? Value::floating(call.type, 0) : Value::integral(call.type, 0);
 }
 
 ValueFacts derive_facts(const AggregateCall& call, const ColumnTable& columns, Int128 max_group_rows,
                         bool may_be_empty) {
-  std::vector<AggregateArgument> arguments;
+  const std::vector<AggregateArgument> arguments = AggregateParts(*call.function, call.arguments).describe(&columns);
   may_be_empty = may_be_empty || call.filter != nullptr;
-  for (const ExprPtr& argument : call.arguments) {
-    arguments.push_back({argument->type, derive_facts(*argument, columns)});
-    may_be_empty = may_be_empty || arguments.back().facts.nullable;
-  }
+  for (const AggregateArgument& argument : arguments) may_be_empty = may_be_empty || argument.facts.nullable;
   const std::optional<AggregateRecipe> recipe = call.function->choose(arguments);
   TIERCEL_CHECK(recipe.has_value());
   if (recipe->facts == nullptr) return ValueFacts::unknown(call.type);

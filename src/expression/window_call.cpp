@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "functions/aggregate/aggregate_function.h"
+#include "expression/aggregate_arguments.h"
 #include "functions/window/window_function.h"
 
 namespace tiercel {
@@ -59,7 +59,8 @@ WindowCall make_window_call(const FunctionRegistry& functions, std::string_view 
                 name);
   }
   AggregateCall call = make_aggregate(functions, name, std::move(arguments));
-  return {.aggregate = call.function, .arguments = std::move(call.arguments), .type = call.type};
+  return {
+      .aggregate = call.function, .arguments = std::move(call.arguments), .distinct = call.distinct, .type = call.type};
 }
 
 std::string_view function_name(const WindowCall& call) {
@@ -75,13 +76,7 @@ AggregateCall as_aggregate_call(const WindowCall& call) {
 }
 
 bool ignores_order(const WindowCall& call) {
-  if (!call.aggregate) return false;
-  std::vector<AggregateArgument> arguments;
-  for (const ExprPtr& argument : call.arguments)
-    arguments.push_back({argument->type, ValueFacts::unknown(argument->type)});
-  const std::optional<AggregateRecipe> recipe = call.aggregate->choose(arguments);
-  TIERCEL_CHECK(recipe.has_value());
-  return std::ranges::all_of(recipe->accumulators, &AccumulatorKind::ignores_order);
+  return call.aggregate != nullptr && ignores_order(as_aggregate_call(call));
 }
 
 void for_each_expression(WindowCall& call, FunctionRef<void(ExprPtr&)> visit) {

@@ -120,6 +120,23 @@ void parse_arguments(Parser& parser, Call& call, ExpressionList& arguments) {
   parser.expect(")");
 }
 
+// percentile_cont(f) WITHIN GROUP (ORDER BY x) becomes quantile_cont(f ORDER BY x).
+void parse_within_group(Parser& parser, Call& call, std::size_t argument_count) {
+  const auto fail = [&](std::string_view problem) {
+    throw Error(ErrorCode::kSyntax, "{}() with WITHIN GROUP {}", call.name.text, problem).at(call.name.span);
+  };
+  const bool is_percentile = call.name.text == "percentile_cont" || call.name.text == "percentile_disc";
+  if (!is_percentile && call.name.text != "mode")
+    fail("does not exist; only percentile_cont, percentile_disc and mode do");
+  if (argument_count != (is_percentile ? 1 : 0)) fail(is_percentile ? "takes one argument" : "takes no argument");
+  if (call.distinct || !call.order_by.empty()) fail("takes no DISTINCT and no other ORDER BY");
+  for (const std::string_view token : {"within", "group", "(", "order"}) parser.expect(token);
+  call.order_by = parse_call_order(parser);
+  parser.expect(")");
+  if (call.order_by.size() != 1) fail("takes one ORDER BY key");
+  if (is_percentile) call.name.text.replace(0, call.name.text.find('_'), "quantile");
+}
+
 bool is_bare_star(const Expression& expression) {
   const auto* star = expression.as<Star>();
   return star && star->table.parts.empty() && star->excluded.empty() && star->replaced.empty() && star->renamed.empty();
@@ -139,7 +156,7 @@ ExpressionPtr parse_call(Parser& parser, Name name, ExpressionPtr receiver, std:
   if (!call.distinct && !call.chained && arguments.size() == 1 && is_bare_star(*arguments[0])) arguments.clear();
   if (function == "count" && !call.distinct && arguments.empty()) function = "count_star";
 
-  if (parser.is("within") && parser.is("group", 1)) parser.refuse("WITHIN GROUP");
+  if (parser.is("within") && parser.is("group", 1)) parse_within_group(parser, call, arguments.size());
   if (parser.accept({"filter", "("})) {
     parser.accept("where");
     call.filter = parse_expression(parser);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "common/system.h"
+#include "expression/aggregate_arguments.h"
 #include "plan/join_inequality.h"
 
 namespace tiercel {
@@ -100,7 +101,16 @@ class Printer {
     return list(expressions, [&](const ExprPtr& expression) { return sql(expression); }, separator);
   }
   std::string sql(const AggregateCall& call) const {
-    return fmt::format("{}({}{}){}", function_name(call), call.distinct ? "DISTINCT " : "", sql(call.arguments, ", "),
+    const AggregateParts parts(*call.function, call.arguments);
+    std::string arguments = sql(parts.own, ", ");
+    if (parts.parameter) arguments += ", " + parts.parameter->to_sql();
+    if (!parts.order.empty()) {
+      arguments += " ORDER BY " + list(parts.order, [&](const OrderExpression& key) {
+                     return fmt::format("{}{}{}", sql(key.expression), key.descending ? " DESC" : "",
+                                        key.nulls_first ? " NULLS FIRST" : "");
+                   });
+    }
+    return fmt::format("{}({}{}){}", function_name(call), call.distinct ? "DISTINCT " : "", arguments,
                        call.filter ? fmt::format(" FILTER (WHERE {})", sql(call.filter)) : "");
   }
   std::string sql(const JoinKey& key) const {

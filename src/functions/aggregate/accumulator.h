@@ -12,9 +12,18 @@
 
 namespace tiercel {
 
+struct SortDirection {
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool operator==(const SortDirection&) const = default;
+};
+
+// The keys of a call's ORDER BY follow the function's own arguments.
 struct AggregateArgument {
   Type type;
   ValueFacts facts;
+  SortDirection direction;  // Of such a key.
 
   ColumnLayout layout() const { return layout_of(type, facts); }
 };
@@ -45,6 +54,7 @@ struct AccumulatorKind {
   std::size_t column_count = 1;
   bool takes_nulls = false;
   bool ignores_order = false;  // Of its rows, apart from rounding.
+  bool holds_rows = false;     // Its states grow with their rows, and each may be merged only once.
 };
 
 template <typename Concrete>

@@ -12,6 +12,11 @@ std::span<const AggregateFunction> aggregate_functions() {
     add_sum_aggregates(all);
     add_choice_aggregates(all);
     add_statistical_aggregates(all);
+    add_regression_aggregates(all);
+    add_fold_aggregates(all);
+    add_quantile_aggregates(all);
+    add_frequency_aggregates(all);
+    add_text_aggregates(all);
     return all;
   }();
   return functions;
@@ -23,6 +28,16 @@ const AggregateFunction* find_aggregate(std::string_view name) {
     if (is_name(function.info.name) || std::ranges::any_of(function.info.aliases, is_name)) return &function;
   }
   return nullptr;
+}
+
+bool are_numbers(AggregateArguments arguments) {
+  return std::ranges::all_of(arguments, [](const AggregateArgument& argument) {
+    return argument.type.is_numeric() || argument.type == TypeId::kNull;
+  });
+}
+
+ValueFacts first_argument_facts(AggregateArguments arguments, const Type& /*result*/, Int128 /*max_rows*/) {
+  return arguments[0].facts;
 }
 
 }  // namespace tiercel

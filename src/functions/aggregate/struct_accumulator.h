@@ -3,7 +3,7 @@
 //   struct State {                       // Whole 64-bit words; all zeros is the state of no rows.
 //     using Argument = double;           // The C++ type of the argument's lane.
 //     static constexpr bool kIgnoresOrder = true;  // Only if it does.
-//     void update(Argument value);
+//     void update(Argument value);     // Or with two of them.
 //     void merge(const State& later);
 //   };
 //
@@ -18,6 +18,12 @@
 #include "types/vector_ops.h"
 
 namespace tiercel {
+
+template <typename State>
+concept IgnoresOrder = State::kIgnoresOrder;
+
+template <typename State>
+concept TakesPairs = requires(State state, typename State::Argument value) { state.update(value, value); };
 
 // Partial states are a column for each word of the struct.
 template <typename State>
@@ -46,7 +52,14 @@ class StructAccumulator final : public Accumulator {
     using Argument = typename State::Argument;
     const auto* values = to_lane(arguments[0], rows.count(), lane_of<Argument>(), scratch).template values<Argument>();
     const RowIndex* groups = rows.groups(scratch);
-    for (std::size_t row = 0; row < rows.count(); ++row) states_.data()[groups[row]].update(values[row]);
+    State* states = states_.data();
+    if constexpr (TakesPairs<State>) {
+      const auto* others =
+          to_lane(arguments[1], rows.count(), lane_of<Argument>(), scratch).template values<Argument>();
+      for (std::size_t row = 0; row < rows.count(); ++row) states[groups[row]].update(values[row], others[row]);
+    } else {
+      for (std::size_t row = 0; row < rows.count(); ++row) states[groups[row]].update(values[row]);
+    }
   }
 
   void merge(const GroupedRows& rows, const Vector* states, Arena& scratch) override {
@@ -73,10 +86,7 @@ class StructAccumulator final : public Accumulator {
 template <typename State>
 inline constexpr AccumulatorKind kStructState{.make = make_accumulator<StructAccumulator<State>>,
                                               .column_count = kStateWords<State>,
-                                              .ignores_order = requires {State::kIgnoresOrder;
-}  // namespace tiercel
-}
-;
+                                              .ignores_order = IgnoresOrder<State>};
 
 template <typename State, auto kResult>
 Vector finish_struct(const FinishInput& input) {
@@ -90,6 +100,23 @@ Vector finish_struct(const FinishInput& input) {
     if (result) set_bit(validity, group);
   }
   return flat_vector(results, validity);
+}
+
+// The entry of a function from one or two doubles to a double.
+template <typename State, auto kResult>
+AggregateFunction of_doubles(FunctionInfo info) {
+  constexpr std::size_t kCount = TakesPairs<State> ? 2 : 1;
+  const auto choose = [](AggregateArguments arguments) -> std::optional<AggregateRecipe> {
+    if (!are_numbers(arguments.first(kCount))) return std::nullopt;
+    return AggregateRecipe{std::vector<Type>(kCount, TypeId::kDouble),
+                           TypeId::kDouble,
+                           {&kStructState<State>},
+                           finish_struct<State, kResult>};
+  };
+  return {.info = std::move(info),
+          .accepts = kCount == 2 ? "DOUBLE, DOUBLE" : "DOUBLE",
+          .argument_count = kCount,
+          .choose = choose};
 }
 
 }  // namespace tiercel

@@ -1,6 +1,7 @@
 // count, sum and avg.
 
 #include "common/error.h"
+#include "functions/aggregate/held_rows.h"
 #include "functions/aggregate/struct_accumulator.h"
 
 namespace tiercel {
@@ -54,8 +55,23 @@ Vector finish_decimal_sum(const FinishInput& input) {
   return sums;
 }
 
+// With an ORDER BY, floats are added one by one in that order, so the result is the same on every run.
+template <bool kIsMean>
+Recipe add_in_order() {
+  const auto finish = [](const FinishInput& input) {
+    return map_held_groups<double>(input, [](const HeldGroup& group) {
+      double sum = 0;
+      for (const std::int64_t word : std::span(group.values<std::int64_t>(), group.count()))
+        sum += double_of_word(word);
+      return kIsMean ? sum / static_cast<double>(group.count()) : sum;
+    });
+  };
+  return AggregateRecipe{{TypeId::kDouble}, TypeId::kDouble, {&kHeldSequence}, finish};
+}
+
 Recipe choose_sum(AggregateArguments arguments) {
   const Type type = arguments[0].type;
+  if (type.is_floating() && arguments.size() > 1) return add_in_order<false>();
   if (type.is_floating()) {
     return AggregateRecipe{{TypeId::kDouble}, TypeId::kDouble, {&kDoubleSum}, finish_state, true, never_null};
   }
@@ -140,6 +156,7 @@ struct IntervalMean {
 
 Recipe choose_average(AggregateArguments arguments) {
   const Type type = arguments[0].type;
+  if (type.is_floating() && arguments.size() > 1) return add_in_order<true>();
   if (type.is_floating() || type == TypeId::kNull) {
     return AggregateRecipe{{TypeId::kDouble}, TypeId::kDouble, {&kDoubleSum, &kRowCount}, finish_double_mean, true,
                            never_null};
@@ -173,6 +190,14 @@ void add_sum_aggregates(std::vector<AggregateFunction>& functions) {
                        .accepts = "ANY",
                        .choose = choose_count,
                        .zero_if_empty = true});
+  functions.push_back({.info = {.name = "approx_count_distinct",
+                                .parameters = "x",
+                                .doc = "The number of distinct x. It is exact.",
+                                .example = {"approx_count_distinct(x) FROM (VALUES (1), (1), (2)) t(x)", "2"}},
+                       .accepts = "ANY",
+                       .choose = choose_count,
+                       .zero_if_empty = true,
+                       .implies_distinct = true});
   functions.push_back({.info = {.name = "count_if",
                                 .aliases = {"countif"},
                                 .parameters = "condition",
