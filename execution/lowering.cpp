@@ -82,7 +82,8 @@ class Lowering {
   }
 
   Flow lower(const Scan& scan, const PlanNode& node) {
-    Flow flow = start_flow(keep(make_table_scan(node, graph_.join_filters, context_), &node), node);
+    Flow flow =
+        start_flow(keep(make_table_scan(node, graph_.join_filters, top_n_bounds_[&node], context_), &node), node);
     for (const ScanJoinFilter& wanted : scan.join_filters) {
       flow[0].wanted_filters.push_back(wanted.filter);
       graph_.filter_demands[wanted.filter].add(scan, wanted.column);
@@ -101,7 +102,11 @@ class Lowering {
     return cut(make_aggregation(node, context_), node);
   }
   Flow lower(const Sort& /*sort*/, const PlanNode& node) { return cut(make_sort(node, context_), node); }
-  Flow lower(const TopN& /*top_n*/, const PlanNode& node) { return cut(make_top_n(node, context_), node); }
+  Flow lower(const TopN& /*top_n*/, const PlanNode& node) {
+    const std::shared_ptr<TopNBound> bound = TopNBound::make(node, context_);
+    if (bound) top_n_bounds_[&bound->scan_node()] = bound;
+    return cut(make_top_n(node, bound, context_), node);
+  }
   Flow lower(const Limit& limit, const PlanNode& node) {
     return cut(limit.partition.empty() ? make_limit(node, context_) : make_partition_limit(node, context_), node);
   }
@@ -197,6 +202,7 @@ class Lowering {
   PipelineGraph& graph_;
   std::unordered_map<const PlanNode*, SharedRows> host_inputs_;
   std::unordered_map<std::uint32_t, SharedRows> shared_;
+  std::unordered_map<const PlanNode*, std::shared_ptr<TopNBound>> top_n_bounds_;  // By the scan that takes them.
 };
 
 }  // namespace

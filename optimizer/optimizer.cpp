@@ -33,7 +33,7 @@ constexpr Pass kPasses[] = {
     {"direct_decorrelation", decorrelate},
     // Needs the keys that decorrelation found. Pushdown can then turn these joins into inner ones.
     {"relax_single_joins", relax_single_joins},
-    // Filters do not enter a shared subplan, so cheap ones are copied out first.
+    // A copy gets the filters of its own reader, where a shared subplan gets only what those of all have in common.
     {"inline_shares", inline_shares},
     // Before domains are made: a domain comes from the outer query's rows, which must not be a bare cross product.
     {"filter_pushdown", push_filters},

@@ -87,7 +87,7 @@ MorselFilter::MorselFilter(std::span<const ScanCondition> conditions, MorselRead
     Step& step = steps_.emplace_back(Step{.condition = &condition});
     step.nanoseconds = guess_cost(condition, context.columns);
     order_.push_back(&step);
-    if (condition.filter) continue;
+    if (!condition.expression) continue;
     ColumnList input;
     for (const ScanColumn& column : condition.columns) {
       input.push_back(column.column);
@@ -109,7 +109,7 @@ bool MorselFilter::judge(std::size_t morsel) {
                                     ? reader_.judge(morsel, condition.columns[0].source_index, *condition.filter)
                                     : ZoneVerdict::kSomeRows;
     if (verdict == ZoneVerdict::kNoRow) return false;
-    step.open = verdict == ZoneVerdict::kSomeRows;
+    step.open = verdict == ZoneVerdict::kSomeRows && (condition.filter || condition.expression);
   }
   return true;
 }

@@ -12,10 +12,11 @@ namespace tiercel {
 
 struct ScanCondition {
   // Either a filter on one column, which the source tests on its stored form, or an expression over any.
+  // With neither, it is a bound that a top-N has yet to set.
   std::optional<ColumnFilter> filter;
   ExprPtr expression;
   std::vector<ScanColumn> columns;
-  // A join repeats the test, so the scan may leave it out.
+  // A join or a top-N repeats the test, so the scan may leave it out.
   bool from_join = false;
   // It can fail or is volatile, so it runs after all that are not pinned, and after the pinned ones before it.
   bool pinned = false;

@@ -17,8 +17,13 @@ constexpr std::size_t kMaxListedMorsels = std::size_t{1} << 20;
 
 class TableScan final : public Source {
  public:
-  TableScan(const PlanNode& node, const JoinFilters& join_filters, QueryContext& context)
-      : scan_(*node.as<Scan>()), join_filters_(join_filters), context_(context), arena_(context.memory) {
+  TableScan(const PlanNode& node, const JoinFilters& join_filters, std::shared_ptr<const TopNBound> bound,
+            QueryContext& context)
+      : scan_(*node.as<Scan>()),
+        join_filters_(join_filters),
+        bound_(std::move(bound)),
+        context_(context),
+        arena_(context.memory) {
     for (const ColumnId output : node.outputs) {
       const auto found = std::ranges::find(scan_.columns, output, &ScanColumn::column);
       TIERCEL_CHECK(found != scan_.columns.end());
@@ -36,9 +41,11 @@ class TableScan final : public Source {
     if (joins_nothing()) return 0;
 
     conditions_ = make_scan_conditions(scan_, join_filters_, context_, arena_);
+    if (bound_) conditions_.insert(conditions_.begin(), {.columns = {bound_->column()}, .from_join = true});
     counts_.resize(conditions_.size());
     if (morsel_count > kMaxListedMorsels) return morsel_count;
     if (!try_index()) morsels_ = source_->refine(prune());
+    if (bound_ && bound_->prefers_last_rows()) std::ranges::reverse(morsels_);
     return morsels_.size();
   }
 
@@ -52,9 +59,10 @@ class TableScan final : public Source {
     if (indexed_) details.emplace_back("Index", describe_index());
     for (std::size_t i = 0; i < conditions_.size(); ++i) {
       if (!conditions_[i].from_join) continue;
-      details.emplace_back("Join Filter", fmt::format("{} removed {} of {} rows tested",
-                                                      context_.columns[conditions_[i].columns[0].column].name,
-                                                      counts_[i].removed_rows, counts_[i].tested_rows));
+      details.emplace_back(
+          bound_ && i == 0 ? "Top-N Bound" : "Join Filter",
+          fmt::format("{} removed {} of {} rows tested", context_.columns[conditions_[i].columns[0].column].name,
+                      counts_[i].removed_rows, counts_[i].tested_rows));
     }
   }
 
@@ -64,7 +72,8 @@ class TableScan final : public Source {
     explicit Stream(TableScan& scan)
         : scan_(scan),
           reader_(scan.source_->make_reader()),
-          filter_(scan.conditions_, *reader_, scan.context_),
+          own_conditions_(scan.bound_ ? scan.conditions_ : std::vector<ScanCondition>{}),
+          filter_(scan.bound_ ? own_conditions_ : scan.conditions_, *reader_, scan.context_),
           arena_(scan.context_.memory) {}
 
     ~Stream() override {
@@ -78,6 +87,7 @@ class TableScan final : public Source {
     void start(std::size_t index) override {
       const std::size_t morsel = scan_.morsels_.empty() ? index : scan_.morsels_[index];
       cursor_ = {};
+      if (scan_.bound_) own_conditions_[0].filter = scan_.bound_->filter();
       if (!filter_.judge(morsel)) return;
       scan_.note_read(morsel);
       const std::size_t row_count = reader_->open(morsel);
@@ -99,6 +109,7 @@ class TableScan final : public Source {
    private:
     TableScan& scan_;
     std::unique_ptr<MorselReader> reader_;
+    std::vector<ScanCondition> own_conditions_;  // A copy, if a top-N's bound changes the first for each morsel.
     MorselFilter filter_;
     SelectionCursor cursor_;
     Arena arena_;
@@ -152,6 +163,7 @@ class TableScan final : public Source {
 
   const Scan& scan_;
   const JoinFilters& join_filters_;
+  std::shared_ptr<const TopNBound> bound_;
   QueryContext& context_;
   Arena arena_;
   std::vector<std::size_t> outputs_;  // As the source numbers its columns.
@@ -168,8 +180,9 @@ class TableScan final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters, QueryContext& context) {
-  return std::make_unique<TableScan>(node, join_filters, context);
+std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters,
+                                        std::shared_ptr<const TopNBound> bound, QueryContext& context) {
+  return std::make_unique<TableScan>(node, join_filters, std::move(bound), context);
 }
 
 }  // namespace tiercel

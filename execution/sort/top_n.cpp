@@ -59,10 +59,11 @@ class BoundFilter {
 // One worker's candidates. The last column and key of `shape` is the morsel, which orders ties between workers.
 class TopRows {
  public:
-  TopRows(const SortShape& shape, std::uint64_t wanted_rows, QueryContext& context)
+  TopRows(const SortShape& shape, std::uint64_t wanted_rows, TopNBound* scan_bound, QueryContext& context)
       : shape_(shape),
         wanted_rows_(wanted_rows),
         use_bound_(context.optimizations.enabled("top_n_bound")),
+        scan_bound_(scan_bound),
         context_(context),
         scratch_(context.memory),
         kept_(context.memory),
@@ -142,11 +143,13 @@ class TopRows {
     if (!use_bound_) return;
     bound_.clear();
     for (const Vector& column : batches_[0].columns) bound_.push_back(slice(column, wanted_rows_ - 1, 1, kept_));
+    if (scan_bound_ != nullptr) scan_bound_->tighten(bound_[shape_.keys[0].position], scratch_);
   }
 
   const SortShape& shape_;
   std::uint64_t wanted_rows_;
   bool use_bound_;
+  TopNBound* scan_bound_;
   QueryContext& context_;
   Arena scratch_;
   Arena kept_;   // Holds batches_.
@@ -159,12 +162,12 @@ class TopRows {
 
 class TopNOperator final : public SortedBreaker {
  public:
-  TopNOperator(SortShape shape, RowWindow window, QueryContext& context)
-      : SortedBreaker(std::move(shape), window, context) {}
+  TopNOperator(SortShape shape, RowWindow window, std::shared_ptr<TopNBound> scan_bound, QueryContext& context)
+      : SortedBreaker(std::move(shape), window, context), scan_bound_(std::move(scan_bound)) {}
 
   std::unique_ptr<LocalSink> open_local() override {
     const std::scoped_lock lock(mutex_);
-    return std::make_unique<Local>(*this, workers_.emplace_back(shape_, window_.end, context_));
+    return std::make_unique<Local>(*this, workers_.emplace_back(shape_, window_.end, scan_bound_.get(), context_));
   }
 
   bool satisfied() const override { return window_.empty(); }
@@ -193,6 +196,7 @@ class TopNOperator final : public SortedBreaker {
     std::int64_t morsel_ = 0;
   };
 
+  std::shared_ptr<TopNBound> scan_bound_;
   std::mutex mutex_;
   std::list<TopRows> workers_;  // Guarded by mutex_, as is best_.
   std::vector<Batch> best_;
@@ -200,12 +204,14 @@ class TopNOperator final : public SortedBreaker {
 
 }  // namespace
 
-std::unique_ptr<Breaker> make_top_n(const PlanNode& node, QueryContext& context) {
+std::unique_ptr<Breaker> make_top_n(const PlanNode& node, std::shared_ptr<TopNBound> scan_bound,
+                                    QueryContext& context) {
   const TopN& top_n = *node.as<TopN>();
   SortShape shape(node, top_n.keys, context.columns);
   shape.keys.push_back({.position = shape.layouts.size()});
   shape.layouts.push_back({.lane = Lane::kInt64, .nullable = false});
-  return std::make_unique<TopNOperator>(std::move(shape), RowWindow::of(top_n.offset, top_n.count), context);
+  return std::make_unique<TopNOperator>(std::move(shape), RowWindow::of(top_n.offset, top_n.count),
+                                        std::move(scan_bound), context);
 }
 
 }  // namespace tiercel

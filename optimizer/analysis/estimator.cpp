@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "common/system.h"
 #include "functions/window/window_function.h"
-#include "optimizer/analysis/sampling.h"
 #include "optimizer/support/plan_editing.h"
 #include "plan/join_inequality.h"
 
@@ -20,7 +20,7 @@ constexpr double kHavingSelectivity = 0.05;
 constexpr double kMinUnmatchedShare = 0.1;
 constexpr double kGuessedSeriesTerms = 10;
 // With fewer hits than this, a sample says little.
-constexpr double kReliableHits = 10;
+constexpr std::size_t kReliableHits = 10;
 
 double value_count(const IntegerRange& range) { return static_cast<double>(range.span()) + 1; }
 
@@ -31,6 +31,45 @@ double surviving_values(double distinct, double rows, double share) {
 
 double limited_rows(double rows, std::optional<std::uint64_t> count, std::uint64_t offset) {
   return std::min(rows - static_cast<double>(offset), count ? static_cast<double>(*count) : rows);
+}
+
+// The values that pass, if the condition bounds on one side a column whose range is known.
+std::optional<IntegerRange> bounded_range(const ExprPtr& condition, const ColumnTable& columns) {
+  const auto comparison = as_column_comparison(condition);
+  if (!comparison || !comparison->constant->type().is_integral()) return std::nullopt;
+  const ColumnInfo& column = columns[comparison->column];
+  const IntegerRange passing = passing_range(*comparison);
+  const bool is_one_sided = (passing.min == kInt128Min) != (passing.max == kInt128Max);
+  if (!is_one_sided || column.facts.range == column.type.range()) return std::nullopt;
+  return passing;
+}
+
+// The filters of one column, such as the two ends of a range, are far from independent, so they are judged as one.
+ExprList join_filters_by_column(const ExprList& filters, const ColumnTable& columns) {
+  ExprList joined;
+  std::map<ColumnId, ExprList> by_column;
+  for (const ExprPtr& filter : filters) {
+    const ColumnList used = columns_of(filter);
+    (used.size() == 1 && !is_pinned(filter, columns) ? by_column[used[0]] : joined).push_back(filter);
+  }
+  for (auto& [column, own] : by_column) joined.push_back(make_and(std::move(own)));
+  return joined;
+}
+
+// The columns of a table tend to go together, so each filter after the most selective counts half as much as the last.
+double share_passing_all(std::vector<double> shares) {
+  std::ranges::sort(shares);
+  double share = 1;
+  double weight = 1;
+  for (const double own : shares) share *= std::pow(own, std::exchange(weight, weight / 2));
+  return share;
+}
+
+// A guess, moved to within what a few hits in the sample make likely.
+double fit_to_sample(double share, std::size_t hits, std::size_t sampled_rows) {
+  const double measured = static_cast<double>(hits) / static_cast<double>(sampled_rows);
+  if (hits >= kReliableHits) return measured;
+  return std::clamp(share, measured / 2, (measured + 1 / static_cast<double>(sampled_rows)) * 2);
 }
 
 }  // namespace
@@ -75,8 +114,7 @@ double Estimator::selectivity(const ExprPtr& condition) const {
   double share = 1;
   switch (condition->kind) {
     case ExpressionKind::kAnd:
-      for (const ExprPtr& operand : arguments) share *= selectivity(operand);
-      return share;
+      return conjunction_selectivity(arguments);
     case ExpressionKind::kOr:
       for (const ExprPtr& operand : arguments) share *= 1 - selectivity(operand);
       // Much of an OR across tables has been applied already, through the conditions derived from it.
@@ -105,6 +143,28 @@ double Estimator::selectivity(const ExprPtr& condition, std::span<const ExprPtr>
   return std::min(alone, 1 / (alone * std::sqrt(values)));
 }
 
+double Estimator::conjunction_selectivity(const ExprList& conditions) const {
+  double share = 1;
+  std::map<ColumnId, IntegerRange> ranges;
+  for (const ExprPtr& condition : conditions) {
+    const std::optional<IntegerRange> passing = bounded_range(condition, context_.columns);
+    if (!passing || of(columns_of(condition)[0]).aggregated) {
+      share *= selectivity(condition);
+    } else {
+      IntegerRange& range = ranges[columns_of(condition)[0]];
+      range = range.intersect(*passing);
+    }
+  }
+  for (const auto& [column, range] : ranges) share *= range_selectivity(column, range);
+  return share;
+}
+
+double Estimator::range_selectivity(ColumnId column, const IntegerRange& passing) const {
+  const IntegerRange& all = context_.columns[column].facts.range;
+  const IntegerRange kept = all.intersect(passing);
+  return kept.empty() ? 0 : value_count(kept) / value_count(all);
+}
+
 double Estimator::comparison_selectivity(const ExprPtr& condition) const {
   const ColumnEstimate left = of(condition->arguments[0]);
   const ColumnEstimate right = of(condition->arguments[1]);
@@ -122,12 +182,8 @@ double Estimator::comparison_selectivity(const ExprPtr& condition) const {
       break;
   }
   if (with_constant && left.aggregated) return kHavingSelectivity;
-  const auto comparison = as_column_comparison(condition);
-  if (!comparison || !comparison->constant->type().is_integral()) return 1.0 / 3;
-  const ColumnInfo& column = context_.columns[comparison->column];
-  if (column.facts.range == column.type.range()) return 1.0 / 3;
-  const IntegerRange passing = column.facts.range.intersect(passing_range(*comparison));
-  return passing.empty() ? 0 : value_count(passing) / value_count(column.facts.range);
+  const std::optional<IntegerRange> passing = bounded_range(condition, context_.columns);
+  return passing ? range_selectivity(columns_of(condition)[0], *passing) : 1.0 / 3;
 }
 
 double Estimator::group_count(const std::vector<Assignment>& groups, double input_rows) const {
@@ -220,7 +276,7 @@ double Estimator::estimate_operation(PlanNode& node) {
     return limited_rows(rows, limit->count, limit->offset);
   if (const auto* top = node.as<TopN>()) return limited_rows(rows, top->count, top->offset);
   if (const auto* filter = node.as<Filter>()) {
-    for (const ExprPtr& condition : filter->conditions) rows *= selectivity(condition);
+    rows *= conjunction_selectivity(filter->conditions);
   } else if (const auto* project = node.as<Project>()) {
     for (const auto& [column, expression] : project->assignments) entry(column) = of(expression);
   } else if (const auto* window = node.as<Window>()) {
@@ -255,24 +311,53 @@ double Estimator::estimate_scan(const Scan& scan) {
 
 // Returns the share of rows that pass, and narrows the domain of each column that has filters of its own.
 double Estimator::filter_scan(const Scan& scan) {
-  const SampleCounts counts = count_sample(scan, context_);
-  const auto sampled = static_cast<double>(counts.row_count);
-  double tried_share = 1;
+  const ExprList filters = join_filters_by_column(scan.filters, context_.columns);
+  const SampleCounts counts = count_sample(scan, filters, context_);
+  std::vector<double> tried_shares;
   double untried_share = 1;
-  for (std::size_t i = 0; i < scan.filters.size(); ++i) {
+  for (std::size_t i = 0; i < filters.size(); ++i) {
     const std::optional<std::size_t> hits = counts.passing[i];
-    double share = hits.value_or(0) > 0 ? static_cast<double>(*hits) / sampled : selectivity(scan.filters[i]);
-    if (hits == 0U) share = std::min(share, 0.5 / sampled);
-    (hits ? tried_share : untried_share) *= share;
-    if (const ColumnList columns = columns_of(scan.filters[i]); columns.size() == 1) {
+    const double share = hits ? sampled_selectivity(filters[i], *hits, counts.row_count) : selectivity(filters[i]);
+    if (hits) {
+      tried_shares.push_back(share);
+    } else {
+      untried_share *= share;
+    }
+    if (const ColumnList columns = columns_of(filters[i]); columns.size() == 1) {
       ColumnEstimate& estimate = entry(columns[0]);
       estimate.domain = std::max(1.0, estimate.domain * share);
     }
   }
   if (counts.row_count == 0) return untried_share;
-  const auto hits = static_cast<double>(counts.passing_all);
-  if (hits >= kReliableHits) return untried_share * hits / sampled;
-  return untried_share * std::clamp(tried_share, hits / 2 / sampled, (hits + 1) * 2 / sampled);
+  narrow_correlated_columns(scan, counts);
+  return untried_share *
+         fit_to_sample(share_passing_all(std::move(tried_shares)), counts.passing_all, counts.row_count);
+}
+
+double Estimator::sampled_selectivity(const ExprPtr& filter, std::size_t hits, std::size_t sampled_rows) const {
+  const double measured = static_cast<double>(hits) / static_cast<double>(sampled_rows);
+  if (hits == 0) return std::min(selectivity(filter), 0.5 / static_cast<double>(sampled_rows));
+  const bool is_range = filter->kind == ExpressionKind::kAnd && bounded_range(filter->arguments[0], context_.columns);
+  return is_range ? fit_to_sample(selectivity(filter), hits, sampled_rows) : measured;
+}
+
+// A filter on one column may confine another to part of its range, as one on the year does the week. Only a small table
+// is asked, since a sample of one more column touches all of its row groups.
+void Estimator::narrow_correlated_columns(const Scan& scan, const SampleCounts& counts) {
+  constexpr double kMaxTableRows = 250'000;
+  constexpr double kMinValues = 100;
+  constexpr double kMaxShareOfRange = 0.1;  // More can be chance, or skew.
+  if (counts.passing_all < kReliableHits / 2 || scan.source->estimated_row_count() > kMaxTableRows) return;
+  for (const ScanColumn& column : scan.columns) {
+    const ValueFacts& facts = statistics_.of(scan, column).facts;
+    ColumnEstimate& estimate = entry(column.column);
+    if (!context_.columns[column.column].type.is_integral() || estimate.domain < kMinValues) continue;
+    const IntegerRange seen = range_of_passing_rows(scan, column.column, counts, context_.memory);
+    if (seen.empty() || value_count(seen) > kMaxShareOfRange * value_count(facts.range)) continue;
+    // On average, n points span (n - 1) / (n + 1) of the range that they come from.
+    const auto points = static_cast<double>(counts.passing_all);
+    estimate.domain = std::min(estimate.domain, value_count(seen) * (points + 1) / (points - 1));
+  }
 }
 
 void Estimator::extend_columns(const Join& join) {

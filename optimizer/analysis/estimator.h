@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "expression/evaluator.h"
+#include "optimizer/analysis/sampling.h"
 #include "optimizer/analysis/scan_statistics.h"
 
 namespace tiercel {
@@ -58,6 +59,10 @@ class Estimator {
   void estimate_window(const Window& window, double rows);
   double estimate_union(const PlanNode& node);
   double filter_scan(const Scan& scan);
+  double sampled_selectivity(const ExprPtr& filter, std::size_t hits, std::size_t sampled_rows) const;
+  void narrow_correlated_columns(const Scan& scan, const SampleCounts& counts);
+  double conjunction_selectivity(const ExprList& conditions) const;
+  double range_selectivity(ColumnId column, const IntegerRange& passing) const;
   double comparison_selectivity(const ExprPtr& condition) const;
   double matches_per_row(const Join& join, double other_rows) const;
   double matched_share(const Join& join, std::size_t input, double other_rows) const;

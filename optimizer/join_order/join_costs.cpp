@@ -19,9 +19,13 @@ constexpr double kBuild = 5;
 constexpr double kBuildColumn = 1.5;
 constexpr double kProbe = 1.5;
 constexpr double kGatherColumn = 0.7;
+constexpr double kCarryColumn = 0.1;  // Of the probe side. It puts the joins that add wide columns last.
 constexpr double kNestedLoopPair = 1;
 constexpr double kSort = 30;
 constexpr double kSearchStep = 1;
+
+// A scan's filter pays this share of a test for a row that an earlier one has removed.
+constexpr double kRemovedRowWork = 0.1;
 
 // From 1 while a table of that many rows stays in the cache, to 4 once it is far beyond.
 double cache_penalty(double rows) {
@@ -147,7 +151,10 @@ void JoinCosts::offer(const JoinCandidate& probe, const JoinCandidate& build, do
   if (!has_join_filters_) filters = {.has_keys = filters.has_keys, .has_inequality = filters.has_inequality};
   double cost = probe.cost + build.cost;
   for (LeafSet rest = filters.targets; rest != 0; rest &= rest - 1) {
-    cost += std::min(scanned_rows_[first_leaf(rest)] * kFilterTest, probe.cost);
+    const double scanned = scanned_rows_[first_leaf(rest)];
+    const bool follows_a_filter = includes(probe.filtered, leaf_bit(first_leaf(rest)));
+    const double tested = follows_a_filter ? std::min(scanned, probe.rows + scanned * kRemovedRowWork) : scanned;
+    cost += std::min(tested * kFilterTest, probe.cost);
   }
   for (const PipelineWork& pipeline : probe.pipelines) {
     if ((pipeline.leaves & filters.targets) != 0) cost -= pipeline.nanoseconds * (1 - filters.share);
@@ -158,7 +165,8 @@ void JoinCosts::offer(const JoinCandidate& probe, const JoinCandidate& build, do
   const double each_probe = filters.has_keys ? kProbe * penalty
                             : sorts          ? kSearchStep * std::log2(build.rows + 1) * penalty
                                              : kNestedLoopPair * build.rows;
-  const double probing = probe.rows * filters.share * each_probe + rows * kGatherColumn * (1 + build.width * penalty);
+  const double each_result = kGatherColumn * (1 + build.width * penalty) + kCarryColumn * probe.width;
+  const double probing = probe.rows * filters.share * each_probe + rows * each_result;
   cost += building + probing;
   if (best.leaves != 0 && cost >= best.cost) return;
 
@@ -168,6 +176,7 @@ void JoinCosts::offer(const JoinCandidate& probe, const JoinCandidate& build, do
   best.width = probe.width + build.width;
   best.cost = cost;
   best.neighbours = probe.neighbours | build.neighbours;
+  best.filtered = probe.filtered | build.filtered | filters.targets;
   best.pipelines = build.pipelines;
   best.pipelines.back().nanoseconds += building;
   for (const PipelineWork& pipeline : probe.pipelines) {

@@ -18,6 +18,7 @@ struct JoinCandidate {
   double width = 0;
   double cost = 0;
   LeafSet neighbours = 0;
+  LeafSet filtered = 0;                 // The leaves that a join in this tree sends a filter to.
   std::vector<PipelineWork> pipelines;  // The last one yields the result.
 };
 

@@ -2,17 +2,21 @@
 //
 // On the way, a condition that rejects NULL-extended rows makes an outer join inner, and one that tests a mark makes
 // a semi or an anti join. A pinned condition (see is_pinned) never overtakes one that came before it, and stays above
-// a join, whose matching guards it.
+// a join, whose matching guards it. A shared subplan is asked only for the rows that some reader's conditions pass.
 #include <algorithm>
 
 #include "common/system.h"
 #include "optimizer/passes.h"
 #include "optimizer/rules/derived_predicates.h"
 #include "optimizer/support/joins.h"
+#include "optimizer/support/sharing.h"
 #include "optimizer/support/simplifier.h"
 
 namespace tiercel {
 namespace {
+
+// Without a limit, the conditions would double at each link of a chain of CTEs that are each read twice.
+constexpr std::size_t kMaxSharedConditionColumns = 256;
 
 // What the nodes above ask of a node's rows.
 struct Demands {
@@ -36,6 +40,7 @@ class FilterPusher {
         memory_(context.memory),
         simplifies_(context.optimizations.enabled("simplify_expressions")),
         derives_(context.optimizations.enabled("derived_predicates")),
+        enters_shares_(context.optimizations.enabled("filters_into_shares")),
         strengthens_joins_(context.optimizations.enabled("outer_to_inner_joins")),
         converts_marks_(context.optimizations.enabled("mark_to_semi_joins")) {}
 
@@ -62,10 +67,13 @@ class FilterPusher {
       push_through_window(node, demands.conditions);
     } else if (node->as<UnionAll>()) {
       push_through_union(node, demands.conditions);
-    } else if (node->as<Sort>() || node->as<Share>()) {
-      if (node->as<Share>()) push(node->inputs[0], {});
-      push(node->inputs.back(), std::move(demands));
+    } else if (node->as<Sort>()) {
+      push(node->inputs[0], std::move(demands));
+    } else if (const auto* share = node->as<Share>()) {
+      push(node->inputs[1], std::move(demands));
+      push(node->inputs[0], {take_readers_conditions(*share)});
     } else {
+      if (node->as<SharedScan>()) note_reader(*node, demands.conditions);
       for (PlanPtr& input : node->inputs) push(input, {});
       hold(node, std::move(demands.conditions));
     }
@@ -113,6 +121,23 @@ class FilterPusher {
     hold(node, std::move(parts.held));
   }
 
+  void note_reader(const PlanNode& node, const ExprList& conditions) {
+    const SharedScan& reader = *node.as<SharedScan>();
+    const ExprPtr wanted = derive_from_disjunction(make_and(conditions), available_set(node), columns_);
+    wanted_by_readers_[reader.id].push_back(wanted ? renamed(wanted, definitions_of(reader)) : make_boolean(true));
+  }
+
+  // The readers keep their own conditions, so these need only pass every row that one of them does.
+  ExprList take_readers_conditions(const Share& share) {
+    const auto readers = wanted_by_readers_.extract(share.id);
+    if (!readers || !enters_shares_) return {};
+    std::size_t size = 0;
+    for (const ExprPtr& wanted : readers.mapped()) for_each_column(*wanted, [&](ColumnId) { ++size; });
+    ExprList conditions;
+    if (size <= kMaxSharedConditionColumns) append_conjuncts(simplify_or(readers.mapped(), columns_), conditions);
+    return conditions;
+  }
+
   void push_through_project(PlanPtr& node, Demands demands) {
     const std::vector<Assignment>& assignments = node->as<Project>()->assignments;
     for (const auto& [column, expression] : assignments) {
@@ -127,10 +152,11 @@ class FilterPusher {
   void push_through_aggregate(PlanPtr& node, const ExprList& conditions) {
     const Aggregate& aggregate = *node->as<Aggregate>();
     ColumnSet results;
+    ColumnSet exact_keys;
     ColumnSet inexact_keys;
     for (const AggregateOutput& output : aggregate.aggregates) results.insert(output.column);
     for (const auto& [column, key] : aggregate.groups) {
-      if (!equal_means_identical(key->type)) inexact_keys.insert(column);
+      (equal_means_identical(key->type) ? exact_keys : inexact_keys).insert(column);
     }
     const Substitution keys = substitution_of(aggregate.groups);
     const auto selects_whole_groups = [&](const ExprPtr& condition) {
@@ -138,6 +164,11 @@ class FilterPusher {
              (!uses_any(condition, inexact_keys) || as_column_comparison(condition)) && can_substitute(condition, keys);
     };
     Split parts = split(conditions, selects_whole_groups, keys);
+    Demands implied;
+    for (const ExprPtr& condition : parts.held) imply(condition, exact_keys, implied);
+    for (const ExprPtr& condition : split(implied.conditions, selects_whole_groups, keys).moved) {
+      if (!is_pinned(condition, columns_)) parts.moved.push_back(condition);
+    }
     push(node->inputs[0], {std::move(parts.moved)});
     hold(node, std::move(parts.held));
   }
@@ -340,8 +371,11 @@ class FilterPusher {
   MemoryPool& memory_;
   bool simplifies_;
   bool derives_;
+  bool enters_shares_;
   bool strengthens_joins_;
   bool converts_marks_;
+  // For each share, what each of its readers so far keeps, in the columns of its definition.
+  std::unordered_map<std::uint32_t, ExprList> wanted_by_readers_;
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"inline_shares", "Reads a table again for each use of a CTE that only filters and projects it."},
     {"filter_pushdown", "Moves conditions down to joins and scans."},
     {"derived_predicates", "Derives conditions across equalities and out of ORs, as they are pushed down."},
+    {"filters_into_shares", "Computes only the rows of a CTE that at least one of its readers keeps."},
     {"outer_to_inner_joins", "Makes an outer join inner when a condition rejects its NULL-extended rows."},
     {"mark_to_semi_joins", "Makes a semi or an anti join of an EXISTS or an IN that filters rows."},
     {"inline_projections", "Removes aliases, and moves the expressions below an aggregate into it."},
@@ -63,6 +64,8 @@ constexpr OptimizationInfo kOptimizations[] = {
     // Sorting.
     {"packed_sort_keys", "Gives an integer sort key only the bits that the range of its values needs."},
     {"top_n_bound", "Rejects rows that come after the last of a top-N's best rows so far, before copying them."},
+    {"top_n_scan_bound", "Hands that bound to the scan, which skips row groups and rows by it."},
+    {"reverse_top_n_scan", "Reads a table from its end, for the greatest values of a column that ascends."},
 
     // The GPU.
     {"gpu_sieve", "Tests a kernel's cheap conditions eight rows to a thread, before the rest of its pipeline."},

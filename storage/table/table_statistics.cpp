@@ -11,6 +11,8 @@ namespace {
 constexpr std::uint64_t kMaxProofRows = std::uint64_t{1} << 23;
 // Fewer in a file, where the first small query after opening would wait for the whole column.
 constexpr std::uint64_t kMaxProofRowsInFile = std::uint64_t{1} << 17;
+// Fewer for text, which is slower to hash.
+constexpr std::uint64_t kMaxTextProofRows = std::uint64_t{1} << 20;
 
 // The last row groups, if together they are smaller than a tail, are joined too often for a summary of them to last.
 std::size_t count_lasting_groups(const TableBody& body) {
@@ -32,7 +34,8 @@ bool is_declared_unique(const TableShape& shape, std::size_t column) {
 // A large table is read again only once it has grown by a share of its size, so that small appends stay cheap.
 bool is_worth_proving(const Type& type, const ColumnStatistics& statistics, std::uint64_t row_count,
                       std::uint64_t rows_at_last_proof) {
-  const bool may_be_key = type.is_integer() && !statistics.facts.nullable && !statistics.ascending &&
+  const bool has_key_type = type.is_integer() || (type.is_string() && row_count <= kMaxTextProofRows);
+  const bool may_be_key = has_key_type && !statistics.facts.nullable && !statistics.ascending &&
                           statistics.distinct_count >= 0.9 * static_cast<double>(row_count);
   const bool has_grown = row_count > rows_at_last_proof + rows_at_last_proof / 8;
   return may_be_key && (has_grown || row_count <= Tail::kMaxRows);

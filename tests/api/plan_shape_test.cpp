@@ -149,6 +149,33 @@ TEST_F(PlanShape, SharesWhatIsDearToRepeat) {
                  "SHARED_SCAN");
 }
 
+TEST_F(PlanShape, ComputesOnlyWhatTheReadersOfACteKeep) {
+  const std::string totals = "WITH t AS (SELECT amount, count(*) AS n FROM orders GROUP BY ALL) FROM t a, t b WHERE ";
+  expect_adds("filters_into_shares", totals + "a.amount = 1 AND a.n > 5 AND b.amount = 2", "Filters: amount IN (1, 2)");
+  EXPECT_FALSE(shows(totals + "a.amount = 1", "Filters:"));
+}
+
+TEST_F(PlanShape, EstimatesBothEndsOfARangeTogether) {
+  EXPECT_TRUE(shows("FROM (FROM range(1000) LIMIT 1000) WHERE range BETWEEN 500 AND 509", "FILTER  (~10 rows)"));
+  // The key draws from the 20 values that are left, so each region still finds its match.
+  EXPECT_TRUE(shows("SELECT r.r_id FROM regions r JOIN customers ON c_id = r.r_id + 250 WHERE c_id BETWEEN 240 AND 259",
+                    "HASH_JOIN  (~10 rows)"));
+}
+
+TEST_F(PlanShape, GroupsByAUniqueTextColumnAlone) {
+  connection_.execute(
+      "CREATE TABLE users AS SELECT 'user ' || range * 7 % 70001 AS login, range % 9 AS age FROM range(70001)");
+  expect_removes("remove_unique_groupings", "SELECT DISTINCT login, age FROM users", "HASH_GROUP_BY");
+  connection_.execute("INSERT INTO users VALUES ('user 7', 99)");
+  EXPECT_TRUE(shows("SELECT DISTINCT login, age FROM users", "HASH_GROUP_BY"));
+}
+
+TEST_F(PlanShape, SkipsRowGroupsBeyondTheBoundOfATopN) {
+  connection_.execute("SET threads = 1; CREATE TABLE log AS FROM range(122880 * 3)");
+  expect_adds("top_n_scan_bound", "ANALYZE FROM log ORDER BY range LIMIT 3", "Row Groups: 1/3");
+  expect_adds("reverse_top_n_scan", "ANALYZE FROM log ORDER BY range DESC LIMIT 3", "Row Groups: 1/3");
+}
+
 TEST_F(PlanShape, FusesASortWithASmallLimit) {
   expect_adds("top_n", "SELECT o_id + 1 FROM orders ORDER BY amount LIMIT 3", "TOP_N");
   EXPECT_FALSE(shows("FROM orders ORDER BY amount LIMIT 10000000", "TOP_N"));
