@@ -2,6 +2,12 @@
 add_executable(gpu_runtime_bench gpu/runtime_bench.cpp)
 target_link_libraries(gpu_runtime_bench PRIVATE tiercel_gpu)
 
+find_package(SQLite3)
+if(SQLite3_FOUND)
+  add_executable(small_bench small.cpp)
+  target_link_libraries(small_bench PRIVATE tiercel::tiercel SQLite::SQLite3)
+endif()
+
 find_package(benchmark)
 if(NOT benchmark_FOUND)
   return()

@@ -8,8 +8,8 @@
  * Ownership. Each handle is released once, by the function named beside its type, and handles may be released in any
  * order: each keeps alive what it needs. Arguments are copied, so none has to outlive the call.
  *
- * Threads. Any number of threads may use a database at once. A connection together with its prepared statements, a
- * result, and an Arrow stream each serve one thread at a time, and may move between threads. */
+ * Threads. Any number of threads may use a database at once. A connection together with its prepared statements and
+ * appenders, a result, and an Arrow stream each serve one thread at a time, and may move between threads. */
 #ifndef TIERCEL_TIERCEL_H
 #define TIERCEL_TIERCEL_H
 
@@ -28,6 +28,7 @@ extern "C" {
 typedef struct tiercel_database tiercel_database;     /* Released by tiercel_close(). */
 typedef struct tiercel_connection tiercel_connection; /* Released by tiercel_disconnect(). */
 typedef struct tiercel_statement tiercel_statement;   /* Released by tiercel_statement_free(). */
+typedef struct tiercel_appender tiercel_appender;     /* Released by tiercel_appender_free(). */
 typedef struct tiercel_result tiercel_result;         /* Released by tiercel_result_free(). */
 typedef struct tiercel_error tiercel_error;           /* Released by tiercel_error_free(). */
 
@@ -249,6 +250,49 @@ TIERCEL_API tiercel_error* tiercel_bind_blob(tiercel_statement* statement, size_
 /* As tiercel_query() and tiercel_query_arrow(). Every parameter must have a value. */
 TIERCEL_API tiercel_error* tiercel_execute(tiercel_statement* statement, tiercel_result** out);
 TIERCEL_API tiercel_error* tiercel_execute_arrow(tiercel_statement* statement, struct ArrowArrayStream* out);
+
+/* ---- Appenders, which add many rows to one table. ----
+ *
+ * Rows wait in the appender, where no query sees them, until it is flushed. A flush is one INSERT on the appender's
+ * connection: it fills in defaults and enforces every constraint, and it joins the open transaction or else commits.
+ * A flush that fails adds no row, drops those that waited, and aborts the open transaction as an INSERT would. The
+ * appender flushes by itself when many rows wait, so open a transaction if all or none must be added. */
+
+/* `table` is written as in SQL: "t", "main.t" or "\"my table\"". `columns` are the `count` that each row gives values
+ * for, in order, and the others take their defaults. If `count` is 0, they are all that the table has now. */
+TIERCEL_API tiercel_error* tiercel_appender_create(tiercel_connection* connection, const char* table,
+                                                   const char* const* columns, size_t count, tiercel_appender** out);
+/* Accepts NULL. It does not flush, since it could not report a failure: rows that still wait are dropped. */
+TIERCEL_API void tiercel_appender_free(tiercel_appender* appender);
+
+/* Each gives the row its next value, which is cast to the type of its column. A failure drops that row, and no other.
+ */
+TIERCEL_API tiercel_error* tiercel_append_null(tiercel_appender* appender);
+TIERCEL_API tiercel_error* tiercel_append_boolean(tiercel_appender* appender, bool value);
+TIERCEL_API tiercel_error* tiercel_append_int64(tiercel_appender* appender, int64_t value);
+TIERCEL_API tiercel_error* tiercel_append_uint64(tiercel_appender* appender, uint64_t value);
+TIERCEL_API tiercel_error* tiercel_append_decimal(tiercel_appender* appender, tiercel_decimal value);
+TIERCEL_API tiercel_error* tiercel_append_double(tiercel_appender* appender, double value);
+TIERCEL_API tiercel_error* tiercel_append_date(tiercel_appender* appender, int32_t days);
+TIERCEL_API tiercel_error* tiercel_append_timestamp(tiercel_appender* appender, int64_t microseconds);
+TIERCEL_API tiercel_error* tiercel_append_time(tiercel_appender* appender, int64_t microseconds);
+TIERCEL_API tiercel_error* tiercel_append_interval(tiercel_appender* appender, tiercel_interval value);
+TIERCEL_API tiercel_error* tiercel_append_text(tiercel_appender* appender, const char* text, size_t size);
+TIERCEL_API tiercel_error* tiercel_append_blob(tiercel_appender* appender, const void* bytes, size_t size);
+/* Ends the row, or drops it if it lacks a value. It may flush. */
+TIERCEL_API tiercel_error* tiercel_appender_end_row(tiercel_appender* appender);
+/* Drops the values of a row that is not ended. Accepts NULL. */
+TIERCEL_API void tiercel_appender_drop_row(tiercel_appender* appender);
+/* Refused, with nothing dropped, while a row is begun and not ended. */
+TIERCEL_API tiercel_error* tiercel_appender_flush(tiercel_appender* appender);
+
+/* These flush, and then add a record batch, or all of a stream, in one more INSERT. Arrow's columns stand for the
+ * appender's by position, and are cast to their types. The caller still owns and releases what it passes, which other
+ * threads may read during the call and none reads after it. The stream's callbacks run on the calling thread, and must
+ * run no statement on the appender's connection; a stream that came from that connection is fine. */
+TIERCEL_API tiercel_error* tiercel_append_arrow(tiercel_appender* appender, const struct ArrowSchema* schema,
+                                                const struct ArrowArray* batch);
+TIERCEL_API tiercel_error* tiercel_append_arrow_stream(tiercel_appender* appender, struct ArrowArrayStream* stream);
 
 #ifdef __cplusplus
 }

@@ -167,42 +167,43 @@ T read(tiercel_result* result, std::size_t column) {
   }
 }
 
+// Calls give(bind, append, arguments...) with the two C functions that take a value of this type.
 template <typename T>
-tiercel_error* bind_value(tiercel_statement* statement, std::size_t number, const T& value) {
+tiercel_error* give_value(const T& value, const auto& give) {
   if constexpr (std::same_as<T, std::nullopt_t> || std::same_as<T, std::nullptr_t>) {
-    return tiercel_bind_null(statement, number);
+    return give(tiercel_bind_null, tiercel_append_null);
   } else if constexpr (kIsOptional<T>) {
-    return value ? bind_value(statement, number, *value) : tiercel_bind_null(statement, number);
+    return value ? give_value(*value, give) : give(tiercel_bind_null, tiercel_append_null);
   } else if constexpr (std::same_as<T, bool>) {
-    return tiercel_bind_boolean(statement, number, value);
+    return give(tiercel_bind_boolean, tiercel_append_boolean, value);
   } else if constexpr (std::integral<T>) {
     if (std::in_range<std::int64_t>(value))
-      return tiercel_bind_int64(statement, number, static_cast<std::int64_t>(value));
-    return tiercel_bind_uint64(statement, number, static_cast<std::uint64_t>(value));
+      return give(tiercel_bind_int64, tiercel_append_int64, static_cast<std::int64_t>(value));
+    return give(tiercel_bind_uint64, tiercel_append_uint64, static_cast<std::uint64_t>(value));
   } else if constexpr (std::floating_point<T>) {
-    return tiercel_bind_double(statement, number, static_cast<double>(value));
+    return give(tiercel_bind_double, tiercel_append_double, static_cast<double>(value));
   } else if constexpr (std::convertible_to<const T&, std::string_view>) {
     if constexpr (std::is_pointer_v<T>) {
-      if (value == nullptr) return tiercel_bind_null(statement, number);
+      if (value == nullptr) return give(tiercel_bind_null, tiercel_append_null);
     }
     const std::string_view text = value;
-    return tiercel_bind_text(statement, number, text.data(), text.size());
+    return give(tiercel_bind_text, tiercel_append_text, text.data(), text.size());
   } else if constexpr (std::convertible_to<const T&, Blob>) {
     const Blob bytes = value;
-    return tiercel_bind_blob(statement, number, bytes.data(), bytes.size());
+    return give(tiercel_bind_blob, tiercel_append_blob, bytes.data(), bytes.size());
   } else if constexpr (std::convertible_to<T, Date>) {
     const auto days = Date(value).time_since_epoch().count();
     if (!std::in_range<std::int32_t>(days)) throw Error(TIERCEL_ERROR_OUT_OF_RANGE, "the date is out of range");
-    return tiercel_bind_date(statement, number, static_cast<std::int32_t>(days));
+    return give(tiercel_bind_date, tiercel_append_date, static_cast<std::int32_t>(days));
   } else if constexpr (std::convertible_to<T, Timestamp>) {
-    return tiercel_bind_timestamp(statement, number, Timestamp(value).time_since_epoch().count());
+    return give(tiercel_bind_timestamp, tiercel_append_timestamp, Timestamp(value).time_since_epoch().count());
   } else if constexpr (std::same_as<T, Time>) {
-    return tiercel_bind_time(statement, number, value.to_duration().count());
+    return give(tiercel_bind_time, tiercel_append_time, value.to_duration().count());
   } else if constexpr (std::same_as<T, Decimal>) {
-    return tiercel_bind_decimal(statement, number, value);
+    return give(tiercel_bind_decimal, tiercel_append_decimal, value);
   } else {
-    static_assert(std::same_as<T, Interval>, "a parameter cannot have this type");
-    return tiercel_bind_interval(statement, number, value);
+    static_assert(std::same_as<T, Interval>, "SQL has no type for this value");
+    return give(tiercel_bind_interval, tiercel_append_interval, value);
   }
 }
 
@@ -366,7 +367,9 @@ class Statement {
 
   // Parameters are numbered from 1.
   Statement& bind(std::size_t number, const auto& value) {
-    detail::check(detail::bind_value(handle(), number, value));
+    detail::check(detail::give_value(value, [&](auto to_parameter, auto, auto... arguments) {
+      return to_parameter(handle(), number, arguments...);
+    }));
     return *this;
   }
   Statement& bind(std::string_view name, const auto& value) {
@@ -404,6 +407,40 @@ class Statement {
   detail::Handle<tiercel_statement, tiercel_statement_free> statement_;
 };
 
+// Adds many rows to one table. Call flush() at the end: the destructor drops the rows that still wait.
+class Appender {
+ public:
+  explicit Appender(tiercel_appender* owned) : appender_(owned) {}
+
+  // A value for each column. A row that cannot be cast throws, and is dropped alone.
+  void append_row(const auto&... values) {
+    try {
+      (append(values), ...);
+    } catch (...) {
+      tiercel_appender_drop_row(handle());
+      throw;
+    }
+    detail::check(tiercel_appender_end_row(handle()));
+  }
+  void flush() { detail::check(tiercel_appender_flush(handle())); }
+
+  // The caller still owns and releases these.
+  void append_arrow(const ArrowSchema& schema, const ArrowArray& batch) {
+    detail::check(tiercel_append_arrow(handle(), &schema, &batch));
+  }
+  void append_arrow(ArrowArrayStream* stream) { detail::check(tiercel_append_arrow_stream(handle(), stream)); }
+
+  tiercel_appender* handle() const { return appender_.get(); }
+
+ private:
+  void append(const auto& value) {
+    detail::check(detail::give_value(
+        value, [&](auto, auto to_row, auto... arguments) { return to_row(handle(), arguments...); }));
+  }
+
+  detail::Handle<tiercel_appender, tiercel_appender_free> appender_;
+};
+
 // Without parameters, `sql` may hold several statements, and the result is that of the last.
 class Connection {
  public:
@@ -430,6 +467,14 @@ class Connection {
   // Runs to the end, and drops any rows.
   void execute(std::string_view sql) { detail::check(tiercel_query(handle(), detail::c_string(sql).c_str(), nullptr)); }
   void execute(std::string_view sql, const auto&... parameters) { prepare(sql).execute(parameters...); }
+
+  // For the named columns of a table, or for all. The others take their defaults.
+  [[nodiscard]] Appender appender(std::string_view table, std::vector<std::string> columns = {}) {
+    std::vector<const char*> names;
+    for (std::string& column : columns) names.push_back((column = detail::c_string(column)).c_str());
+    return Appender(detail::call<tiercel_appender*>(tiercel_appender_create, handle(), detail::c_string(table).c_str(),
+                                                    names.data(), names.size()));
+  }
 
   // Safe from any thread.
   void interrupt() const noexcept { tiercel_interrupt(handle()); }

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "api/connection.h"
 #include "api/prepared_statement.h"
@@ -25,7 +24,6 @@ struct tiercel_statement {
 struct tiercel_result {
   tiercel::RowReader rows;
   std::string sql;  // For the messages of errors in mid-stream.
-  std::vector<std::string> type_names;
 };
 
 namespace tiercel {

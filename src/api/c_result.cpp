@@ -11,9 +11,8 @@ namespace tiercel {
 
 void export_rows(Result result, std::string_view sql, tiercel_result** out) {
   if (out == nullptr) return result.drain();
-  std::vector<std::string> type_names;
-  for (const Field& field : result.schema()) type_names.push_back(field.type.name());
-  *out = new tiercel_result{RowReader(std::move(result)), std::string(sql), std::move(type_names)};
+  std::string text(result.is_running() ? sql : std::string_view());
+  *out = new tiercel_result{RowReader(std::move(result)), std::move(text)};
 }
 
 }  // namespace tiercel
@@ -151,7 +150,7 @@ tiercel_type tiercel_column_type(const tiercel_result* result, size_t column) {
 }
 
 const char* tiercel_column_type_name(const tiercel_result* result, size_t column) {
-  return find_field(result, column) != nullptr ? result->type_names[column].c_str() : nullptr;
+  return find_field(result, column) != nullptr ? result->rows.result().type_name(column).c_str() : nullptr;
 }
 
 tiercel_error* tiercel_next_row(tiercel_result* result, bool* has_row) {

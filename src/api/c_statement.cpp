@@ -2,7 +2,7 @@
 #include "api/arrow_stream.h"
 #include "api/c_error.h"
 #include "api/c_handles.h"
-#include "types/text.h"
+#include "api/c_values.h"
 
 using namespace tiercel;
 
@@ -19,31 +19,7 @@ tiercel_error* bind_value(tiercel_statement* statement, std::size_t number, Func
 }
 
 tiercel_error* bind_integral(tiercel_statement* statement, std::size_t number, Type type, Int128 value) {
-  return bind_value(statement, number, [&] {
-    if (!type.range().contains(value)) {
-      throw Error(ErrorCode::kOutOfRange, "parameter {} is out of range for {}", number, type.name());
-    }
-    return Value::integral(type, value);
-  });
-}
-
-// With as few digits as hold it, like a literal.
-Value decimal_value(const tiercel_decimal& decimal) {
-  const auto unscaled = static_cast<Int128>(static_cast<UInt128>(decimal.high) << 64 | decimal.low);
-  for (int precision = std::max(decimal.scale, 1); decimal.scale >= 0 && precision <= kMaxDecimalPrecision;
-       ++precision) {
-    const Type type = Type::decimal(precision, decimal.scale);
-    if (type.range().contains(unscaled)) return Value::integral(type, unscaled);
-  }
-  throw Error(ErrorCode::kOutOfRange, "a DECIMAL has at most {0} digits, and a scale from 0 to {0}",
-              kMaxDecimalPrecision);
-}
-
-std::string copy_bytes(const void* bytes, std::size_t size, const char* name) {
-  if (size > kMaxStringBytes) {
-    throw Error(ErrorCode::kLimitExceeded, "a value has at most {} bytes, not {}", kMaxStringBytes, size);
-  }
-  return size == 0 ? std::string() : std::string(static_cast<const char*>(not_null(bytes, name)), size);
+  return bind_value(statement, number, [&] { return Value::integral(type, checked_integral(type, value)); });
 }
 
 }  // namespace
@@ -107,17 +83,11 @@ tiercel_error* tiercel_bind_interval(tiercel_statement* statement, size_t number
 }
 
 tiercel_error* tiercel_bind_text(tiercel_statement* statement, size_t number, const char* text, size_t size) {
-  return bind_value(statement, number, [&] {
-    std::string copy = copy_bytes(text, size, "text");
-    if (!is_valid_utf8(copy)) {
-      throw Error(ErrorCode::kConversion, "parameter {} is not valid UTF-8", number).hint("bind it as a blob");
-    }
-    return Value::varchar(std::move(copy));
-  });
+  return bind_value(statement, number, [&] { return Value::varchar(std::string(checked_text(text, size))); });
 }
 
 tiercel_error* tiercel_bind_blob(tiercel_statement* statement, size_t number, const void* bytes, size_t size) {
-  return bind_value(statement, number, [&] { return Value::blob(copy_bytes(bytes, size, "bytes")); });
+  return bind_value(statement, number, [&] { return Value::blob(std::string(checked_bytes(bytes, size))); });
 }
 
 tiercel_error* tiercel_execute(tiercel_statement* statement, tiercel_result** out) {

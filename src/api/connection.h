@@ -22,6 +22,11 @@ class Connection {
   Result run(const Statement& statement, std::span<const Value> parameters);
   void interrupt() noexcept { interrupter_.interrupt(); }
 
+  // For what runs statements of its own on this connection.
+  const std::shared_ptr<Database>& database() const { return database_; }
+  Session& session() { return session_; }
+  InterruptFlag lowered_flag() { return interrupter_.lowered_flag(); }
+
  private:
   std::shared_ptr<Database> database_;
   Session session_;

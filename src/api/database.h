@@ -17,6 +17,10 @@ namespace tiercel {
 struct Configuration {
   Settings settings;
   std::shared_ptr<Scheduler> scheduler;
+
+  WriteContext write_context(const std::atomic<bool>& interrupted) const {
+    return {*scheduler, interrupted, settings.busy_timeout, settings.checkpoint_threshold_bytes};
+  }
 };
 
 // Where a store that ATTACH or tiercel_open() names lives.

@@ -25,9 +25,7 @@ struct StatementScope final : SettingsReader {
   std::vector<GpuStatus> gpu_devices() const override { return database->accelerator().status(); }
   bool is_optimization_enabled(std::string_view name) const override { return settings().optimizations.enabled(name); }
   MemoryPool& memory() const { return *database->memory(); }
-  WriteContext write_context() const {
-    return {*configuration->scheduler, *interrupted, settings().busy_timeout, settings().checkpoint_threshold_bytes};
-  }
+  WriteContext write_context() const { return configuration->write_context(*interrupted); }
 
   std::shared_ptr<Database> database;
   InterruptFlag interrupted;

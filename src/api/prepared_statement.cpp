@@ -23,7 +23,8 @@ PreparedStatement::PreparedStatement(std::shared_ptr<Connection> connection, std
       sql_(std::move(sql)),
       statement_(parse_one(sql_)),
       values_(statement_.parameter_names.size()),
-      has_value_(values_.size()) {}
+      has_value_(values_.size()),
+      narrow_(*connection_, statement_) {}
 
 std::size_t PreparedStatement::parameter_number(std::string_view name) const {
   const std::vector<std::string>& names = statement_.parameter_names;
@@ -49,6 +50,7 @@ Result PreparedStatement::execute() {
     if (has_value_[i]) continue;
     throw Error(ErrorCode::kInvalidArgument, "the parameter ${} has no value", statement_.parameter_names[i]);
   }
+  if (std::optional<Result> result = narrow_.try_run(values_)) return std::move(*result);
   return connection_->run(statement_, values_);
 }
 

@@ -1,5 +1,5 @@
-// A statement that is parsed once, and bound and optimized anew for each execution: a plan depends on the values of the
-// parameters and on the statistics of one snapshot.
+// A statement that is parsed once. Unless it has a narrow plan, it is bound and optimized anew for each execution: a
+// general plan depends on the values of the parameters and on the statistics of one snapshot.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "api/connection.h"
+#include "api/narrow/plan_cache.h"
 
 namespace tiercel {
 
@@ -30,6 +30,7 @@ class PreparedStatement {
   Statement statement_;
   std::vector<Value> values_;
   std::vector<bool> has_value_;
+  PlanCache narrow_;
 };
 
 }  // namespace tiercel

@@ -49,8 +49,8 @@ RowReader::~RowReader() = default;
 bool RowReader::next_batch() {
   batch_ = nullptr;
   if (buffered_rows_ == 0) fetch_chunk();
-  if (!chunk_) return false;
-  batch_ = &chunk_->batches[next_batch_++];
+  if (buffered_rows_ == 0) return false;
+  batch_ = next_batch_++;
   row_ = 0;
   --buffered_rows_;
   return true;
@@ -58,10 +58,15 @@ bool RowReader::next_batch() {
 
 void RowReader::fetch_chunk() {
   chunk_.reset();
+  next_batch_ = result_.take_flat_rows();
+  if (next_batch_ != nullptr) {
+    buffered_rows_ = next_batch_->row_count;
+    return;
+  }
   std::unique_ptr<ResultChunk> chunk =
       result_.next_chunk([this] { return std::make_unique<Builder>(*result_.memory()); });
   chunk_.reset(static_cast<Chunk*>(chunk.release()));
-  next_batch_ = 0;
+  next_batch_ = chunk_ ? chunk_->batches.data() : nullptr;
   buffered_rows_ = chunk_ ? chunk_->row_count : 0;
 }
 

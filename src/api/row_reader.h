@@ -56,8 +56,8 @@ class RowReader {
   void fetch_chunk();
 
   Result result_;
-  std::unique_ptr<Chunk> chunk_;  // It may point into the query's stable memory, so it goes before result_ does.
-  std::size_t next_batch_ = 0;
+  std::unique_ptr<Chunk> chunk_;       // It may point into the query's stable memory, so it goes before result_ does.
+  const Batch* next_batch_ = nullptr;  // In the chunk, or the result's own flat rows.
   const Batch* batch_ = nullptr;
   std::size_t row_ = 0;
   std::size_t buffered_rows_ = 0;

@@ -1,9 +1,11 @@
-// Binds INSERT, with its ON CONFLICT.
+// Binds INSERT, with its ON CONFLICT, and the inserts of an appender.
 #include <algorithm>
 
+#include "binder/appends.h"
 #include "binder/changes.h"
 #include "binder/common_tables.h"
 #include "binder/expression_binder.h"
+#include "binder/names.h"
 #include "binder/query.h"
 #include "binder/table_rules.h"
 #include "common/ascii.h"
@@ -40,14 +42,23 @@ class InsertBinder {
       for (const std::string& name : rows.names) names.push_back({name, query.span});
       chosen_ = choose_columns(names, table_);
     }
-    cast_columns(rows, chosen_types(rows.columns.size(), query.span), environment.columns());
-    return fill_in_defaults(std::move(rows));
+    return complete(std::move(rows), query.span);
+  }
+
+  Relation bind(std::span<const syntax::Name> columns, Relation rows) {
+    chosen_ = choose_columns(columns, table_);
+    return complete(std::move(rows), {});
   }
 
   // The table's column for each value of a row.
   const std::vector<std::size_t>& chosen() const { return chosen_; }
 
  private:
+  Relation complete(Relation rows, SourceSpan span) const {
+    cast_columns(rows, chosen_types(rows.columns.size(), span), site_.environment.columns());
+    return fill_in_defaults(std::move(rows));
+  }
+
   std::vector<Type> chosen_types(std::size_t value_count, SourceSpan span) const {
     check_value_count(chosen_.size(), value_count, table_, span);
     std::vector<Type> types;
@@ -152,6 +163,12 @@ ConflictRule bind_conflict_rule(const syntax::OnConflict& conflict, const std::v
   return rule;
 }
 
+std::vector<syntax::Name> as_names(std::span<const std::string> texts) {
+  std::vector<syntax::Name> names;
+  for (const std::string& text : texts) names.push_back({text});
+  return names;
+}
+
 }  // namespace
 
 ChangePlan bind_change(const syntax::Insert& insert, const ChangeSite& site) {
@@ -166,3 +183,37 @@ ChangePlan bind_change(const syntax::Insert& insert, const ChangeSite& site) {
 }
 
 }  // namespace tiercel::binding
+
+namespace tiercel {
+
+using namespace binding;
+
+AppendTarget find_append_target(std::string_view table, std::span<const std::string> columns,
+                                const BindContext& context) {
+  const std::vector<std::string> path = split_qualified_name(table);
+  const Located found = context.session.find(EntryKind::kTable, path);
+  if (!found) throw unknown_table_error(path.back(), context.session.visible_names(EntryKind::kTable));
+  const CatalogEntry& entry = *found.entry;
+  if (entry.kind == EntryKind::kView) {
+    throw Error(ErrorCode::kInvalidQuery, "cannot append to \"{}\": it is a view", entry.name);
+  }
+  const SchemaName home = schema_name_of(*found.transaction, entry);
+  AppendTarget target{{home.database, home.schema, entry.name}};
+  for (const std::size_t column : choose_columns(as_names(columns), entry)) {
+    target.columns.push_back({entry.table.columns[column].name, entry.table.columns[column].type});
+  }
+  return target;
+}
+
+BoundChange bind_append(const AppendTarget& target, std::shared_ptr<const TableSource> rows,
+                        const BindContext& context) {
+  const syntax::Change change{.table = {as_names(target.path)}};
+  std::vector<syntax::Name> columns;
+  for (const Field& column : target.columns) columns.push_back({column.name});
+  StatementState statement(context, 0);
+  const ChangeSite site{change, find_target_table(change.table, context), {&statement}};
+  Relation complete = InsertBinder(site).bind(columns, make_scan("appender", std::move(rows), statement.columns));
+  return {site.target, {InsertRows{}, finish_plan(std::move(complete), statement)}};
+}
+
+}  // namespace tiercel

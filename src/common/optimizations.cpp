@@ -75,6 +75,9 @@ constexpr OptimizationInfo kOptimizations[] = {
     // Writing.
     {"truncation", "Deletes all of a table's rows without scanning them, when there is no WHERE."},
 
+    // Prepared statements.
+    {"narrow_plans", "Keeps the plan of a one-row INSERT or a lookup by key, which goes straight to the table."},
+
     // Windows.
     {"streaming_row_number", "Numbers the rows of OVER () as they pass, without collecting them."},
     {"presorted_window_keys", "Leaves out of a window's sort the last keys, if the rows arrive in their order."},

@@ -14,9 +14,7 @@ BindContext StatementRun::bind_context(std::span<const Value> parameters) const 
 }
 
 Result StatementRun::count(std::optional<std::uint64_t> row_count) const {
-  std::vector<Value> row;
-  if (row_count) row.push_back(Value::bigint(static_cast<std::int64_t>(*row_count)));
-  return {scope->database->count_memory(), TIERCEL_RESULT_STATUS, {{"Count", TypeId::kBigInt}}, std::move(row)};
+  return count_result(*scope->database, row_count);
 }
 
 Result StatementRun::success() const {
