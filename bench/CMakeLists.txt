@@ -24,7 +24,6 @@ if(TIERCEL_BUILD_SHELL)
   add_dependencies(interfaces_bench tiercel_shell)
 endif()
 
-find_package(SQLite3)
 if(SQLite3_FOUND)
   add_executable(commits_bench commits.cpp)
   target_link_libraries(commits_bench PRIVATE tiercel::tiercel SQLite::SQLite3 benchmark::benchmark_main)

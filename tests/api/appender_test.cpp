@@ -169,11 +169,11 @@ TEST_F(Appending, EveryTypeSurvivesAnArrowStream) {
 }
 
 TEST_F(Appending, AStreamThatFailsLateAddsNothing) {
+  constexpr const char* kQuery = "SELECT (range + 2142483648)::INTEGER FROM range(5000001)";
+  connection_.execute("SET threads = 1");  // So that it is not computed far ahead.
   connection_.execute("CREATE TABLE t (k INTEGER)");
   Appender appender = connection_.appender("t");
-  EXPECT_FAILS(
-      appender.append_arrow(connection_.query_arrow("SELECT (range + 2142483648)::INTEGER FROM range(5000001)").get()),
-      "stream failed");
+  EXPECT_FAILS(appender.append_arrow(connection_.query_arrow(kQuery).get()), "stream failed");
   EXPECT_FAILS(appender.append_arrow(connection_.query_arrow("SELECT 1, 2").get()), "1 columns but 2 values");
   EXPECT_EQ(count(), "0");
 }

@@ -35,6 +35,7 @@ struct ModelTable {
 struct ModelWrites {
   std::set<int> rows;
   bool alters = false;
+  bool is_insert = false;
 };
 
 class TransactionModel {
@@ -61,7 +62,9 @@ class TransactionModel {
     }
     ModelWrites wanted;
     change(session.work.table, wanted);
-    if (has_conflict(session, wanted)) return fail(session, ErrorCode::kConflict);
+    // A further insert claims nothing new, so it is the commit that meets a rival's ALTER.
+    const bool claims = !wanted.is_insert || session.work.writes.rows.empty();
+    if (claims && has_conflict(session, wanted)) return fail(session, ErrorCode::kConflict);
     session.work.writes.rows.merge(wanted.rows);
     session.work.writes.alters |= wanted.alters;
     if (session.work.table.has_duplicate()) return fail(session, ErrorCode::kConstraint);

@@ -98,7 +98,7 @@ class Interleaving {
     const ModelRow row{any_key(), ++last_row_};
     const auto change = [&](ModelTable& table, ModelWrites& writes) {
       table.rows.emplace(last_row_, row);
-      writes.rows.insert(last_row_);
+      writes = {.rows = {last_row_}, .is_insert = true};
     };
     expect(model_.change(who_, change), "INSERT", [&] { execute(clients_[who_]->insert, {row.key, row.value}); });
   }
