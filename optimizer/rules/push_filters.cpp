@@ -65,6 +65,8 @@ class FilterPusher {
       push_through_aggregate(node, demands.conditions);
     } else if (node->as<Window>()) {
       push_through_window(node, demands.conditions);
+    } else if (node->as<Series>()) {
+      push_through_series(node, demands.conditions);
     } else if (node->as<UnionAll>()) {
       push_through_union(node, demands.conditions);
     } else if (node->as<Sort>()) {
@@ -180,6 +182,14 @@ class FilterPusher {
       return uses_only(condition, keys) && !is_volatile(*condition) &&
              (std::ranges::all_of(columns_of(condition), is_exact) || as_column_comparison(condition));
     });
+    push(node->inputs[0], {std::move(parts.moved)});
+    hold(node, std::move(parts.held));
+  }
+
+  // A row with an empty series is dropped, which guards a pinned condition.
+  void push_through_series(PlanPtr& node, const ExprList& conditions) {
+    const ColumnSet term(ColumnList{node->as<Series>()->column});
+    Split parts = split(conditions, [&](const ExprPtr& c) { return !uses_any(c, term) && !is_pinned(c, columns_); });
     push(node->inputs[0], {std::move(parts.moved)});
     hold(node, std::move(parts.held));
   }

@@ -76,10 +76,11 @@ class DomainJoiner {
   ColumnList push_into_join(PlanPtr& node) {
     Join& join = *node->as<Join>();
     const bool is_full = join.kind == JoinKind::kFull;
-    const bool into_right = is_full || correlation_.affects(*node->inputs[1]);
+    const bool into_right = is_full || join.nearest || correlation_.affects(*node->inputs[1]);
     const bool into_left = !into_right || join.kind != JoinKind::kInner || correlation_.affects(*node->inputs[0]);
     const ColumnList left = into_left ? push(node->inputs[0]) : ColumnList{};
     const ColumnList right = into_right ? push(node->inputs[1]) : ColumnList{};
+    if (join.nearest) join.nearest->right = renamed(join.nearest->right, outer_to(right));
     bind_outer_columns(*node, into_left ? left : right);
     if (into_left && into_right) equate(join, left, right);
     extract_keys(*node, columns_);
@@ -145,10 +146,14 @@ class DomainJoiner {
     return copies;
   }
 
-  void bind_outer_columns(PlanNode& node, const ColumnList& domain) const {
+  Renaming outer_to(const ColumnList& domain) const {
     Renaming renaming;
     for (std::size_t i = 0; i < outer_.size(); ++i) renaming.emplace(outer_[i], domain[i]);
-    rename_used_columns(node, renaming);
+    return renaming;
+  }
+
+  void bind_outer_columns(PlanNode& node, const ColumnList& domain) const {
+    rename_used_columns(node, outer_to(domain));
   }
 
   ExprList equalities(const ColumnList& left, const ColumnList& right) const {
