@@ -66,8 +66,11 @@ std::shared_ptr<PipelineKernel> PipelineKernel::generate(Planning& planning, con
   write_sieve(writer, chain);
   write_process(writer, chain, sink);
   writer.close(";");
-  writer.line(
-      "TIERCEL_KERNEL(pipeline, kBlockThreads, PipelineArguments) {{ run_pipeline<Tile, Sink>(arguments); }}\n}}");
+  // Left to itself, the compiler spills a few registers to fit one more block. A call of ask() needs more of them.
+  const int resident_blocks = writer.kernel().operations.empty() ? 3 : 2;
+  writer.open(fmt::format("TIERCEL_KERNEL_FOR(pipeline, kBlockThreads, {}, PipelineArguments)", resident_blocks));
+  writer.line("run_pipeline<Tile, Sink>(arguments);");
+  writer.close("\n}");
   return planning.kernels.emplace_back(std::make_shared<PipelineKernel>(chain.feed, std::move(writer.kernel())));
 }
 
