@@ -35,6 +35,16 @@ bool is_determined_by(const Expression& key, const ExprList& arguments) {
          std::ranges::all_of(key.arguments, [&](const ExprPtr& part) { return is_determined_by(*part, arguments); });
 }
 
+// Such a key is usually a separator that was written after the ORDER BY.
+void refuse_literal_keys(std::span<const OrderExpression> order) {
+  for (const OrderExpression& key : order) {
+    if (key.expression->is_literal && key.expression->type.is_string()) {
+      throw Error(ErrorCode::kInvalidQuery, "ORDER BY a string literal has no effect")
+          .hint("an aggregate's arguments all come before its ORDER BY");
+    }
+  }
+}
+
 void check_distinct_order(const ExprList& arguments, std::span<const OrderExpression> order) {
   for (const OrderExpression& key : order) {
     if (is_volatile(*key.expression) || !is_determined_by(*key.expression, arguments)) {
@@ -57,6 +67,7 @@ ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expres
 
   ExprList arguments = bind_arguments(expression);
   const std::vector<OrderExpression> order = bind_order_expressions(call.order_by);
+  refuse_literal_keys(order);
   take_argument_from_order(call.name.text, arguments, order);
   if (call.distinct) check_distinct_order(arguments, order);
   AggregateCall bound = make_aggregate(environment_.context().functions, call.name.text, std::move(arguments));

@@ -105,7 +105,7 @@ Vector finish_struct(const FinishInput& input) {
 // The entry of a function from one or two doubles to a double.
 template <typename State, auto kResult>
 AggregateFunction of_doubles(FunctionInfo info) {
-  constexpr std::size_t kCount = TakesPairs<State> ? 2 : 1;
+  static constexpr std::size_t kCount = TakesPairs<State> ? 2 : 1;
   const auto choose = [](AggregateArguments arguments) -> std::optional<AggregateRecipe> {
     if (!are_numbers(arguments.first(kCount))) return std::nullopt;
     return AggregateRecipe{std::vector<Type>(kCount, TypeId::kDouble),
