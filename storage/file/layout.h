@@ -24,7 +24,7 @@ inline constexpr std::uint64_t kFormatVersion = 1;
 inline constexpr Magic kMagic = {'\x89', 'T', 'I', 'E', 'R', 'C', 'E', 'L'};
 inline constexpr std::uint64_t kBlockBytes = 4096;
 inline constexpr std::uint64_t kNoticeOffset = 512;
-inline constexpr std::uint64_t kReceiptOffset = 520;  // The checksum of a frame whose sync is known to have succeeded.
+inline constexpr std::uint64_t kReceiptOffset = 520;
 inline constexpr std::array<std::uint64_t, 2> kRootOffsets = {kBlockBytes, 2 * kBlockBytes};
 inline constexpr std::uint64_t kFirstExtentOffset = 3 * kBlockBytes;
 inline constexpr Serial kFirstSerial = 1;
@@ -49,6 +49,12 @@ struct Root {
   bool operator==(const Root&) const = default;
 };
 using RootSlots = std::array<Root, 2>;
+
+// For the last frame whose sync is known to have succeeded. It is not synced itself, so it may be out of date.
+struct Receipt {
+  std::uint64_t payload_checksum = 0;
+  std::uint64_t root_salt = 0;  // While it is the root's, the file is incomplete without its log.
+};
 
 struct ListedExtent {
   std::uint64_t id = 0;  // It stays the same when the extent moves.

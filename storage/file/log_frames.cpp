@@ -107,7 +107,7 @@ std::optional<Error> check_owner(const LogHeader& header, const std::string& pat
   if (!is_foreign && (header.root_serial < root.serial || header.root_salt == root.salt)) return std::nullopt;
   return Error(ErrorCode::kCorruptFile, "\"{}\" is the log of {}", path,
                is_foreign ? "another database" : "a later version of the database file")
-      .hint("put the matching files together, or remove the log to open the file without it");
+      .hint("put the matching files together, or put an empty file in place of the log to open without it");
 }
 
 }  // namespace
@@ -162,8 +162,9 @@ LogScan scan_log(const SharedFile* log, const std::string& path, const Root& roo
     scan.problem = damage_at(path, window.size_bytes(), "it has lost commits that it had before");
   }
   if (!scan.problem && is_cut_off()) {
-    scan.problem = damage_at(path, cursor.offset, "a commit there is unreadable, and it is not the trace of a crash")
-                       .hint("restore a backup, or move the log away to open the database as of its last checkpoint");
+    scan.problem =
+        damage_at(path, cursor.offset, "a commit there is unreadable, and it is not the trace of a crash")
+            .hint("restore a backup; an empty file in place of the log opens the database as of its last checkpoint");
   }
   return scan;
 }

@@ -39,6 +39,7 @@ void LogWriter::resume(const Root& root, const LogCursor& cursor) noexcept {
 // Another process may remove a log that has no frames.
 void LogWriter::pause() noexcept {
   const std::scoped_lock lock(mutex_);
+  has_checked_names_ = false;
   if (cursor_.at_start()) file_.reset();
 }
 
@@ -47,8 +48,18 @@ void LogWriter::clear_file() {
   if (const std::unique_ptr<SharedFile> file = file_system_.open(path_, true)) file->cut(0);
 }
 
+// A log that has lost all of its frames stays, since the file would not open without it.
 void LogWriter::remove_file() {
-  if (database_.is_at_path()) file_system_.remove(path_);
+  if (database_.is_at_path() && read_receipt().root_salt != root_.salt) file_system_.remove(path_);
+}
+
+Receipt LogWriter::read_receipt() const { return read_structure<Receipt>(database_, kReceiptOffset); }
+
+// Recovery finds the log by the file's name, so a commit is durable only while both files keep theirs.
+void LogWriter::prepare_file() {
+  if (file_ && !has_checked_names_ && !(database_.is_at_path() && file_->is_at_path())) file_.reset();
+  if (!file_) open_file();
+  has_checked_names_ = true;
 }
 
 void LogWriter::open_file() {
@@ -56,7 +67,12 @@ void LogWriter::open_file() {
   if (!database_.is_at_path()) {
     throw Error(ErrorCode::kIo, "cannot write \"{}\": it was moved or removed while it was open", database_.path());
   }
-  std::unique_ptr<SharedFile> file = file_system_.create(path_, &database_);
+  std::unique_ptr<SharedFile> file =
+      cursor_.at_start() ? file_system_.create(path_, &database_) : file_system_.open(path_, true);
+  if (!file) {
+    throw Error(ErrorCode::kIo, "cannot write \"{}\": it was moved or removed while it was open", path_)
+        .hint("run CHECKPOINT, which saves the commits that it had");
+  }
   if (cursor_.at_start()) {
     file->cut(0);
     file_system_.sync_folder_of(path_);
@@ -71,7 +87,7 @@ void LogWriter::open_file() {
 void LogWriter::secure_last_frame(SharedFile& log) {
   if (log.size_bytes() < cursor_.offset)
     throw damage_at(path_, log.size_bytes(), "it has lost commits that it had before");
-  if (read_structure<std::uint64_t>(database_, kReceiptOffset) == cursor_.checksum) return;
+  if (read_receipt().payload_checksum == cursor_.checksum) return;
   std::vector<std::byte> frame(cursor_.offset - cursor_.frame_offset);
   frame.resize(log.read(cursor_.frame_offset, frame));
   log.write(cursor_.frame_offset, frame);
@@ -80,9 +96,9 @@ void LogWriter::secure_last_frame(SharedFile& log) {
 
 void LogWriter::write_receipt(const LogCursor& cursor) noexcept {
   try {
-    database_.write(kReceiptOffset, bytes_of(cursor.checksum));
+    database_.write(kReceiptOffset, bytes_of(Receipt{cursor.checksum, root_.salt}));
   } catch (const std::exception&) {
-    // It only spares the next writer a sync.
+    // The frame is durable without it.
   }
 }
 
@@ -108,7 +124,7 @@ LogPosition LogWriter::append(std::string_view record) {
   const std::scoped_lock lock(mutex_);
   if (has_failed_) throw_copy(failures_.back().cause);
   signal_.require_writable();
-  if (!file_) open_file();
+  prepare_file();
   if (failures_.size() == failures_.capacity()) failures_.reserve(2 * failures_.size() + 1);
   reserve(cursor_.offset + leader_bytes_ + waiting_.size_bytes(record.size()));
   waiting_.add(record);

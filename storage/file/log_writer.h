@@ -47,6 +47,8 @@ class LogWriter {
     std::exception_ptr cause;
   };
 
+  Receipt read_receipt() const;
+  void prepare_file();
   void open_file();
   void secure_last_frame(SharedFile& log);
   void write_receipt(const LogCursor& cursor) noexcept;
@@ -71,6 +73,7 @@ class LogWriter {
   FrameBuilder waiting_;
   LogPosition appended_ = 0;
   LogPosition durable_ = 0;
+  bool has_checked_names_ = false;  // In this turn as the writer.
   bool has_failed_ = false;
   // A thread may ask about its record long after that was dropped. There is always room for one more.
   std::vector<Failure> failures_;

@@ -46,14 +46,23 @@ LoadedRoot load_root(const NewsSource& source, const Root& root) {
   return loaded;
 }
 
+Error missing_log_error(const NewsSource& source) {
+  return Error(ErrorCode::kCorruptFile, R"(the latest commits of "{}" are in its log, and "{}" is missing)",
+               source.file.path(), source.log_path)
+      .hint("put the log there; an empty file of that name opens the database as of its last checkpoint");
+}
+
 // Returns whether the reading is complete.
 bool advance(const NewsSource& source, const Glance& before, Reading& reading) {
+  // It is read first, since a writer may create the log at any time.
+  const bool needs_log = read_structure<Receipt>(source.file, kReceiptOffset).root_salt == reading.root.salt;
   const std::unique_ptr<SharedFile> log = source.file_system.open(source.log_path, false);
   LogScan scan =
       scan_log(log.get(), source.log_path, reading.root, reading.cursor, before.unfinished, !reading.new_root);
   // While a slot has the root, its extents are not reused and its log is not emptied.
   const Glance after = glance_at(source);
   if (!after.shows(reading.root)) return false;
+  if (needs_log && !log) throw missing_log_error(source);
 
   const bool is_sure = before.unfinished || after.notice == before.notice;
   if (is_sure && scan.problem) throw Error(*scan.problem);

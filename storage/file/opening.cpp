@@ -40,14 +40,31 @@ Error foreign_file_error(const std::string& path, std::string_view start) {
   return Error(ErrorCode::kCorruptFile, "\"{}\" is not a Tiercel database, or its first bytes are damaged", path);
 }
 
-void write_new_database(FileSystem& file_system, const OpenedFile& opened, bool was_missing) {
+std::string log_path_of(const std::string& path) { return path + ".wal"; }
+
+bool has_content(FileSystem& file_system, const std::string& path) {
+  const std::unique_ptr<SharedFile> file = file_system.open(path, false);
+  return file && file->size_bytes() != 0;
+}
+
+// A log without its file may have the only copy of the last commits to a database that was moved.
+void create_if_missing(FileSystem& file_system, const std::string& path) {
+  const auto is_missing = [&] { return file_system.open(path, false) == nullptr; };
+  if (!is_missing()) return;
+  // The second look is for a process that has created both meanwhile.
+  if (has_content(file_system, log_path_of(path)) && is_missing()) {
+    throw Error(ErrorCode::kIo, R"(cannot create "{}": there is a log for it already, "{}")", path, log_path_of(path))
+        .hint("if the database was moved, move the log with it; if it was deleted, delete the log too");
+  }
+  file_system.create(path, nullptr);
+}
+
+void write_new_database(FileSystem& file_system, const OpenedFile& opened) {
   SharedFile& file = *opened.file;
-  const std::unique_ptr<SharedFile> log = file_system.open(opened.log_path, false);
-  if (log && log->size_bytes() != 0 && !was_missing) {
+  if (has_content(file_system, opened.log_path)) {
     throw damage_at(file.path(), 0, "it is empty, but has a log")
         .hint(fmt::format("restore the file, or remove \"{}\" to start anew", opened.log_path));
   }
-  if (log) file_system.remove(opened.log_path);
   file_system.sync_folder_of(file.path());
   file.write(0, bytes_of(kUnfinished));
   file.sync();
@@ -67,17 +84,17 @@ void write_new_database(FileSystem& file_system, const OpenedFile& opened, bool 
 }  // namespace
 
 OpenedFile open_or_create(FileSystem& file_system, const std::string& path, bool read_only) {
-  const bool was_missing = file_system.open(path, false) == nullptr;
-  if (was_missing && !read_only) file_system.create(path, nullptr);
+  if (!read_only) create_if_missing(file_system, path);
   OpenedFile opened;
-  if (!was_missing || !read_only) opened.file = file_system.open(file_system.real_path(path), !read_only);
+  if (!read_only || file_system.open(path, false))
+    opened.file = file_system.open(file_system.real_path(path), !read_only);
   if (!opened.file) throw Error(ErrorCode::kIo, "cannot open \"{}\": the database does not exist", path);
-  opened.log_path = opened.file->path() + ".wal";
+  opened.log_path = log_path_of(opened.file->path());
 
   if (is_blank(*opened.file)) {
     if (read_only) throw Error(ErrorCode::kIo, "cannot open \"{}\" read-only: it has no database in it yet", path);
     lock_writer(*opened.file, kCreationTimeout, [] {});
-    if (is_blank(*opened.file)) write_new_database(file_system, opened, was_missing);
+    if (is_blank(*opened.file)) write_new_database(file_system, opened);
     unlock_writer(*opened.file);
   }
   opened.database_id = read_database_id(*opened.file);

@@ -147,6 +147,49 @@ TEST_F(FileDamage, ALogThatACheckpointHasSwallowedIsIgnored) {
   EXPECT_EQ(read(disk_.content(kPath), log_), kCommitCount);
 }
 
+TEST_F(FileDamage, AFileThatWasPartedFromItsLogIsRefusedUntilAnEmptyOneStandsIn) {
+  disk_.remove(kLogPath);
+  EXPECT_EQ(refusal(), R"(the latest commits of "/d.db" are in its log, and "/d.db.wal" is missing)");
+  EXPECT_EQ(read(database_, ""), 1);
+  {
+    FileHistory history(disk_, kPath);
+    const WriterLock lock(history.file());  // A writer that commits nothing leaves the empty log.
+    history.read();
+  }
+  EXPECT_EQ(FileHistory(disk_, kPath).read(), 1);
+}
+
+TEST_F(FileDamage, ALogThatWasPartedFromItsFileIsKept) {
+  disk_.remove(kPath);
+  const std::string log = disk_.content(kLogPath);
+  EXPECT_EQ(refusal(), R"(cannot create "/d.db": there is a log for it already, "/d.db.wal")");
+  EXPECT_FALSE(disk_.has_file(kPath));
+  EXPECT_EQ(disk_.content(kLogPath), log);
+}
+
+TEST(RemovedWhileOpen, NoCommitGoesToALogThatRecoveryWouldNotFind) {
+  for (const std::string& path : {kPath, kLogPath}) {
+    SimulatedDisk disk;
+    FileHistory writer(disk, kPath);
+    writer.commit();
+    disk.remove(path);
+    EXPECT_TRUE(mentions(error_of([&] { writer.commit(); }).value(), "moved or removed")) << path;
+  }
+}
+
+TEST(RemovedWhileOpen, OnlyAProcessThatHasReadTheLogMayReplaceIt) {
+  SimulatedDisk disk;
+  FileHistory writer(disk, kPath);
+  FileHistory other(disk, kPath);
+  writer.commit();
+  disk.remove(kLogPath);
+  EXPECT_TRUE(mentions(error_of([&] { other.read(); }).value(), "is missing"));
+  EXPECT_TRUE(mentions(error_of([&] { other.checkpoint(); }).value(), "is missing"));
+  writer.checkpoint();
+  other.commit();
+  EXPECT_EQ(writer.read(), 2);
+}
+
 TEST_F(FileDamage, ANewerFormatIsRefusedByName) {
   const dbfile::FileHeader header = dbfile::sealed(dbfile::FileHeader{.version = 2});
   install(database_.replace(0, sizeof(header), reinterpret_cast<const char*>(&header), sizeof(header)), log_);
