@@ -3,6 +3,7 @@
 #include <set>
 
 #include "binder/definitions/definitions.h"
+#include "binder/definitions/stored_sql.h"
 
 namespace tiercel::binding {
 namespace {
@@ -31,19 +32,26 @@ Located look_up(ObjectKind kind, const syntax::Path& path, bool if_exists, const
       .hint("drop that first, or use DROP ... CASCADE");
 }
 
-// The entry, the members of a schema, and the tables whose defaults use a sequence among them.
+// The entry, and the members of a schema.
 std::set<EntryId> find_doomed(const CatalogEntry& entry, bool cascade, const Definitions& definitions) {
   std::set<EntryId> doomed = {entry.id};
-  const auto is_doomed = [&](EntryId id) { return doomed.contains(id); };
-  for (std::size_t known = 0; known != doomed.size();) {
-    known = doomed.size();
-    for (const auto& [id, other] : definitions.entries) {
-      if (!is_doomed(other->schema) && std::ranges::none_of(other->dependencies, is_doomed)) continue;
-      if (!cascade) throw_needed(kind_name(entry.kind), entry.name, *other);
-      doomed.insert(id);
-    }
+  for (const auto& [id, other] : definitions.entries) {
+    if (other->schema != entry.id) continue;
+    if (!cascade) throw_needed(kind_name(entry.kind), entry.name, *other);
+    doomed.insert(id);
   }
   return doomed;
+}
+
+// The table without the foreign keys and defaults that need a doomed entry. As in PostgreSQL, it keeps its rows.
+CatalogEntry without_references(CatalogEntry table, const std::set<EntryId>& doomed, const CatalogSnapshot& snapshot) {
+  std::erase_if(table.table.keys, [&](const KeyDefinition& key) { return doomed.contains(key.parent_table); });
+  for (ColumnDefinition& column : table.table.columns) {
+    const std::vector<EntryId> sequences = sequences_of({&column, 1}, table.schema, snapshot);
+    if (std::ranges::any_of(sequences, [&](EntryId id) { return doomed.contains(id); })) column.default_sql.reset();
+  }
+  table.dependencies = sequences_of(table.table.columns, table.schema, snapshot);
+  return table;
 }
 
 }  // namespace
@@ -69,12 +77,11 @@ void plan_drop(const CatalogEntry& entry, bool cascade, BoundDefinition& change)
   const std::set<EntryId> doomed = find_doomed(entry, cascade, definitions);
   change.dropped.assign(doomed.begin(), doomed.end());
 
-  // A table that refers to one of them loses only its foreign key.
-  const auto is_orphan = [&](const KeyDefinition& key) { return doomed.contains(key.parent_table); };
+  const auto is_doomed = [&](EntryId id) { return doomed.contains(id); };
   for (const auto& [id, other] : definitions.entries) {
-    if (doomed.contains(id) || std::ranges::none_of(other->table.keys, is_orphan)) continue;
+    if (is_doomed(id) || std::ranges::none_of(other->references(), is_doomed)) continue;
     if (!cascade) throw_needed(kind_name(entry.kind), entry.name, *other);
-    std::erase_if(change.altered.emplace_back(*other).table.keys, is_orphan);
+    change.altered.push_back(without_references(*other, doomed, change.transaction->view()));
   }
 }
 

@@ -78,4 +78,18 @@ EntryPtr find_stored_sequence(const CatalogSnapshot& snapshot, std::string_view 
   return schema ? snapshot.find(EntryKind::kSequence, schema->id, path.back()) : nullptr;
 }
 
+std::vector<EntryId> sequences_of(std::span<const ColumnDefinition> columns, EntryId home,
+                                  const CatalogSnapshot& snapshot) {
+  std::vector<EntryId> sequences;
+  for (const ColumnDefinition& column : columns) {
+    if (!column.default_sql) continue;
+    rewrite_sequences(*column.default_sql, [&](const std::string& name) {
+      const EntryPtr sequence = find_stored_sequence(snapshot, name, home);
+      if (sequence && std::ranges::find(sequences, sequence->id) == sequences.end()) sequences.push_back(sequence->id);
+      return name;
+    });
+  }
+  return sequences;
+}
+
 }  // namespace tiercel::binding

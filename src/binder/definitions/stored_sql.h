@@ -24,4 +24,8 @@ std::vector<std::size_t> columns_of(const CheckDefinition& check, const TableDef
 std::string stored_name(const CatalogSnapshot& snapshot, const CatalogEntry& sequence, EntryId home);
 EntryPtr find_stored_sequence(const CatalogSnapshot& snapshot, std::string_view name, EntryId home);
 
+// The sequences that the defaults of these columns use, each once.
+std::vector<EntryId> sequences_of(std::span<const ColumnDefinition> columns, EntryId home,
+                                  const CatalogSnapshot& snapshot);
+
 }  // namespace tiercel::binding

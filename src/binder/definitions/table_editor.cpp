@@ -218,16 +218,7 @@ void TableEditor::add_index(const syntax::CreateIndex& index) {
 }
 
 CatalogEntry TableEditor::finish() {
-  std::vector<EntryId>& sequences = entry_.dependencies;
-  sequences.clear();
-  for (const ColumnDefinition& column : table().columns) {
-    if (!column.default_sql) continue;
-    rewrite_sequences(*column.default_sql, [&](const std::string& name) {
-      const EntryPtr sequence = find_stored_sequence(transaction_.view(), name, entry_.schema);
-      if (sequence && std::ranges::find(sequences, sequence->id) == sequences.end()) sequences.push_back(sequence->id);
-      return name;
-    });
-  }
+  entry_.dependencies = sequences_of(table().columns, entry_.schema, transaction_.view());
   return std::move(entry_);
 }
 
