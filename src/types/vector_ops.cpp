@@ -22,9 +22,12 @@ T* copy_array(const T* source, std::size_t count, Arena& arena) {
   return copy;
 }
 
-void copy_long_strings(StringRef* strings, std::size_t count, Arena& arena) {
-  for (StringRef* text = strings; text != strings + count; ++text) {
-    if (!text->is_inline()) *text = copy_string(text->view(), arena);
+// A NULL may point to any string, however long.
+void copy_long_strings(StringRef* strings, const std::uint64_t* validity, std::size_t count, Arena& arena) {
+  for (std::size_t row = 0; row < count; ++row) {
+    if (strings[row].is_inline()) continue;
+    const bool is_null = validity != nullptr && !test_bit(validity, row);
+    strings[row] = is_null ? StringRef{} : copy_string(strings[row].view(), arena);
   }
 }
 
@@ -98,7 +101,8 @@ Vector copy_vector(Vector vector, std::size_t row_count, Arena& arena) {
   } else {
     decode_array(vector.dictionary->values.data, width, vector.data, vector.lane, count, data);
   }
-  if (copy.lane == Lane::kString && !vector.stable) copy_long_strings(reinterpret_cast<StringRef*>(data), count, arena);
+  if (copy.lane == Lane::kString && !vector.stable)
+    copy_long_strings(reinterpret_cast<StringRef*>(data), vector.validity, count, arena);
   copy.data = data;
   copy.validity = vector.validity == nullptr ? nullptr : copy_array(vector.validity, mask_words(count), arena);
   copy.stable = true;

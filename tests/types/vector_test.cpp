@@ -153,6 +153,18 @@ TEST_P(Vectors, CopiesOutliveTheirSource) {
   }
 }
 
+TEST_P(Vectors, CopyingSkipsTheTextUnderNulls) {
+  constexpr std::size_t kRows = 64;
+  const std::string text(std::size_t{1} << 20, 'x');
+  auto* strings = arena_.allocate<StringRef>(kRows);
+  std::fill_n(strings, kRows, copy_string(text, arena_));
+  auto* validity = arena_.allocate<std::uint64_t>(1);
+  *validity = 1;
+  Arena target(arena_.pool());
+  EXPECT_EQ(copy_vector(flat_vector(strings, validity), kRows, target).values<StringRef>()[0].view(), text);
+  EXPECT_LT(target.reserved_bytes(), 2 * text.size());
+}
+
 TEST_P(Vectors, ConcatenatePiecesOfAnyForm) {
   for (const Lane lane : kAllLanes) {
     std::vector<VectorPiece> pieces;
