@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "storage/row_group_size.h"
 #include "storage/segment_encoder.h"
 #include "storage/table/column_builder.h"
 
@@ -121,8 +122,11 @@ RowGroupPtr encode_row_group(const Schema& schema, std::span<const std::vector<V
   const auto group = std::make_shared<RowGroup>();
   for (const VectorPiece& piece : columns[0]) group->row_count += piece.row_count;
   TIERCEL_CHECK(group->row_count != 0 && group->row_count <= kMaxRowGroupRows);
-  const bool writes_at_once =
-      context.file != nullptr && group->row_count >= std::max(kMinRowsToWriteAtOnce, context.row_group_rows / 2);
+  const auto is_worth_writing = [&](std::size_t weight) {
+    return context.file != nullptr && (weight >= std::max(kMinRowsToWriteAtOnce, context.row_group_rows / 2) ||
+                                       is_short_of_memory(*context.memory));
+  };
+  const bool writes_at_once = is_worth_writing(group->row_count);
   Arena scratch(*context.memory);
   for (std::size_t column = 0; column < schema.size(); ++column) {
     scratch.reset();
@@ -131,6 +135,7 @@ RowGroupPtr encode_row_group(const Schema& schema, std::span<const std::vector<V
     if (writes_at_once) segment->write_to(context);
     group->columns.push_back({.segment = segment});
   }
+  if (!writes_at_once && is_worth_writing(weigh_rows(*group, group->row_count, context))) group->write_to(context);
   return group;
 }
 

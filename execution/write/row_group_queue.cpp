@@ -14,6 +14,7 @@ void RowGroupQueue::add(std::size_t sequence, HeldRows rows) {
   const std::scoped_lock lock(mutex_);
   Run& run = run_of(sequence)->second;
   run.row_count += rows.row_count;
+  run.size_bytes += rows.row_count * rows.row_bytes;
   run.rows.push_back(std::move(rows));
 }
 
@@ -40,6 +41,7 @@ void RowGroupQueue::join_next(Runs::iterator run) {
   }
   std::ranges::move(later.rows, std::back_inserter(earlier.rows));
   earlier.row_count += later.row_count;
+  earlier.size_bytes += later.size_bytes;
   earlier.last_morsel = later.last_morsel;
   earlier.growing = later.growing;
   earlier.complete = later.complete;
@@ -49,11 +51,13 @@ void RowGroupQueue::join_next(Runs::iterator run) {
 std::vector<HeldRows> RowGroupQueue::cut_group(Run& run) const {
   std::vector<HeldRows> group;
   std::size_t missing = std::min(group_rows_, run.row_count);
-  run.row_count -= missing;
-  while (missing != 0) {
+  const std::size_t earlier_bytes = run.size_bytes;
+  while (missing != 0 && earlier_bytes - run.size_bytes < max_bytes_) {
     HeldRows& front = run.rows.front();
     const std::size_t taken = std::min(missing, front.row_count);
-    group.push_back({front.memory, front.columns, front.first_row, taken});
+    group.push_back({front.memory, front.columns, front.first_row, taken, front.row_bytes});
+    run.row_count -= taken;
+    run.size_bytes -= taken * front.row_bytes;
     missing -= taken;
     front.first_row += taken;
     front.row_count -= taken;
@@ -65,8 +69,9 @@ std::vector<HeldRows> RowGroupQueue::cut_group(Run& run) const {
 std::optional<PendingRowGroup> RowGroupQueue::take() {
   const std::scoped_lock lock(mutex_);
   for (auto& [first_morsel, run] : runs_) {
-    run.anchored |= run.complete || run.row_count > max_waiting_rows_;
-    if (run.anchored && run.row_count >= (run.complete ? 1 : group_rows_)) {
+    const bool is_heavy = run.size_bytes >= max_bytes_;
+    run.anchored |= run.complete || is_heavy || run.row_count > max_waiting_rows_;
+    if (run.anchored && run.row_count >= (run.complete || is_heavy ? 1 : group_rows_)) {
       return PendingRowGroup{{first_morsel, run.groups_taken++}, cut_group(run)};
     }
   }

@@ -3,7 +3,7 @@
 // Consecutive morsels whose rows have all arrived, but for those of the last, form a run. Groups are cut only from a
 // run that is anchored: one whose first row is known to start a group. The first run is, so groups are normally full.
 // A run that grows too long behind a slow morsel is anchored where it stands, which bounds the rows that wait here at
-// the price of one short group before it.
+// the price of one short group before it. Wide rows make shorter groups and runs, since both are bounded in bytes too.
 #pragma once
 
 #include <deque>
@@ -22,6 +22,7 @@ struct HeldRows {
   const Vector* columns = nullptr;
   std::size_t first_row = 0;
   std::size_t row_count = 0;
+  std::size_t row_bytes = 0;  // On average.
 };
 
 struct PendingRowGroup {
@@ -32,8 +33,8 @@ struct PendingRowGroup {
 
 class RowGroupQueue {
  public:
-  RowGroupQueue(std::size_t group_rows, std::size_t max_waiting_rows)
-      : group_rows_(group_rows), max_waiting_rows_(max_waiting_rows) {}
+  RowGroupQueue(std::size_t group_rows, std::size_t max_waiting_rows, std::size_t max_bytes)
+      : group_rows_(group_rows), max_waiting_rows_(max_waiting_rows), max_bytes_(max_bytes) {}
 
   void begin_morsel(std::size_t sequence);
   void add(std::size_t sequence, HeldRows rows);
@@ -52,6 +53,7 @@ class RowGroupQueue {
     bool complete = false;  // No row will ever be added.
     std::deque<HeldRows> rows;
     std::size_t row_count = 0;
+    std::size_t size_bytes = 0;
     std::size_t groups_taken = 0;
   };
   using Runs = std::map<std::size_t, Run>;  // By first morsel.
@@ -62,6 +64,7 @@ class RowGroupQueue {
 
   std::size_t group_rows_;
   std::size_t max_waiting_rows_;
+  std::size_t max_bytes_;  // Of a group and of a run, give or take a batch.
   std::mutex mutex_;
   Runs runs_;  // Guarded by mutex_.
 };

@@ -8,7 +8,7 @@ namespace tiercel {
 // The sink of CREATE TABLE AS and INSERT. Workers encode row groups in parallel, and the rows keep their order.
 class TableWriter : public Sink {
  public:
-  // After finish(). All but the last are full, unless one morsel held up many rows behind it.
+  // After finish(). All but the last are full, unless rows are wide or one morsel held up many behind it.
   virtual std::vector<RowGroupPtr> take_row_groups() = 0;
   // After finish(). The rows that it did not encode, which last as long as the writer.
   virtual const Batch& plain_rows() const = 0;

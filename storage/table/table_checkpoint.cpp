@@ -17,7 +17,7 @@ constexpr double kMaxHintsPerRow = 1.25;
 struct Stretch {
   std::size_t first;
   std::size_t end;
-  std::size_t live_count;
+  std::size_t weight;
 };
 
 // Joins small neighbours, unless one is over twice as large as what follows it. A table that gains a few rows between
@@ -26,17 +26,17 @@ std::vector<Stretch> plan_stretches(const TableBody& body) {
   const RowGroupList& groups = body.groups;
   std::vector<Stretch> stretches;
   for (std::size_t index = 0; index < groups.size(); ++index) {
-    Stretch last = {index, index + 1, groups[index]->live_count()};
-    for (; !stretches.empty() && !body.is_large(last.live_count); stretches.pop_back()) {
+    Stretch last = {index, index + 1, body.weight_of(*groups[index])};
+    for (; !stretches.empty() && !body.is_large(last.weight); stretches.pop_back()) {
       const Stretch& before = stretches.back();
       const bool is_rewritten_anyway = before.end - before.first > 1;
       const bool is_worth_it =
-          is_rewritten_anyway || (!body.is_large(before.live_count) && before.live_count <= 2 * last.live_count);
-      if (!is_worth_it || before.live_count + last.live_count > body.context.row_group_rows ||
+          is_rewritten_anyway || (!body.is_large(before.weight) && before.weight <= 2 * last.weight);
+      if (!is_worth_it || before.weight + last.weight > body.context.row_group_rows ||
           groups[index]->end_id() - groups[before.first]->first_id > kMaxIdSpan) {
         break;
       }
-      last = {before.first, last.end, before.live_count + last.live_count};
+      last = {before.first, last.end, before.weight + last.weight};
     }
     stretches.push_back(last);
   }
@@ -48,8 +48,9 @@ bool has_patches(const RowGroup& group) {
 }
 
 bool needs_joining(const TableBody& body, const Stretch& stretch) {
-  const std::size_t row_count = body.groups[stretch.first]->row_count;
-  return stretch.end - stretch.first > 1 || (row_count - stretch.live_count) * kRowsPerDeletedRow >= row_count;
+  const RowGroup& group = *body.groups[stretch.first];
+  return stretch.end - stretch.first > 1 ||
+         (group.row_count - group.live_count()) * kRowsPerDeletedRow >= group.row_count;
 }
 
 RowGroupPtr settle(const TableBody& body, const Stretch& stretch) {
@@ -74,13 +75,15 @@ void settle_groups(TableEditor& editor, Scheduler& scheduler) {
   std::vector<RowGroupPtr> groups;
   std::vector<std::size_t> tasks;
   bool is_rewritten = false;
-  bool has_lost_values = false;
+  std::vector<bool> has_lost_values(body.shape->schema.size());  // By column.
   for (const Stretch& stretch : stretches) {
     const RowGroup& group = *groups.emplace_back(body.groups[stretch.first]);
     const bool changes = needs_joining(body, stretch) || has_patches(group);
     if (changes || (has_file && !group.is_written())) tasks.push_back(groups.size() - 1);
     is_rewritten |= changes;
-    has_lost_values |= changes && (group.deletions || has_patches(group));
+    for (std::size_t column = 0; changes && column < group.columns.size(); ++column) {
+      if (group.deletions || group.columns[column].patch) has_lost_values[column] = true;
+    }
   }
   scheduler.parallel_for(tasks.size(), [&](std::size_t task, std::size_t) {
     RowGroupPtr& group = groups[tasks[task]];
@@ -91,7 +94,10 @@ void settle_groups(TableEditor& editor, Scheduler& scheduler) {
   TableBody& settled = editor.body();
   settled.groups = {};
   for (RowGroupPtr& group : groups) settled.groups.push_back(std::move(group));
-  if (has_lost_values) settled.summaries = {};  // They are still true, but new ones may be tighter.
+  // Those summaries are still true, but new ones may be tighter.
+  for (std::size_t column = 0; column < has_lost_values.size(); ++column) {
+    if (has_lost_values[column]) settled.summaries.keep(column, {});
+  }
 }
 
 void write_indexes(const TableBody& body, Scheduler& scheduler) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "storage/row_group_size.h"
 #include "storage/table/column_builder.h"
 #include "storage/table/index_upkeep.h"
 #include "storage/table/tasks.h"
@@ -154,23 +155,23 @@ void TableEditor::push_group(RowGroup group) {
 void TableEditor::join_open_groups() {
   const TableBody& table = body();
   const RowGroupList& groups = table.groups;
-  const auto can_join = [&](std::size_t first, std::size_t last, std::size_t rows) {
-    return rows <= table.context.row_group_rows && groups[last]->end_id() - groups[first]->first_id <= kMaxIdSpan;
+  const auto can_join = [&](std::size_t first, std::size_t last, std::size_t weight) {
+    return weight <= table.context.row_group_rows && groups[last]->end_id() - groups[first]->first_id <= kMaxIdSpan;
   };
   const std::size_t first_open = table.first_open_group();
   std::size_t end = first_open;
-  std::size_t rows = 0;
-  for (; end < groups.size() && can_join(first_open, end, rows + groups[end]->live_count()); ++end) {
-    rows += groups[end]->live_count();
+  std::size_t weight = 0;
+  for (; end < groups.size() && can_join(first_open, end, weight + table.weight_of(*groups[end])); ++end) {
+    weight += table.weight_of(*groups[end]);
   }
   if (end < groups.size() && end > first_open + 1) return replace_groups(first_open, end);
 
   std::size_t best = groups.size();
-  rows = 0;
+  weight = 0;
   for (std::size_t first = groups.size(); first-- > first_open;) {
-    rows += groups[first]->live_count();
-    if (!can_join(first, groups.size() - 1, rows)) break;
-    if (is_worth_joining(groups[first]->live_count(), rows)) best = first;
+    weight += table.weight_of(*groups[first]);
+    if (!can_join(first, groups.size() - 1, weight)) break;
+    if (is_worth_joining(table.weight_of(*groups[first]), weight)) best = first;
   }
   if (best < groups.size()) replace_groups(best, groups.size());
 }
@@ -179,8 +180,10 @@ void TableEditor::join_open_groups() {
 void TableEditor::replace_groups(std::size_t first, std::size_t end) {
   RowGroupList& groups = body().groups;
   RowGroupPtr joined = join_row_groups(state_.shape().schema, groups.slice(first, end), state_.memory());
-  for (const PatchedColumn& column : joined->columns) {
-    body().has_unlisted_extents |= write_if_short_of_memory(*column.segment);
+  if (body().is_large(body().weight_of(*joined))) {
+    for (const PatchedColumn& column : joined->columns) {
+      body().has_unlisted_extents |= write_if_short_of_memory(*column.segment);
+    }
   }
   const std::vector<RowGroupPtr> later = groups.slice(end, groups.size());
   groups.truncate(first);
@@ -190,8 +193,7 @@ void TableEditor::replace_groups(std::size_t first, std::size_t end) {
 
 bool TableEditor::write_if_short_of_memory(const StoredSegment& segment) const {
   const TableBody& table = *state_.body;
-  if (!is_writer_ || table.context.file == nullptr || !table.is_large(segment.row_count()) || segment.is_written() ||
-      state_.memory().available_bytes() > state_.memory().limit_bytes() / 2) {
+  if (!is_writer_ || table.context.file == nullptr || segment.is_written() || !is_short_of_memory(state_.memory())) {
     return false;
   }
   segment.write_to(table.context);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "common/error.h"
+#include "storage/row_group_size.h"
 #include "storage/table/column_builder.h"
 
 namespace tiercel {
@@ -50,9 +51,11 @@ std::size_t fetch_from_group(const TableBody& body, std::size_t column, std::spa
 
 }  // namespace
 
+std::size_t TableBody::weight_of(const RowGroup& group) const { return weigh_rows(group, group.live_count(), context); }
+
 std::size_t TableBody::first_open_group() const {
   std::size_t first = groups.size();
-  while (first != 0 && !is_large(groups[first - 1]->row_count)) --first;
+  while (first != 0 && !is_large(weigh_rows(*groups[first - 1], groups[first - 1]->row_count, context))) --first;
   return first;
 }
 

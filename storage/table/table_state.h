@@ -25,8 +25,10 @@ struct TableBody {
   bool has_unlisted_extents = false;
   SummaryCache summaries;
 
-  // Whether a row group of this many rows is left alone, rather than joined with its neighbours.
-  bool is_large(std::size_t rows) const { return rows >= context.row_group_rows / 2; }
+  // Of the live rows, as weigh_rows() has it.
+  std::size_t weight_of(const RowGroup& group) const;
+  // Whether a row group of this weight is left alone, rather than joined with its neighbours.
+  bool is_large(std::size_t weight) const { return weight >= context.row_group_rows / 2; }
   // The index of the first row group after the last large one.
   std::size_t first_open_group() const;
 };

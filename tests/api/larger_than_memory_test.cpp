@@ -58,4 +58,20 @@ TEST_F(LargerThanMemory, ATableIsLoadedAndScanned) {
   }
 }
 
+TEST_F(LargerThanMemory, WideRowsAreLoadedChangedAndCopied) {
+  tiercel::Connection connection = open((folder_ / "wide.db").string(), 2);
+  connection.execute(
+      "CREATE TABLE t AS SELECT range AS i, repeat(lpad(range::VARCHAR, 10, '.'), 100) AS text FROM range(90000)");
+  connection.execute("INSERT INTO t VALUES (-1, ''); DELETE FROM t WHERE i % 3 = 0; CHECKPOINT");
+  connection.execute("ATTACH '" + (folder_ / "backup.db").string() + "'; COPY FROM DATABASE wide TO backup");
+  EXPECT_EQ(number(connection, "SELECT count(*) FROM backup.t WHERE ltrim(right(text, 10), '.') = i::VARCHAR"), 60'000);
+}
+
+TEST_F(LargerThanMemory, SmallRowGroupsGoToTheFileToo) {
+  tiercel::Connection connection = open(":memory:", 2);
+  connection.execute("ATTACH '" + (folder_ / "small.db").string() + "' (ROW_GROUP_SIZE 8192); USE small");
+  load(connection);
+  EXPECT_EQ(number(connection, "SELECT count(*) FROM t WHERE (b - a) // 46 = (c - b) // 14"), kRows);
+}
+
 }  // namespace

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::size_t kGroupRows = 100;
 constexpr std::size_t kWorkers = 4;
+constexpr std::size_t kMaxBytes = 1000;
+constexpr std::size_t kMaxBatchRows = 30;
 
 struct Outcome {
   std::vector<std::size_t> group_sizes;
@@ -15,10 +17,11 @@ struct Outcome {
 
 // Interleaves workers over morsels of random sizes, and checks that the groups have every row in order. A row is named
 // by its position, which HeldRows::first_row carries.
-Outcome run_workers(std::uint64_t seed, std::size_t max_morsel_rows, std::size_t max_waiting_rows) {
+Outcome run_workers(std::uint64_t seed, std::size_t max_morsel_rows, std::size_t max_waiting_rows,
+                    std::size_t row_bytes = 0) {
   MemoryPool pool;
   RandomVectors random(seed, pool);
-  RowGroupQueue queue(kGroupRows, max_waiting_rows);
+  RowGroupQueue queue(kGroupRows, max_waiting_rows, kMaxBytes);
   std::map<PendingRowGroup::Position, std::vector<HeldRows>> groups;
   Outcome outcome;
   std::size_t waiting_rows = 0;
@@ -45,9 +48,11 @@ Outcome run_workers(std::uint64_t seed, std::size_t max_morsel_rows, std::size_t
       queue.begin_morsel(sequence++);
     }
     const auto morsel = active.begin() + static_cast<std::ptrdiff_t>(random.below(active.size()));
-    if (const std::size_t count = std::min(1 + random.below(30), morsel->end_row - morsel->next_row); count != 0) {
-      queue.add(morsel->sequence,
-                {.first_row = std::exchange(morsel->next_row, morsel->next_row + count), .row_count = count});
+    if (const std::size_t count = std::min(1 + random.below(kMaxBatchRows), morsel->end_row - morsel->next_row);
+        count != 0) {
+      queue.add(morsel->sequence, {.first_row = std::exchange(morsel->next_row, morsel->next_row + count),
+                                   .row_count = count,
+                                   .row_bytes = row_bytes});
       waiting_rows += count;
     } else {
       queue.end_morsel(morsel->sequence);
@@ -80,6 +85,16 @@ TEST(RowGroupQueue, HugeMorselsDoNotPileUp) {
     const Outcome outcome = run_workers(seed, 5000, kMaxWaitingRows);
     EXPECT_LE(outcome.most_waiting_rows, (kWorkers + 1) * kMaxWaitingRows);
     EXPECT_LE(std::ranges::max(outcome.group_sizes), kGroupRows);
+  }
+}
+
+TEST(RowGroupQueue, WideRowsAreBoundedInBytes) {
+  constexpr std::size_t kRowBytes = 25;
+  constexpr std::size_t kRowsThatFit = kMaxBytes / kRowBytes;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    const Outcome outcome = run_workers(seed, 5000, 1'000'000, kRowBytes);
+    EXPECT_LE(outcome.most_waiting_rows, (kWorkers + 1) * kRowsThatFit);
+    EXPECT_LT(std::ranges::max(outcome.group_sizes), kRowsThatFit + kMaxBatchRows);
   }
 }
 

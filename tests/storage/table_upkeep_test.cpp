@@ -167,6 +167,15 @@ TEST_F(TableUpkeepTest, StatisticsFollowUpdatesAndTightenAtACheckpoint) {
   EXPECT_TRUE(settled.ascending && settled.unique && settled.facts.range.min == 0);
 }
 
+TEST_F(TableUpkeepTest, ACheckpointKeepsWhatWasProvenOfColumnsThatDidNotChange) {
+  TablePtr table = with_rows(Table::create({shape_.schema, shape_.column_ids}, context_), 8 * kGroupRows);
+  table = table->checkpoint(scheduler_);
+  ASSERT_TRUE(table->source()->statistics(0).unique);
+  table = with_value(table, 9, 1, -1)->checkpoint(scheduler_);
+  context_.memory->set_limit_bytes(context_.memory->used_bytes() + (128 << 10));  // Too little to prove it again.
+  EXPECT_TRUE(table->source()->statistics(0).unique);
+}
+
 TEST_F(TableUpkeepTest, TheHashesThatFilesHoldNeverChange) {
   const Batch key = {{constant_vector(Value::bigint(-42), arena_), constant_vector(Value::varchar("short"), arena_),
                       constant_vector(Value::varchar("text that is not inline"), arena_),
