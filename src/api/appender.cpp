@@ -17,7 +17,7 @@ constexpr std::size_t kRowsPerSizeCheck = 64;
 AppendTarget find_target(Connection& connection, std::string_view table, std::span<const std::string> columns) {
   AppendTarget target;
   run_as_statement(connection.database(), connection.session(), connection.lowered_flag(),
-                   [&](const StatementRun& statement, bool&) {
+                   [&](const StatementRun& statement) {
                      statement.session.check_usable();
                      target = find_append_target(table, columns, statement.bind_context());
                      return statement.success();
@@ -99,12 +99,11 @@ void Appender::insert(SourcePtr rows) {
 
 void Appender::insert(SourcePtr rows, FunctionRef<SourcePtr()> more) {
   run_as_statement(connection_->database(), connection_->session(), connection_->lowered_flag(),
-                   [&](const StatementRun& statement, bool& may_have_changed) {
+                   [&](const StatementRun& statement) {
                      statement.session.check_usable();
                      for (; rows; rows = more()) {
                        BoundChange change =
                            bind_append(target_, std::exchange(rows, nullptr), statement.bind_context());
-                       may_have_changed = true;
                        run(change, statement);
                      }
                      return statement.success();

@@ -1,20 +1,35 @@
 #include "api/connection.h"
 
 #include "api/run_statement.h"
+#include "common/interruption.h"
 
 namespace tiercel {
+namespace {
 
-Result Connection::run_script(std::string_view sql) {
-  const InterruptFlag interrupted = interrupter_.lowered_flag();
-  const std::vector<Statement> statements = parse(sql);
+std::vector<Statement> parse_script(std::string_view sql) {
+  std::vector<Statement> statements = parse(sql);
   for (const Statement& statement : statements) {
     if (statement.parameter_names.empty()) continue;
     throw Error(ErrorCode::kInvalidArgument, "the parameter ${} has no value", statement.parameter_names.front())
         .at(statement.span)
         .hint("prepare the statement, and bind its parameters");
   }
+  return statements;
+}
+
+}  // namespace
+
+Result Connection::run_script(std::string_view sql) {
+  const InterruptFlag interrupted = interrupter_.lowered_flag();
+  std::vector<Statement> statements;
+  try {
+    statements = parse_script(sql);
+  } catch (...) {
+    session_.fail_statement(/*aborts=*/true);
+    throw;
+  }
   for (const Statement& statement : statements) {
-    if (interrupted->load()) throw Error(ErrorCode::kInterrupted, "the statement was interrupted");
+    throw_if_interrupted(*interrupted);
     Result result = run_statement(statement, {}, database_, session_, interrupted);
     if (&statement == &statements.back()) return result;
     result.drain();

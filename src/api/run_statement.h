@@ -15,9 +15,9 @@ Result run_statement(const Statement& statement, std::span<const Value> paramete
 
 struct StatementRun;
 
-// The frame of a statement: it commits if `body` returns, unless a transaction is open. If `body` throws after it has
-// set its flag, the open transaction is aborted.
+// The frame of a statement: it commits if `body` returns, unless a transaction is open. If `body` throws, the open
+// transaction is aborted.
 Result run_as_statement(const std::shared_ptr<Database>& database, Session& session, const InterruptFlag& interrupted,
-                        FunctionRef<Result(const StatementRun&, bool& may_have_changed)> body);
+                        FunctionRef<Result(const StatementRun&)> body);
 
 }  // namespace tiercel

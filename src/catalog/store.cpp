@@ -5,6 +5,7 @@
 #include "catalog/store_news.h"
 #include "catalog/store_records.h"
 #include "common/error.h"
+#include "common/interruption.h"
 
 namespace tiercel {
 namespace {
@@ -23,12 +24,6 @@ bool is_too_large_to_log(const MergedCommit& commit, const WriteSet& writes, con
            head.table(id)->row_count() > kMaxRowsOfLoggedIndex;
   };
   return bytes > kMaxLoggedBytes || std::ranges::any_of(writes.defined, builds_large_index);
-}
-
-void check_interrupt(const WriteContext& write) {
-  if (write.interrupted.load(std::memory_order_relaxed)) {
-    throw Error(ErrorCode::kInterrupted, "the statement was interrupted");
-  }
 }
 
 }  // namespace
@@ -89,7 +84,7 @@ void Store::begin_writing(const WriteContext& write) {
     const std::scoped_lock lock(commit_mutex_);
     read_news();
   };
-  turns_->enter(write.busy_timeout, [&] { check_interrupt(write); }, begin_turn);
+  turns_->enter(write.busy_timeout, [&] { throw_if_interrupted(write.interrupted); }, begin_turn);
 }
 
 void Store::end_writing() noexcept {
@@ -248,7 +243,7 @@ void Store::checkpoint(const WriteContext& write) {
 
 std::vector<std::string> Store::check_file(const WriteContext& write) {
   if (!file_) return {};
-  return file_->check([&] { check_interrupt(write); });
+  return file_->check([&] { throw_if_interrupted(write.interrupted); });
 }
 
 }  // namespace tiercel

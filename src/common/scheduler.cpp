@@ -10,6 +10,7 @@
 #include <exception>
 
 #include "common/error.h"
+#include "common/interruption.h"
 #include "common/system.h"
 
 #ifdef TIERCEL_ANNOTATE_HAND_OVERS
@@ -73,15 +74,20 @@ Scheduler::Scheduler(std::size_t thread_count)
 Scheduler::~Scheduler() = default;
 
 void Scheduler::parallel_for(std::size_t task_count, Task run) {
+  const std::atomic<bool>& interrupted = InterruptScope::flag();
+  const auto run_unless_interrupted = [&](std::size_t task, std::size_t worker) {
+    throw_if_interrupted(interrupted);
+    run(task, worker);
+  };
   const std::size_t worker_count = std::min(thread_count_, task_count);
   if (worker_count <= 1) {
-    for (std::size_t task = 0; task < task_count; ++task) run(task, 0);
+    for (std::size_t task = 0; task < task_count; ++task) run_unless_interrupted(task, 0);
     return;
   }
   if (process_id() != state_->owner_process) {
     throw Error(ErrorCode::kUnsupported, "a database cannot be used across fork()").hint("open it again in the child");
   }
-  Job job(task_count, run);
+  Job job(task_count, run_unless_interrupted);
   state_->arena.execute([&] {
     // While it waits, this thread must not pick up another connection's job.
     tbb::this_task_arena::isolate([&] {

@@ -137,7 +137,7 @@ TEST_F(NarrowPlans, ConstraintsDefaultsAndAbortedTransactions) {
   for (int i = 0; i < 4; ++i) both(insert, {number(i), Value(), Value()});
   ok({"BEGIN READ ONLY"});
   EXPECT_TRUE(both(insert, rows[0]).starts_with("read_only"));
-  ok({"FROM t", "COMMIT"});
+  ok({"COMMIT", "FROM t"});
 }
 
 TEST_F(NarrowPlans, FollowWhatTheNameMeans) {
@@ -168,10 +168,13 @@ TEST_F(NarrowPlans, FollowWhatTheNameMeans) {
                                             "CREATE VIEW t AS FROM u",
                                             "CHECKPOINT"};
   std::int64_t key = 0;
-  for (const char* change : changes) {
+  bool in_transaction = false;
+  for (const std::string change : changes) {
     SCOPED_TRACE(change);
-    ok({change});
+    ok({change.c_str()});
+    in_transaction = change == "BEGIN" || (in_transaction && change != "ROLLBACK");
     for (const std::string table : {"t", "main.t", "d.t", "memory.main.t"}) {
+      if (in_transaction && table == "d.t") continue;  // It is unknown, which would abort the transaction.
       both("INSERT INTO " + table + " (k) VALUES (?)", {number(++key)});
       for (const std::int64_t wanted : {key, key - 4})
         both("SELECT * FROM " + table + " WHERE k = ?", {number(wanted)});

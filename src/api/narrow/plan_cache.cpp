@@ -15,7 +15,6 @@ std::optional<Result> PlanCache::try_run(std::span<const Value> parameters) {
   const ConfigurationPtr configuration = connection_.database()->configuration();
   const InterruptFlag interrupted = connection_.lowered_flag();
   const WriteContext write = configuration->write_context(*interrupted);
-  bool may_have_changed = false;
   try {
     session.check_usable();
     Transaction* transaction = binding::with_position(shape_->table_span, [&] {
@@ -23,12 +22,11 @@ std::optional<Result> PlanCache::try_run(std::span<const Value> parameters) {
       return unchanged != nullptr ? unchanged : rebuild(configuration, interrupted, write);
     });
     if (transaction == nullptr || !plan_) return std::nullopt;
-    may_have_changed = shape_->is_insert;
     std::optional<Result> result = plan_->run(*transaction, parameters);
     if (result) session.finish_statement(write);
     return result;
   } catch (...) {
-    session.fail_statement(may_have_changed);
+    session.fail_statement(/*aborts=*/true);
     throw;
   }
 }
