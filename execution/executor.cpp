@@ -27,7 +27,9 @@ class DiscardingSink final : public Sink {
 
 struct Executor::State {
   State(QueryContext& context, bool profiling)
-      : context(context), runner(graph, context, profiling ? &profiler : nullptr) {}
+      : context(context), runner(graph, context, profiling ? &profiler : nullptr) {
+    if (profiling) graph.profiler = &profiler;
+  }
 
   QueryContext& context;
   Backend* backend = nullptr;

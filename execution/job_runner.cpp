@@ -87,7 +87,8 @@ void JobRunner::run(Job& job) {
     context_.scheduler.parallel_for(std::min(workers.size(), progress.morsel_count),
                                     [&](std::size_t slot, std::size_t) {
                                       run_morsels(pipeline, sink, progress, workers[slot]);
-                                      if (&pipeline == &job.pipelines.back()) close(workers[slot]);
+                                      if (&pipeline == &job.pipelines.back() && !pipeline.repeats())
+                                        close(workers[slot]);
                                     });
     if (!pipeline.repeats()) ++next;
   }

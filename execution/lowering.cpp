@@ -1,4 +1,5 @@
 // Cuts a plan into pipelines at its breakers.
+#include <algorithm>
 #include <iterator>
 
 #include "common/system.h"
@@ -6,8 +7,10 @@
 #include "execution/batch_collection.h"
 #include "execution/filter.h"
 #include "execution/join/hash_join.h"
+#include "execution/join/join_spec.h"
 #include "execution/pipeline.h"
 #include "execution/project.h"
+#include "execution/recursion/recursion.h"
 #include "execution/scan/table_scan.h"
 #include "execution/series.h"
 #include "execution/sort/sort.h"
@@ -20,14 +23,39 @@ namespace {
 // The unfinished pipelines that together yield a node's rows, in order.
 using Flow = std::vector<Pipeline>;
 
+struct SharedRows {
+  BatchCollection* rows;
+  Job* job;
+  const ColumnList* columns;
+};
+
+struct BuiltJoin {
+  HashJoin* table;
+  Job* job;
+};
+
+// What has been lowered elsewhere, for a node to read. The step of a recursion sees all that the recursion does.
+struct Lowered {
+  std::unordered_map<const PlanNode*, SharedRows> collected;
+  std::unordered_map<const PlanNode*, BuiltJoin> joins;
+  std::unordered_map<std::uint32_t, SharedRows> shares;
+  std::unordered_map<std::uint32_t, const WorkingTable*> working_tables;
+};
+
+bool has_recursion(const PlanNode& node) {
+  check_stack_space();
+  return node.as<Recursion>() ||
+         std::ranges::any_of(node.inputs, [](const PlanPtr& input) { return has_recursion(*input); });
+}
+
 class Lowering {
  public:
-  Lowering(QueryContext& context, Backend* backend, PipelineGraph& graph)
-      : context_(context), backend_(backend), graph_(graph) {}
+  Lowering(QueryContext& context, Backend* backend, PipelineGraph& graph, Lowered lowered = {})
+      : context_(context), backend_(backend), graph_(graph), lowered_(std::move(lowered)) {}
 
   Flow lower(const PlanNode& node) {
     check_stack_space();
-    if (const auto collected = host_inputs_.find(&node); collected != host_inputs_.end()) {
+    if (const auto collected = lowered_.collected.find(&node); collected != lowered_.collected.end()) {
       return scan_rows(collected->second, node.outputs, nullptr);
     }
     if (std::unique_ptr<Offload> offload = backend_ != nullptr ? backend_->offer(node) : nullptr) {
@@ -44,20 +72,14 @@ class Lowering {
   }
 
  private:
-  struct SharedRows {
-    BatchCollection* rows;
-    Job* job;
-    const ColumnList* columns;
-  };
-
   // The offload's pipeline, and after it the CPU's for the same rows, which run only if it declines.
   Flow lower_offloaded(Offload& offload, const PlanNode& node) {
     Flow flow = start_flow(&offload, node);
     flow[0].offload = &offload;
     for (const PlanNode* input : offload.host_inputs()) {
-      if (!host_inputs_.contains(input)) host_inputs_.emplace(input, collect(*input, nullptr));
-      offload.provide(*input, *host_inputs_.at(input).rows);
-      flow[0].needs.push_back(host_inputs_.at(input).job);
+      if (!lowered_.collected.contains(input)) lowered_.collected.emplace(input, collect(*input, nullptr));
+      offload.provide(*input, *lowered_.collected.at(input).rows);
+      flow[0].needs.push_back(lowered_.collected.at(input).job);
     }
 
     const std::size_t first_job = graph_.jobs.size();
@@ -119,14 +141,19 @@ class Lowering {
     return flow;
   }
 
-  Flow lower(const Join& join, const PlanNode& node) {
+  BuiltJoin build_join(const Join& join, const PlanNode& node) {
+    if (const auto built = lowered_.joins.find(&node); built != lowered_.joins.end()) return built->second;
     HashJoin* hash_join = keep(make_hash_join(node, graph_.filter_demands, graph_.join_filters, context_), &node);
     Job* build = add_job(lower(*node.inputs[1]), hash_join, &node);
     build->starves_consumers = [hash_join] { return hash_join->passes_no_row(); };
     for (const JoinKey& key : join.keys) {
       if (key.filter) graph_.filter_jobs[*key.filter] = build;
     }
+    return {hash_join, build};
+  }
 
+  Flow lower(const Join& join, const PlanNode& node) {
+    const auto [hash_join, build] = build_join(join, node);
     Flow flow = lower(*node.inputs[0]);
     add_stage(flow, hash_join, &node);
     if (Source* build_rows = hash_join->build_row_source()) flow.push_back({.source = {build_rows, &node}});
@@ -148,14 +175,14 @@ class Lowering {
   }
 
   Flow lower(const Share& share, const PlanNode& node) {
-    shared_[share.id] = collect(*node.inputs[0], &node);
+    lowered_.shares[share.id] = collect(*node.inputs[0], &node);
     Flow flow = lower(*node.inputs[1]);
     select_columns(flow, node.outputs, node.inputs[1]->outputs, &node);
     return flow;
   }
 
   Flow lower(const SharedScan& scan, const PlanNode& node) {
-    const SharedRows& shared = shared_.at(scan.id);
+    const SharedRows& shared = lowered_.shares.at(scan.id);
     ColumnList own;
     for (const SharedColumn& column : scan.columns) own.push_back(column.column);
     ColumnList wanted;
@@ -163,6 +190,43 @@ class Lowering {
       wanted.push_back(scan.columns[position].definition);
     }
     return scan_rows(shared, wanted, &node);
+  }
+
+  Flow lower(const Recursion& recursion, const PlanNode& node) {
+    auto working = std::make_unique<WorkingTable>();
+    lowered_.working_tables[recursion.id] = working.get();
+    lower_kept_parts(*node.inputs[1], recursion.id);
+    const auto lower_step = [&context = context_, lowered = lowered_, &node](PipelineGraph& graph) {
+      graph.root.pipelines = Lowering(context, nullptr, graph, lowered).lower_rounds(node, 1);
+    };
+    RepeatingSource* source =
+        keep(make_recursion(node, std::move(working), lower_rounds(node, 0), lower_step, graph_, context_), &node);
+    return {{.source = {source, &node}, .repeating = source}};
+  }
+
+  Flow lower_rounds(const PlanNode& recursion, std::size_t input) {
+    const PlanNode& operand = *recursion.inputs[input];
+    Flow flow = lower(operand);
+    select_columns(flow, recursion.as<Recursion>()->rounds.input_columns[input], operand.outputs, nullptr);
+    return flow;
+  }
+
+  // Their jobs belong to this graph, so they outlast the rounds. Each runs when a round first needs it.
+  void lower_kept_parts(const PlanNode& node, std::uint32_t recursion_id) {
+    check_stack_space();
+    if (node.kept_by == recursion_id) lowered_.collected.emplace(&node, collect(node, nullptr));
+    if (node.kept_by) return;
+    const auto* join = node.as<Join>();
+    if (join && node.inputs[1]->kept_by == recursion_id && !JoinSpec(node, context_.columns).yields_build_rows()) {
+      lowered_.joins.emplace(&node, build_join(*join, node));
+      return lower_kept_parts(*node.inputs[0], recursion_id);
+    }
+    for (const PlanPtr& input : node.inputs) lower_kept_parts(*input, recursion_id);
+  }
+
+  Flow lower(const WorkingScan& scan, const PlanNode& node) {
+    const WorkingTable& working = *lowered_.working_tables.at(scan.id);
+    return start_flow(keep(make_round_scan(working, scan.columns, node.outputs, context_), &node), node);
   }
 
   Flow extend(std::unique_ptr<Stage> stage, const PlanNode& node) {
@@ -200,15 +264,15 @@ class Lowering {
   QueryContext& context_;
   Backend* backend_;
   PipelineGraph& graph_;
-  std::unordered_map<const PlanNode*, SharedRows> host_inputs_;
-  std::unordered_map<std::uint32_t, SharedRows> shared_;
+  Lowered lowered_;
   std::unordered_map<const PlanNode*, std::shared_ptr<TopNBound>> top_n_bounds_;  // By the scan that takes them.
 };
 
 }  // namespace
 
 void lower_plan(const QueryPlan& plan, QueryContext& context, Backend* backend, PipelineGraph& graph) {
-  Lowering lowering(context, backend, graph);
+  // A backend would take all the rounds before it began, and they need not end.
+  Lowering lowering(context, backend != nullptr && has_recursion(*plan.root) ? nullptr : backend, graph);
   graph.root.pipelines = lowering.lower(*plan.root);
   lowering.select_columns(graph.root.pipelines, plan.result, plan.root->outputs, nullptr);
 }

@@ -82,6 +82,13 @@ class Sink : public virtual Operator {
 // An operator that takes all of its input before it yields a row.
 class Breaker : public Sink, public Source {};
 
+// A source that yields its rows in instalments: its pipeline is prepared and run again for as long as it has more.
+class RepeatingSource : public Source {
+ public:
+  // False until the first prepare().
+  virtual bool has_more() const = 0;
+};
+
 // The position of each of `wanted` in `columns`.
 std::vector<std::size_t> positions_of(const ColumnList& wanted, const ColumnList& columns);
 

@@ -25,6 +25,7 @@ struct Step {
 };
 
 struct Job;
+class Profiler;
 
 struct Pipeline {
   Step<Source> source;
@@ -33,10 +34,13 @@ struct Pipeline {
   std::vector<Job*> needs;
   // Filters that the source can use. Their jobs run first too, unless they are waiting for this pipeline.
   std::vector<JoinFilterId> wanted_filters;
-  const Offload* offload = nullptr;  // The source, if it is one.
+  const Offload* offload = nullptr;            // The source, if it is one.
+  const RepeatingSource* repeating = nullptr;  // Likewise.
 
   // Whether the pipeline has to be prepared and run once more.
-  bool repeats() const { return offload != nullptr && offload->has_more(); }
+  bool repeats() const {
+    return (offload != nullptr && offload->has_more()) || (repeating != nullptr && repeating->has_more());
+  }
 };
 
 // The pipelines that feed one sink. They run one after another, each on all threads.
@@ -51,6 +55,7 @@ struct Job {
 };
 
 struct PipelineGraph {
+  Profiler* profiler = nullptr;  // For operators that run pipelines of their own.
   FilterDemands filter_demands;
   JoinFilters join_filters;
   std::unordered_map<JoinFilterId, Job*> filter_jobs;

@@ -61,6 +61,7 @@ constexpr Pass kPasses[] = {
     {"top_n", fuse_top_n},
     {"top_n_per_partition", limit_ranks},
     {"group_whole_partitions", group_whole_partitions},
+    {"keep_between_rounds", keep_between_rounds},
     // The shape is final from here on.
     {kMandatory, prune_columns},
     {kMandatory, estimate_rows},

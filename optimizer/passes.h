@@ -26,6 +26,7 @@ void inline_projections(OptimizerContext& context);
 void inline_shares(OptimizerContext& context);
 void join_on_extremes(OptimizerContext& context);
 void join_on_filtered_inequalities(OptimizerContext& context);
+void keep_between_rounds(OptimizerContext& context);
 void limit_ranks(OptimizerContext& context);
 void merge_aggregates(OptimizerContext& context);
 void normalize_joins(OptimizerContext& context);

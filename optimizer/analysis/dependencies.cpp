@@ -58,7 +58,7 @@ void Dependencies::add(PlanNode& node) {
     add_relation(node, {limit->partition});
   } else if (const auto* values = node.as<Values>(); values && values->rows.size() <= 1) {
     add_relation(node, {ColumnList{}});
-  } else if (node.inputs.empty() || node.as<Series>() || node.as<UnionAll>()) {
+  } else if (node.inputs.empty() || node.as<Series>() || union_of(node)) {
     add_relation(node, {});
   } else {
     add(*node.inputs.back());

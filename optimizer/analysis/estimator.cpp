@@ -261,6 +261,15 @@ double Estimator::estimate_operation(PlanNode& node) {
   if (const auto* scan = node.as<Scan>()) return estimate_scan(*scan);
   if (node.as<Join>()) return estimate_join(node);
   if (node.as<UnionAll>()) return estimate_union(node);
+  if (node.as<Recursion>() || node.as<WorkingScan>()) {
+    constexpr double kGuessedRoundRows = 1000;
+    constexpr double kGuessedRounds = 10;
+    const double rows = node.inputs.empty()
+                            ? kGuessedRoundRows
+                            : node.inputs[0]->estimated_rows + kGuessedRounds * node.inputs[1]->estimated_rows;
+    for (const ColumnId column : available_columns(node)) entry(column) = {.domain = rows, .distinct = rows};
+    return rows;
+  }
   if (const auto* values = node.as<Values>()) {
     const double rows = std::max(1.0, static_cast<double>(values->rows.size()));
     for (const ColumnId column : values->columns) entry(column) = {.domain = rows, .distinct = rows};

@@ -117,7 +117,7 @@ class FactDeriver {
       return row_count ? Int128{*row_count} : kMaxRows;
     }
     if (const auto* values = node.as<Values>()) return values->rows.size();
-    if (node.as<Series>() || node.as<SharedScan>()) return kMaxRows;
+    if (node.as<Series>() || node.as<SharedScan>() || node.as<Recursion>() || node.as<WorkingScan>()) return kMaxRows;
     if (node.as<Join>()) return std::min(max_join_rows(node), kMaxRows);
     if (node.as<UnionAll>()) {
       Int128 total = 0;

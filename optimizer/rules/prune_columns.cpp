@@ -24,7 +24,7 @@ class ColumnPruner {
       replace_with_input(node);
       return prune(node, needed);
     }
-    if (const auto* union_all = node->as<UnionAll>()) {
+    if (const auto* union_all = union_of(*node)) {
       for (std::size_t i = 0; i < node->inputs.size(); ++i)
         prune(node->inputs[i], ColumnSet(union_all->input_columns[i]));
     } else if (!node->inputs.empty()) {

@@ -17,7 +17,7 @@ void for_each_named_column(PlanNode& node, FunctionRef<void(ColumnId&)> visit) {
   } else if (auto* window = node.as<Window>()) {
     for (ColumnId& column : window->partition) visit(column);
     for (SortKey& key : window->order) visit(key.column);
-  } else if (auto* union_all = node.as<UnionAll>()) {
+  } else if (auto* union_all = union_of(node)) {
     for (ColumnList& columns : union_all->input_columns) {
       for (ColumnId& column : columns) visit(column);
     }
@@ -91,10 +91,12 @@ void for_each_defined_column(PlanNode& node, FunctionRef<void(ColumnId&)> visit)
     for (AggregateOutput& output : aggregate->aggregates) visit(output.column);
   } else if (auto* window = node.as<Window>()) {
     for (WindowOutput& output : window->outputs) visit(output.column);
-  } else if (auto* union_all = node.as<UnionAll>()) {
+  } else if (auto* union_all = union_of(node)) {
     for (ColumnId& column : union_all->columns) visit(column);
   } else if (auto* shared = node.as<SharedScan>()) {
     for (SharedColumn& column : shared->columns) visit(column.column);
+  } else if (auto* working = node.as<WorkingScan>()) {
+    for (ColumnId& column : working->columns) visit(column);
   }
 }
 
@@ -105,7 +107,7 @@ bool has_pinned_expression(PlanNode& node, const ColumnTable& columns) {
 }
 
 bool passes_columns(const PlanNode& node, std::size_t input) {
-  if (node.as<Aggregate>() || node.as<UnionAll>()) return false;
+  if (node.as<Aggregate>() || node.as<UnionAll>() || node.as<Recursion>()) return false;
   if (node.as<Share>()) return input == 1;
   const auto* join = node.as<Join>();
   if (!join || join->kind == JoinKind::kInner) return true;

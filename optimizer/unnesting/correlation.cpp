@@ -11,6 +11,7 @@ struct CorrelationFinder {
   ColumnSet& used;
   std::unordered_set<const PlanNode*>& nodes;
   std::unordered_set<std::uint32_t> shares;
+  std::unordered_set<std::uint32_t> recursions;
 
   bool visit(PlanNode& node) {
     check_stack_space();
@@ -22,6 +23,8 @@ struct CorrelationFinder {
     }
     if (const auto* shared = node.as<SharedScan>()) {
       correlated = shares.contains(shared->id);
+    } else if (const auto* working = node.as<WorkingScan>()) {
+      correlated = recursions.contains(working->id);
     } else {
       for_each_used_column(node, [&](ColumnId column) {
         if (!outer.contains(column)) return;
@@ -30,6 +33,9 @@ struct CorrelationFinder {
       });
     }
     if (correlated) nodes.insert(&node);
+    // Whichever input is correlated, so are the rounds that the step reads.
+    const auto* recursion = node.as<Recursion>();
+    if (correlated && recursion && recursions.insert(recursion->id).second) visit(*node.inputs[1]);
     return correlated;
   }
 };

@@ -43,6 +43,8 @@ class DomainJoiner {
     }
     if (node->as<Join>()) return push_into_join(node);
     if (node->as<UnionAll>()) return push_into_union(*node);
+    if (node->as<Recursion>()) return push_into_recursion(*node);
+    if (auto* working = node->as<WorkingScan>()) return append_round_columns(working->columns);
     if (const auto* share = node->as<Share>()) {
       if (correlation_.affects(*node->inputs[0])) shared_domains_[share->id] = push(node->inputs[0]);
       return push(node->inputs[1]);
@@ -100,14 +102,52 @@ class DomainJoiner {
     return domain;
   }
 
+  ColumnList push_into_operand(PlanPtr& operand, ColumnList& passed) {
+    const ColumnList domain = push(operand);
+    for (std::size_t c = 0; c < domain.size(); ++c) std::ranges::replace(passed, outer_[c], domain[c]);
+    passed.insert(passed.end(), domain.begin(), domain.end());
+    return domain;
+  }
+
+  // All values of the domain go through their rounds together. One whose rounds have ended must get no more rows.
+  ColumnList push_into_recursion(PlanNode& node) {
+    Recursion& recursion = *node.as<Recursion>();
+    PlanPtr& step = node.inputs[1];
+    const bool ends_by_itself = needs_working_rows(*step, recursion.id);
+    push_into_operand(node.inputs[0], recursion.rounds.input_columns[0]);
+    const ColumnList step_domain = push_into_operand(step, recursion.rounds.input_columns[1]);
+    if (!ends_by_itself) {
+      WorkingScan working{recursion.id, recursion.name};
+      for (const ColumnId column : recursion.rounds.columns) working.columns.push_back(column_without_facts(column));
+      Join still_running{.kind = JoinKind::kSemi};
+      equate(still_running, step_domain, append_round_columns(working.columns));
+      step = make_plan(std::move(still_running), std::move(step), make_plan(std::move(working)));
+      extract_keys(*step, columns_);
+    }
+    return append_round_columns(recursion.rounds.columns);
+  }
+
+  // Whether the node is sure to yield nothing after an empty round.
+  static bool needs_working_rows(const PlanNode& node, std::uint32_t id) {
+    check_stack_space();
+    if (const auto* working = node.as<WorkingScan>()) return working->id == id;
+    const auto* join = node.as<Join>();
+    if (!node.as<Filter>() && !node.as<Project>() && !(join && join->kind == JoinKind::kInner)) return false;
+    return std::ranges::any_of(node.inputs, [&](const PlanPtr& input) { return needs_working_rows(*input, id); });
+  }
+
+  ColumnId column_without_facts(ColumnId like) { return columns_.add(columns_[like].name, columns_[like].type); }
+
+  ColumnList append_round_columns(ColumnList& columns) {
+    ColumnList domain;
+    for (const ColumnId column : outer_) domain.push_back(column_without_facts(column));
+    columns.insert(columns.end(), domain.begin(), domain.end());
+    return domain;
+  }
+
   ColumnList push_into_union(PlanNode& node) {
     UnionAll& union_all = *node.as<UnionAll>();
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const ColumnList part = push(node.inputs[i]);
-      ColumnList& passed = union_all.input_columns[i];
-      for (std::size_t c = 0; c < part.size(); ++c) std::ranges::replace(passed, outer_[c], part[c]);
-      passed.insert(passed.end(), part.begin(), part.end());
-    }
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) push_into_operand(node.inputs[i], union_all.input_columns[i]);
     const ColumnList domain = new_columns();
     union_all.columns.insert(union_all.columns.end(), domain.begin(), domain.end());
     return domain;

@@ -77,7 +77,7 @@ ExprPtr ExpressionBinder::bind_own_name(const syntax::Path& path, SourceSpan spa
 ExprPtr ExpressionBinder::bind_alias(std::size_t position) {
   ExprPtr bound = bind_item(position);
   if (!is_volatile(*bound)) return bound;
-  throw Error(ErrorCode::kUnsupported, "reusing the alias \"{}\" of a volatile expression is not supported",
+  throw Error(ErrorCode::kUnsupported, "reusing the alias \"{}\" of a volatile expression is not supported here",
               (*items_)[position].name)
       .hint("compute it in a subquery");
 }

@@ -12,10 +12,9 @@ namespace tiercel::binding {
 namespace {
 
 Relation bind_definition(const CommonTableBinding& binding) {
+  if (std::optional<Relation> recursive = bind_recursive_table(binding)) return std::move(*recursive);
   Relation relation = bind_query(*binding.table->query, binding.environment);
-  const std::span<const syntax::Name> aliases = binding.table->column_names;
-  apply_aliases(relation.names, aliases.first(std::min(aliases.size(), relation.names.size())));
-  make_names_unique(relation.names);
+  name_columns_as(*binding.table, relation);
   return relation;
 }
 
@@ -30,12 +29,13 @@ Relation scan_shared(const CommonTableBinding& binding) {
 }
 
 Relation bind_use(CommonTableBinding& binding) {
+  if (binding.working) return scan_working_rows(binding);
   if (binding.share_id) return scan_shared(binding);
   if (binding.table->mention_count < 2 || binding.table->not_materialized) return bind_definition(binding);
 
-  const std::size_t loans_before = ExpressionBinder::count_loans(binding.environment.outer);
+  const std::size_t uses_before = count_outer_uses(binding.environment);
   Relation relation = bind_definition(binding);
-  if (ExpressionBinder::count_loans(binding.environment.outer) != loans_before) return relation;
+  if (count_outer_uses(binding.environment) != uses_before) return relation;
 
   std::vector<PlanPtr>& shared_plans = binding.environment.statement->shared_plans;
   binding.share_id = static_cast<std::uint32_t>(shared_plans.size());
@@ -66,6 +66,20 @@ std::optional<Relation> bind_common_table(std::string_view name, const Environme
     if (equal_ignoring_case(binding->table->name.text, name)) return bind_use(*binding);
   }
   return std::nullopt;
+}
+
+std::size_t count_outer_uses(const Environment& environment) {
+  std::size_t count = ExpressionBinder::count_loans(environment.outer);
+  for (const auto* binding = environment.common_tables; binding; binding = binding->environment.common_tables) {
+    if (binding->working) count += binding->working->use_count;
+  }
+  return count;
+}
+
+void name_columns_as(const syntax::CommonTable& table, Relation& relation) {
+  const std::span<const syntax::Name> aliases = table.column_names;
+  apply_aliases(relation.names, aliases.first(std::min(aliases.size(), relation.names.size())));
+  make_names_unique(relation.names);
 }
 
 std::vector<std::string> common_table_names(const Environment& environment) {

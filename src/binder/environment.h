@@ -39,6 +39,7 @@ class StatementState {
 
   const BindContext& context;
   ColumnTable columns;
+  std::uint32_t recursion_count = 0;
   std::vector<PlanPtr> shared_plans;  // By the id of their Share. Each uses only those before it. May be null.
   std::vector<OpenView> open_views;   // Those being bound, outermost first.
   // While a stored default is being bound: its table, in whose database its sequences are.

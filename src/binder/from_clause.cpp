@@ -6,6 +6,7 @@
 #include "binder/expression_binder.h"
 #include "binder/names.h"
 #include "binder/numbered_rows.h"
+#include "binder/randomness.h"
 #include "common/system.h"
 #include "plan/join_inequality.h"
 
@@ -283,8 +284,10 @@ FromClause bind_table(const syntax::Table& table, const Environment& environment
   return with_position(table.span, [&] {
     check_stack_space();
     if (const auto* join = std::get_if<syntax::Join>(&table.node)) return bind_join(*join, environment);
-    if (const auto* group = std::get_if<syntax::TableGroup>(&table.node)) return bind_group(*group, table, environment);
-    return bind_single_table(table, environment);
+    const auto* group = std::get_if<syntax::TableGroup>(&table.node);
+    FromClause from = group ? bind_group(*group, table, environment) : bind_single_table(table, environment);
+    apply_sample(from.plan, table.sample, environment);
+    return from;
   });
 }
 

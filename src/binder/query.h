@@ -14,6 +14,11 @@ Relation bind_select(const syntax::Select& select, std::span<const syntax::Order
                      const Environment& environment);
 
 Relation bind_set_operation(const syntax::SetOperation& operation, const Environment& environment);
+// The same over the first `count` operands.
+Relation bind_set_operands(const syntax::SetOperation& operation, std::size_t count, const Environment& environment);
+
+// One row of statistics for each column of the query.
+Relation bind_summary(const syntax::Query& query, const Environment& environment);
 
 Relation bind_values(const syntax::ValuesList& values, const Environment& environment);
 // For INSERT: each value is cast straight to its column's type, and may be DEFAULT.

@@ -1,11 +1,14 @@
 // Binds one SELECT. Its plan is, from the leaves up:
 // FROM, WHERE, grouping, HAVING, windows, QUALIFY, the subqueries of the items, the items, DISTINCT, ORDER BY.
 #include <algorithm>
+#include <set>
 
+#include "binder/common_tables.h"
 #include "binder/expression_binder.h"
 #include "binder/from_clause.h"
 #include "binder/ordering.h"
 #include "binder/query.h"
+#include "binder/randomness.h"
 #include "binder/windowing.h"
 #include "parser/sql_text.h"
 
@@ -17,12 +20,19 @@ bool has_subquery(const syntax::Expression& expression) {
                        [](const syntax::Expression& node) { return node.as<syntax::Subquery>() != nullptr; });
 }
 
+bool has_subquery_or_window(const syntax::Expression& expression) {
+  return contains_node(expression, [](const syntax::Expression& node) {
+    const auto* call = node.as<syntax::Call>();
+    return node.as<syntax::Subquery>() || (call && call->over);
+  });
+}
+
 class SelectBinder {
  public:
   SelectBinder(const syntax::Select& select, const Environment& environment)
       : select_(select),
         environment_(environment),
-        loans_before_(ExpressionBinder::count_loans(environment.outer)),
+        outer_uses_before_(count_outer_uses(environment)),
         from_(bind_from(select.from, environment)),
         items_(select.items, from_.scope),
         grouping_(environment.columns()),
@@ -30,7 +40,12 @@ class SelectBinder {
         binder_(environment, from_.scope, {"WHERE", items_.size()}, &items_, &grouping_) {}
 
   Relation bind(std::span<const syntax::OrderKey> order_by) {
+    apply_sample(from_.plan, select_.sample, environment_);
+    const std::set<std::size_t> reused = find_reused_items(order_by);
+    const bool filters_by_alias = select_.where && !find_aliases_in(*select_.where, items_.size()).empty();
+    if (filters_by_alias) compute_volatile_items(reused);
     if (select_.where) from_.plan = filter_by(std::move(from_.plan), binder_.bind_conjuncts(*select_.where));
+    if (!filters_by_alias) compute_volatile_items(reused);
     bind_groups();
 
     binder_.enter({.name = "SELECT", .after_grouping = true, .windowing = &windowing_});
@@ -54,7 +69,7 @@ class SelectBinder {
     std::ranges::move(binder_.take_subqueries(), std::back_inserter(output_subqueries_));
 
     lift_above_grouping();
-    const bool is_correlated = ExpressionBinder::count_loans(environment_.outer) != loans_before_;
+    const bool is_correlated = count_outer_uses(environment_) != outer_uses_before_;
     PlanPtr plan = grouping_.aggregate(std::move(from_.plan), is_correlated, *environment_.statement);
     plan = filter_by(std::move(plan), std::move(having_));
     plan = windowing_.compute(std::move(plan), [&](const Expression& used) { return binder_.own_column(used); });
@@ -73,6 +88,61 @@ class SelectBinder {
     ExprPtr expression;
     std::string name;
   };
+
+  std::set<std::size_t> find_aliases_in(const syntax::Expression& expression, std::size_t visible_items) const {
+    std::set<std::size_t> positions;
+    contains_node(expression, [&](const syntax::Expression& node) {
+      const auto* column = node.as<syntax::ColumnName>();
+      if (!column || !items_.find_alias(column->path, visible_items)) return false;
+      if (const std::optional<std::size_t> position = alias_named_by(node, visible_items)) positions.insert(*position);
+      return false;
+    });
+    return positions;
+  }
+
+  bool is_aggregate_call(const syntax::Expression& node) const {
+    const auto* call = node.as<syntax::Call>();
+    return call && !call->over && is_aggregate_name(environment_.context().functions, call->name.text);
+  }
+
+  // The items whose aliases are used, of those that need only a row of FROM. None if the SELECT groups its rows.
+  std::set<std::size_t> find_reused_items(std::span<const syntax::OrderKey> order_by) const {
+    if (select_.group_by_all || select_.having || !select_.grouping_sets.empty()) return {};
+    std::set<std::size_t> reused;
+    std::set<std::size_t> computed_later;
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      if (!items_[i].expression) continue;
+      const syntax::Expression& item = *items_[i].expression;
+      if (contains_node(item, [&](const syntax::Expression& node) { return is_aggregate_call(node); })) return {};
+      std::set<std::size_t> used = find_aliases_in(item, i);
+      if (has_subquery_or_window(item) ||
+          std::ranges::any_of(used, [&](std::size_t position) { return computed_later.contains(position); })) {
+        computed_later.insert(i);
+      }
+      reused.merge(used);
+    }
+    for (const syntax::Expression* clause : {select_.where.get(), select_.qualify.get()}) {
+      if (clause) reused.merge(find_aliases_in(*clause, items_.size()));
+    }
+    for (const syntax::OrderKey& key : order_by) {
+      const bool is_computed = key.expression && !key.expression->as<syntax::ColumnName>();
+      if (is_computed) reused.merge(find_aliases_in(*key.expression, items_.size()));
+    }
+    std::erase_if(reused, [&](std::size_t position) { return computed_later.contains(position); });
+    return reused;
+  }
+
+  // An alias is bound again at each use. A volatile item must have one value, so it becomes a column of the input.
+  void compute_volatile_items(const std::set<std::size_t>& positions) {
+    for (const std::size_t position : positions) {
+      const ExprPtr expression = binder_.bind_item(position);
+      if (!is_volatile(*expression)) continue;
+      SelectItem& item = items_[position];
+      item.expression = nullptr;
+      item.column = environment_.columns().add(item.name, expression->type);
+      from_.plan = make_plan(Project{{{item.column, expression}}}, std::move(from_.plan));
+    }
+  }
 
   void bind_groups() {
     binder_.enter({"GROUP BY", items_.size()});
@@ -113,8 +183,7 @@ class SelectBinder {
     std::vector<bool> aggregates(items_.size());
     for (std::size_t i = 0; i < items_.size(); ++i) {
       const auto is_aggregate = [&](const syntax::Expression& node) -> bool {
-        if (const auto* call = node.as<syntax::Call>())
-          return !call->over && is_aggregate_name(environment_.context().functions, call->name.text);
+        if (is_aggregate_call(node)) return true;
         const std::optional<std::size_t> alias = alias_named_by(node, i);
         return alias && aggregates[*alias];
       };
@@ -181,7 +250,7 @@ class SelectBinder {
 
   const syntax::Select& select_;
   Environment environment_;
-  std::size_t loans_before_;
+  std::size_t outer_uses_before_;
   FromClause from_;
   SelectList items_;
   Grouping grouping_;

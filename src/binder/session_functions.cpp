@@ -2,6 +2,7 @@
 
 #include "binder/definitions/stored_sql.h"
 #include "binder/names.h"
+#include "binder/randomness.h"
 #include "catalog/sequence.h"
 #include "expression/evaluator.h"
 #include "functions/scalar_function.h"
@@ -50,10 +51,14 @@ ExprPtr bind_sequence_call(bool draws, std::string_view name, StatementState& st
   return {owner, &owner->call};
 }
 
-Value constant_name(std::string_view function, const ExprPtr& argument, const BindContext& context) {
+void require_constant(std::string_view function, const ExprPtr& argument) {
   bool varies = is_volatile(*argument);
   for_each_column(*argument, [&](ColumnId) { varies = true; });
   if (varies) throw Error(ErrorCode::kUnsupported, "the argument of {}() must be a constant", function);
+}
+
+Value constant_name(std::string_view function, const ExprPtr& argument, const BindContext& context) {
+  require_constant(function, argument);
   if (argument->type != TypeId::kVarchar && argument->type != TypeId::kNull) {
     throw Error(ErrorCode::kTypeMismatch, "{}() takes a name as VARCHAR, not {}", function, argument->type.name());
   }
@@ -66,7 +71,7 @@ bool is_sequence_function(std::string_view name) { return name == "nextval" || n
 
 bool is_session_function(std::string_view name) {
   return is_sequence_function(name) || name == "current_schema" || name == "current_database" ||
-         name == "current_catalog" || name == "current_setting";
+         name == "current_catalog" || name == "current_setting" || name == "random" || name == "setseed";
 }
 
 Located find_sequence(std::string_view name, const StatementState& statement) {
@@ -83,8 +88,14 @@ Located find_sequence(std::string_view name, const StatementState& statement) {
 ExprPtr bind_session_function(std::string_view name, const ExprList& arguments, StatementState& statement) {
   const BindContext& context = statement.context;
   const bool takes_name = is_sequence_function(name) || name == "current_setting";
-  if (arguments.size() != (takes_name ? 1 : 0)) {
-    throw Error(ErrorCode::kTypeMismatch, "{}() takes {} argument", name, takes_name ? "one" : "no");
+  const bool takes_argument = takes_name || name == "setseed";
+  if (arguments.size() != (takes_argument ? 1 : 0)) {
+    throw Error(ErrorCode::kTypeMismatch, "{}() takes {} argument", name, takes_argument ? "one" : "no");
+  }
+  if (name == "random") return bind_random(context);
+  if (name == "setseed") {
+    require_constant(name, arguments[0]);
+    return bind_set_seed(evaluate_constant(make_cast(arguments[0], TypeId::kDouble), context.memory), context.session);
   }
   if (!takes_name) {
     const SchemaName& current = context.session.current_schema();

@@ -90,10 +90,14 @@ PlanPtr match_copies(JoinKind kind, Relation& left, Relation& right, const Envir
 }  // namespace
 
 Relation bind_set_operation(const syntax::SetOperation& operation, const Environment& environment) {
+  return bind_set_operands(operation, operation.operands.size(), environment);
+}
+
+Relation bind_set_operands(const syntax::SetOperation& operation, std::size_t count, const Environment& environment) {
   using Kind = syntax::SetOperation::Kind;
   ColumnTable& columns = environment.columns();
   std::vector<Relation> operands;
-  for (const syntax::QueryPtr& operand : operation.operands) {
+  for (const syntax::QueryPtr& operand : std::span(operation.operands).first(count)) {
     operands.push_back(bind_query(*operand, environment));
     if (operation.by_name || operands.back().columns.size() == operands.front().columns.size()) continue;
     throw Error(ErrorCode::kInvalidQuery,

@@ -10,6 +10,7 @@
 #include "binder/names.h"
 #include "binder/query.h"
 #include "common/ascii.h"
+#include "expression/evaluator.h"
 #include "formats/table_functions.h"
 
 namespace tiercel::binding {
@@ -152,7 +153,27 @@ TableFunctionCall evaluate_arguments(const syntax::TableCall& call, const Enviro
   return values;
 }
 
+// repeat(value, count) is a constant beside range(count).
+Relation bind_repeat(const TableFunctionCall& call, const Environment& environment) {
+  if (call.arguments.size() != 2 || !call.named_arguments.empty()) {
+    throw Error(ErrorCode::kInvalidArgument, "repeat() takes a value and a number of rows");
+  }
+  const Value count =
+      evaluate_constant(make_cast(make_constant(call.arguments[1]), TypeId::kBigInt), environment.context().memory);
+  if (count.is_null() || count.as_integral() < 0) {
+    throw Error(ErrorCode::kInvalidArgument, "the number of rows of repeat() cannot be negative or NULL");
+  }
+  Relation rows = call_table_function(find_table_function({"range"}), {.arguments = {count}}, environment);
+  const std::string name = call.arguments[0].to_string();
+  AssignmentSet constant(environment.columns());
+  const ColumnId column = constant.add(make_constant(call.arguments[0]), name);
+  return {constant.project(std::move(rows.plan)), {column}, {name}};
+}
+
 NamedRelation bind_call(const syntax::TableCall& call, const Environment& environment) {
+  if (equal_ignoring_case(call.name.text, "repeat")) {
+    return {bind_repeat(evaluate_arguments(call, environment), environment), call.name.text};
+  }
   if (const ComputedTable* table = find_computed_table(call.name.text)) {
     const TableFunctionCall values = evaluate_arguments(call, environment);
     if (!values.named_arguments.empty())
@@ -170,8 +191,10 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
 NamedRelation bind_source(const syntax::Table& table, const Environment& environment) {
   if (const auto* name = std::get_if<syntax::TableName>(&table.node)) return bind_name(name->path, environment);
   if (const auto* call = std::get_if<syntax::TableCall>(&table.node)) return bind_call(*call, environment);
-  const auto& [query, number, described] = std::get<syntax::TableQuery>(table.node);
-  Relation relation = described ? bind_description(*query, environment) : bind_query(*query, environment);
+  const auto& [query, number, described, summarized] = std::get<syntax::TableQuery>(table.node);
+  Relation relation = described    ? bind_description(*query, environment)
+                      : summarized ? bind_summary(*query, environment)
+                                   : bind_query(*query, environment);
   make_names_unique(relation.names);
   return {std::move(relation), number > 1 ? fmt::format("unnamed_subquery{}", number) : "unnamed_subquery"};
 }

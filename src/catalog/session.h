@@ -5,11 +5,14 @@
 // to the temporary one. Outside BEGIN, each statement is a transaction.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <span>
+#include <unordered_map>
 
 #include "catalog/attachments.h"
 #include "catalog/transaction.h"
+#include "parser/parser.h"
 
 namespace tiercel {
 
@@ -64,6 +67,11 @@ class Session {
   // Changes whenever a name may have come to mean something else, other than by a change of definitions.
   std::uint64_t naming_version() const { return naming_changes_ + attachments_.version(); }
 
+  // The statements from PREPARE, by lower-case name. No transaction undoes a change to them.
+  std::unordered_map<std::string, Statement>& prepared_statements() { return prepared_statements_; }
+  // Where random() stands in its sequence. Null until setseed() is used.
+  std::shared_ptr<std::atomic<std::uint64_t>>& random_position() { return random_position_; }
+
   // Transactions.
 
   // Null if no database has the name. "temp" is the temporary one.
@@ -111,6 +119,8 @@ class Session {
   std::shared_ptr<Store> temporary_;
   SchemaName current_schema_;
   std::uint64_t naming_changes_ = 0;
+  std::unordered_map<std::string, Statement> prepared_statements_;
+  std::shared_ptr<std::atomic<std::uint64_t>> random_position_;
 
   std::vector<std::unique_ptr<Transaction>> transactions_;
   std::vector<NamedSavepoint> savepoints_;

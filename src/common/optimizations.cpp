@@ -25,6 +25,8 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"merge_aggregates", "Computes equal aggregates once, and counts rows in place of values that are never NULL."},
     {"reduce_group_keys", "Leaves out of a grouping's key the columns that the others are proven to determine."},
     {"share_common_subplans", "Computes once a grouping or a join that the query spells out more than once."},
+    {"keep_between_rounds", "Computes once what is the same in every round of a recursion, and builds joins on it."},
+    {"reuse_round_pipelines", "Runs the small rounds of a recursion through streams that stay open."},
     {"remove_unused_joins", "Removes a left join that adds neither rows nor columns that are used."},
     {"join_order", "Orders joins and chooses their build sides by estimated cost."},
     {"eager_aggregation", "Aggregates one side of a join before joining it."},

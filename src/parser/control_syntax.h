@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "parser/parser.h"
+
 namespace tiercel::syntax {
 
 struct TransactionControl {
@@ -54,7 +56,16 @@ struct IntegrityCheck {
   std::string database;  // Empty for the current one.
 };
 
-using Control =
-    std::variant<TransactionControl, Checkpoint, Analyze, Attach, Detach, Use, CopyDatabase, IntegrityCheck>;
+struct Prepare {
+  std::string name;
+  tiercel::Statement statement;
+};
+
+struct Deallocate {
+  std::string name;
+};
+
+using Control = std::variant<TransactionControl, Checkpoint, Analyze, Attach, Detach, Use, CopyDatabase, IntegrityCheck,
+                             Prepare, Deallocate>;
 
 }  // namespace tiercel::syntax

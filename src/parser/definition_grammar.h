@@ -23,9 +23,12 @@ Alter::Action parse_table_alteration(Parser& parser);
 std::optional<Control> accept_control(Parser& parser);
 
 // inspection.cpp
-// Both make a query of a table function.
+// Each makes a query of a table function.
 // From the word DESCRIBE, DESC or SHOW on.
 QueryPtr parse_show(Parser& parser);
+// From the word SUMMARIZE on, and after the word CALL.
+QueryPtr parse_summarize(Parser& parser);
+QueryPtr parse_call_query(Parser& parser);
 // From the name of a PRAGMA that returns rows on.
 QueryPtr parse_pragma_query(Parser& parser);
 

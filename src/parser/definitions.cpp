@@ -1,6 +1,7 @@
 // CREATE, ALTER and DROP, apart from the columns and constraints of tables.
 #include "parser/definition_grammar.h"
 #include "parser/keywords.h"
+#include "parser/sql_text.h"
 
 namespace tiercel::syntax {
 namespace {
@@ -9,7 +10,7 @@ ObjectKind parse_object_kind(Parser& parser, std::string_view verb) {
   if (parser.is_any({"macro", "function", "type", "secret", "persistent", "database", "trigger"})) {
     parser.refuse(fmt::format("{} {}", verb, upper_case(parser.peek().text)));
   }
-  if (parser.is_any({"recursive", "materialized"})) parser.refuse(upper_case(parser.peek().text) + " VIEW");
+  if (parser.is("materialized")) parser.refuse("MATERIALIZED VIEW");
   if (parser.accept("table")) return ObjectKind::kTable;
   if (parser.accept("view")) return ObjectKind::kView;
   if (parser.accept("schema")) return ObjectKind::kSchema;
@@ -54,6 +55,31 @@ CreateView parse_create_view(Parser& parser, CreateTarget target) {
   create.query = parse_query(parser);
   create.query_sql = parser.text_from(begin);
   refuse_parameters(parser, create.query->span, "a view");
+  return create;
+}
+
+// It is the view of a recursive table of its own name.
+CreateView parse_create_recursive_view(Parser& parser, CreateTarget target) {
+  if (!parser.is("(")) parser.fail("the columns of the recursive view");
+  CreateView create = parse_create_view(parser, std::move(target));
+  std::string columns;
+  for (const Name& column : create.column_names) columns += (columns.empty() ? "" : ", ") + name_to_sql(column.text);
+  create.query_sql = fmt::format("WITH RECURSIVE {0} ({1}) AS ({2}) SELECT {1} FROM {0}",
+                                 name_to_sql(create.target.path.last()), columns, create.query_sql);
+
+  // Made from the tree and not from that text, so that errors point into the statement.
+  auto table = std::make_unique<CommonTable>();
+  table->name = create.target.path.parts.back();
+  table->column_names = create.column_names;
+  table->query = std::move(create.query);
+  table->is_recursive = true;
+  const SourceSpan span = table->query->span;
+  Select select;
+  for (const Name& column : create.column_names)
+    select.items.push_back({make_expression(ColumnName{{{column}}}, column.span)});
+  select.from.push_back(std::make_unique<Table>(TableName{{{table->name}}}, span));
+  create.query = std::make_unique<Query>(std::move(select), span);
+  create.query->with.push_back(std::move(table));
   return create;
 }
 
@@ -117,6 +143,7 @@ Definition parse_create(Parser& parser) {
   const bool unique = parser.is("index", 1) && parser.accept("unique");
   if (target.temporary && parser.is_any({"schema", "index"})) parser.fail("TABLE, VIEW or SEQUENCE");
   if (target.or_replace && parser.is("index")) parser.refuse("CREATE OR REPLACE INDEX");
+  const bool recursive = parser.is("view", 1) && parser.accept("recursive");
   const ObjectKind kind = parse_object_kind(parser, "CREATE");
   const std::uint32_t begin = parser.begin();
   target.if_not_exists = parser.accept({"if", "not", "exists"});
@@ -126,6 +153,7 @@ Definition parse_create(Parser& parser) {
   if (kind == ObjectKind::kIndex) return {parse_create_index(parser, unique, target.if_not_exists)};
   target.path = parse_object_name(parser, kind);
   if (kind == ObjectKind::kSchema) return {CreateSchema{std::move(target)}};
+  if (recursive) return {parse_create_recursive_view(parser, std::move(target))};
   if (kind == ObjectKind::kView) return {parse_create_view(parser, std::move(target))};
   if (kind == ObjectKind::kSequence) return {parse_create_sequence(parser, std::move(target))};
   return parse_create_table(parser, std::move(target));

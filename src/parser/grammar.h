@@ -99,6 +99,12 @@ void resolve_windows(Parser& parser, std::size_t first, const Select* select);
 // tables.cpp
 // One item of FROM, with its joins.
 TablePtr parse_table(Parser& parser);
+// From after the name on. The arguments may be left out.
+TableCall parse_table_call(Parser& parser, Name name);
+
+// samples.cpp
+// After TABLESAMPLE or USING SAMPLE.
+Sample parse_sample(Parser& parser);
 
 // changes.cpp
 bool starts_change(const Parser& parser);

@@ -1,4 +1,4 @@
-// DESCRIBE, SHOW and the PRAGMAs that return rows. Each is another spelling of SELECT * FROM something.
+// DESCRIBE, SHOW, SUMMARIZE, CALL and the PRAGMAs that return rows. Each is a spelling of SELECT * FROM something.
 #include "parser/definition_grammar.h"
 #include "parser/sql_text.h"
 
@@ -27,6 +27,12 @@ std::string_view accept_listing(Parser& parser) {
   return "";
 }
 
+QueryPtr parse_subject(Parser& parser) {
+  if (parser.is_any({"(", "values"}) || starts_query(parser)) return parse_query(parser);
+  const Path path = parse_path(parser, "a table name or a query");
+  return select_all(TableName{path}, path.span());
+}
+
 }  // namespace
 
 QueryPtr parse_show(Parser& parser) {
@@ -41,14 +47,24 @@ QueryPtr parse_show(Parser& parser) {
     }
     return select_all(std::move(call), parser.span_from(begin));
   }
-  QueryPtr subject;
-  if (parser.is_any({"(", "values"}) || starts_query(parser)) {
-    subject = parse_query(parser);
-  } else {
-    const Path path = parse_path(parser, "a table name or a query");
-    subject = select_all(TableName{path}, path.span());
-  }
+  QueryPtr subject = parse_subject(parser);
   return select_all(TableQuery{.query = std::move(subject), .described = true}, parser.span_from(begin));
+}
+
+QueryPtr parse_summarize(Parser& parser) {
+  const Parser::Nesting nesting(parser);
+  const std::uint32_t begin = parser.begin();
+  parser.advance();
+  QueryPtr subject = parse_subject(parser);
+  return select_all(TableQuery{.query = std::move(subject), .summarized = true}, parser.span_from(begin));
+}
+
+QueryPtr parse_call_query(Parser& parser) {
+  const std::uint32_t begin = parser.begin();
+  Path path = parse_path(parser, "the name of a table function");
+  if (!parser.is("(")) parser.fail("the function's arguments");
+  TableCall call = parse_table_call(parser, std::move(path.parts.back()));
+  return select_all(std::move(call), parser.span_from(begin));
 }
 
 QueryPtr parse_pragma_query(Parser& parser) {

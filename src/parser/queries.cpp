@@ -44,7 +44,7 @@ QueryPtr parse_select(Parser& parser) {
     parse_select_list(parser, select);
     if (select.from.empty()) parse_from(parser, select);
   } else if (select.from.empty()) {
-    parser.refuse_any({"summarize", "pivot", "unpivot", "pivot_wider", "pivot_longer"});
+    parser.refuse_any({"pivot", "unpivot", "pivot_wider", "pivot_longer"});
     parser.fail("a query");
   } else {
     select.items.push_back({make_expression(Star{}, first_word)});
@@ -55,13 +55,14 @@ QueryPtr parse_select(Parser& parser) {
   if (parser.accept("window")) parse_window_clause(parser, select);
   if (parser.accept("qualify")) select.qualify = parse_expression(parser);
   resolve_windows(parser, windows_outside, &select);
-  if (parser.is("using") && parser.is("sample", 1)) parser.refuse("USING SAMPLE");
+  if (parser.accept({"using", "sample"})) select.sample = parse_sample(parser);
   return make_query(std::move(select), parser.span_from(first_word.begin));
 }
 
 QueryPtr parse_simple_query(Parser& parser) {
   if (parser.is("(")) return parse_parenthesized_query(parser);
   if (parser.is_any({"describe", "show"})) return parse_show(parser);
+  if (parser.is("summarize")) return parse_summarize(parser);
   return parser.is("values") ? parse_values(parser) : parse_select(parser);
 }
 
@@ -163,6 +164,7 @@ std::unique_ptr<CommonTable> parse_common_table(Parser& parser, bool recursive) 
   auto table = std::make_unique<CommonTable>();
   table->name = parser.expect_name("a table name");
   if (parser.is("(")) table->column_names = parse_column_names(parser);
+  table->is_recursive = recursive;
   if (parser.is("using")) parser.refuse("USING KEY");
   parser.expect("as");
   table->not_materialized = parser.accept({"not", "materialized"});

@@ -169,9 +169,18 @@ class Writer {
     std::visit([&](const auto& node) { put(node); }, table.node);
     if (!table.alias.text.empty()) write(" AS ", table.alias);
     put_parenthesized("", table.column_aliases);
+    put_sample(" TABLESAMPLE ", table.sample);
+  }
+  void put_sample(std::string_view words, const std::optional<Sample>& sample) {
+    if (!sample) return;
+    text_ += fmt::format("{}{}({} {})", words, sample->is_exact ? "Reservoir" : "Bernoulli", sample->amount,
+                         sample->is_percentage ? "PERCENT" : "ROWS");
+    if (sample->seed) text_ += fmt::format(" REPEATABLE ({})", *sample->seed);
   }
   void put(const TableName& table) { put(table.path); }
-  void put(const TableQuery& table) { write(table.described ? "(DESCRIBE " : "(", table.query, ")"); }
+  void put(const TableQuery& table) {
+    write(table.described ? "(DESCRIBE " : table.summarized ? "(SUMMARIZE " : "(", table.query, ")");
+  }
   void put(const TableGroup& group) { put(group.table); }
   void put(const TableCall::Argument& argument) {
     if (!argument.name.text.empty()) write(argument.name, " := ");
@@ -195,7 +204,8 @@ class Writer {
   void put(const Query& query) {
     check_stack_space();
     if (!query.with.empty()) {
-      put("WITH ");
+      const auto is_recursive = [](const std::unique_ptr<CommonTable>& table) { return table->is_recursive; };
+      put(std::ranges::any_of(query.with, is_recursive) ? "WITH RECURSIVE " : "WITH ");
       put_list(query.with);
       put(" ");
     }
@@ -242,6 +252,7 @@ class Writer {
     if (!select.grouping_sets.empty()) put_grouping_sets(select);
     put_clause(" HAVING ", select.having);
     put_clause(" QUALIFY ", select.qualify);
+    put_sample(" USING SAMPLE ", select.sample);
   }
   void put(const ExpressionList& row) { put_parenthesized("", row); }
   void put(const ValuesList& values) {

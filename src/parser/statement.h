@@ -9,7 +9,7 @@ namespace tiercel::syntax {
 
 struct Statement {
   enum class Explain : std::uint8_t { kNo, kPlan, kAnalyze };
-  std::variant<QueryStatement, Definition, ChangeStatement, Set, Control> node;
+  std::variant<QueryStatement, Definition, ChangeStatement, Set, Control, Execute> node;
   Explain explain = Explain::kNo;
 };
 

@@ -27,6 +27,27 @@ Statement parse_pragma(Parser& parser) {
   return {parse_set(parser)};
 }
 
+// Its parameters are its own, and not those of the PREPARE.
+Prepare parse_prepare(Parser& parser) {
+  Prepare prepare{parser.expect_name("a name for the statement").text};
+  if (parser.is("(")) parser.refuse("declaring the types of parameters");
+  parser.expect("as");
+  const std::uint32_t begin = parser.begin();
+  auto tree = std::make_shared<const Statement>(parse_statement(parser));
+  const SourceSpan span = parser.span_from(begin);
+  if (!std::holds_alternative<QueryStatement>(tree->node) && !std::holds_alternative<ChangeStatement>(tree->node) &&
+      !std::holds_alternative<Definition>(tree->node)) {
+    throw Error(ErrorCode::kSyntax, "PREPARE takes a query, a change of data or a definition").at(span);
+  }
+  prepare.statement = {std::move(tree), span, std::exchange(parser.parameter_names, {})};
+  return prepare;
+}
+
+Deallocate parse_deallocate(Parser& parser) {
+  if (parser.is_name(1)) parser.accept("prepare");
+  return {parser.expect_name("the name of a prepared statement").text};
+}
+
 Statement parse_plain_statement(Parser& parser) {
   const Parser::Nesting nesting(parser);
   const std::uint32_t begin = parser.begin();
@@ -36,11 +57,16 @@ Statement parse_plain_statement(Parser& parser) {
   if (parser.accept("set")) return {parse_set(parser)};
   if (parser.accept("reset")) return {Set{parse_setting_name(parser)}};
   if (parser.accept("pragma")) return parse_pragma(parser);
+  if (parser.accept("call")) return {QueryStatement{parse_call_query(parser)}};
+  if (parser.accept("prepare")) return {Control{parse_prepare(parser)}};
+  if (parser.accept("deallocate")) return {Control{parse_deallocate(parser)}};
+  if (parser.accept("execute")) {
+    return {Execute{parse_table_call(parser, parser.expect_name("the name of a prepared statement"))}};
+  }
 
   std::vector<std::unique_ptr<CommonTable>> with = parse_with(parser);
   if (starts_change(parser)) return {parse_change(parser, std::move(with))};
-  parser.refuse_any({"copy", "prepare", "execute", "deallocate", "call", "export", "import", "install", "load",
-                     "comment", "optimize"});
+  parser.refuse_any({"copy", "export", "import", "install", "load", "comment", "optimize"});
   if (!parser.is_any({"(", "values"}) && !starts_query(parser)) parser.fail("a statement");
   return {QueryStatement{parse_query_after_with(parser, std::move(with), begin)}};
 }
@@ -49,7 +75,7 @@ bool has_plan(const Statement& statement) {
   const auto* definition = std::get_if<Definition>(&statement.node);
   const auto* create = definition ? std::get_if<CreateTableAs>(&definition->node) : nullptr;
   return (create && create->with_data) || std::holds_alternative<QueryStatement>(statement.node) ||
-         std::holds_alternative<ChangeStatement>(statement.node);
+         std::holds_alternative<ChangeStatement>(statement.node) || std::holds_alternative<Execute>(statement.node);
 }
 
 }  // namespace

@@ -187,6 +187,14 @@ struct Expression {
 
 // What FROM lists.
 
+// TABLESAMPLE and USING SAMPLE.
+struct Sample {
+  double amount = 0;
+  bool is_percentage = false;
+  bool is_exact = false;  // A reservoir sample. Otherwise each row has its own chance.
+  std::optional<std::int64_t> seed;
+};
+
 // A table, a view, a common table or a file.
 struct TableName {
   Path path;
@@ -205,6 +213,7 @@ struct TableQuery {
   QueryPtr query;
   std::size_t unnamed_number = 0;  // Counts the subqueries without an alias in one FROM, from 1.
   bool described = false;          // DESCRIBE: the rows are its columns.
+  bool summarized = false;         // SUMMARIZE: likewise.
 };
 
 // Joins in parentheses, which can have an alias.
@@ -231,6 +240,7 @@ struct Table {
   Node node;
   Name alias;
   std::vector<Name> column_aliases;
+  std::optional<Sample> sample;
   SourceSpan span;
 };
 
@@ -253,6 +263,7 @@ struct Select {
   ExpressionPtr having;
   std::vector<std::shared_ptr<const Window>> windows;
   ExpressionPtr qualify;
+  std::optional<Sample> sample;  // Of the rows of FROM.
 };
 
 struct ValuesList {
@@ -277,7 +288,8 @@ struct CommonTable {
   std::vector<Name> column_names;
   QueryPtr query;
   bool not_materialized = false;
-  std::size_t mention_count = 0;  // How often the text names it as a table.
+  bool is_recursive = false;      // Under WITH RECURSIVE.
+  std::size_t mention_count = 0;  // How often the text after it names it as a table.
 };
 
 struct Query {
@@ -312,6 +324,11 @@ struct ChangeStatement {
 struct Set {
   Name name;
   ExpressionPtr value;  // Null for RESET.
+};
+
+// Runs a statement from PREPARE.
+struct Execute {
+  TableCall call;
 };
 
 // For the SQL text that the catalog keeps.

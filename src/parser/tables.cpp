@@ -12,26 +12,9 @@ TablePtr make_table(Table::Node node, SourceSpan span) { return std::make_unique
 void count_mention(Parser& parser, const Name& name) {
   for (auto table = parser.common_tables.rbegin(); table != parser.common_tables.rend(); ++table) {
     if (!equal_ignoring_case((*table)->name.text, name.text)) continue;
-    if (!(*table)->query) throw Error(ErrorCode::kUnsupported, "WITH RECURSIVE is not supported").at(name.span);
-    ++(*table)->mention_count;
+    if ((*table)->query) ++(*table)->mention_count;
     return;
   }
-}
-
-TableCall parse_table_call(Parser& parser, Name name) {
-  TableCall call{std::move(name)};
-  if (!parser.accept({"(", ")"})) {
-    parse_parenthesized_list(parser, [&] {
-      TableCall::Argument& argument = call.arguments.emplace_back();
-      if (parser.is_label() && parser.is_any({"=", ":=", "=>"}, 1)) {
-        argument.name = parser.take_name();
-        parser.advance();
-      }
-      argument.value = parse_expression(parser);
-    });
-  }
-  if (parser.is("with") && parser.is("ordinality", 1)) parser.refuse("WITH ORDINALITY");
-  return call;
 }
 
 Table::Node parse_table_source(Parser& parser) {
@@ -62,7 +45,8 @@ TablePtr parse_single_table(Parser& parser) {
   auto* subquery = std::get_if<TableQuery>(&table->node);
   if (subquery && alias.text.empty()) subquery->unnamed_number = ++parser.unnamed_subquery_count;
   table->alias = std::move(alias);
-  parser.refuse_any({"tablesample", "pivot", "unpivot", "at"});
+  if (parser.accept("tablesample")) table->sample = parse_sample(parser);
+  parser.refuse_any({"pivot", "unpivot", "at"});
   return table;
 }
 
@@ -109,6 +93,22 @@ void parse_join_rest(Parser& parser, Join& join) {
 }
 
 }  // namespace
+
+TableCall parse_table_call(Parser& parser, Name name) {
+  TableCall call{std::move(name)};
+  if (parser.is("(") && !parser.accept({"(", ")"})) {
+    parse_parenthesized_list(parser, [&] {
+      TableCall::Argument& argument = call.arguments.emplace_back();
+      if (parser.is_label() && parser.is_any({"=", ":=", "=>"}, 1)) {
+        argument.name = parser.take_name();
+        parser.advance();
+      }
+      argument.value = parse_expression(parser);
+    });
+  }
+  if (parser.is("with") && parser.is("ordinality", 1)) parser.refuse("WITH ORDINALITY");
+  return call;
+}
 
 TablePtr parse_table(Parser& parser) {
   const Parser::Nesting nesting(parser);

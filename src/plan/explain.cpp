@@ -215,6 +215,16 @@ class Printer {
 
   Description describe(const UnionAll& /*union_all*/, const PlanNode& /*node*/) const { return {"UNION_ALL"}; }
 
+  Description describe(const Recursion& recursion, const PlanNode& /*node*/) const {
+    return {"RECURSION", {{"Name", recursion.name}, {"Union", recursion.distinct ? "DISTINCT" : "ALL"}}};
+  }
+
+  Description describe(const WorkingScan& working, const PlanNode& node) const {
+    Description result{"WORKING_SCAN", {{"Name", working.name}}};
+    result.add("Columns", names(node.outputs));
+    return result;
+  }
+
   Description describe(const Share& share, const PlanNode& /*node*/) const {
     return {"SHARE", {{"Id", std::to_string(share.id)}}};
   }

@@ -45,6 +45,10 @@ void append_columns(const PlanNode& node, ColumnList& columns) {
     columns.insert(columns.end(), union_all->columns.begin(), union_all->columns.end());
   } else if (const auto* shared = node.as<SharedScan>()) {
     for (const SharedColumn& column : shared->columns) columns.push_back(column.column);
+  } else if (const auto* recursion = node.as<Recursion>()) {
+    columns.insert(columns.end(), recursion->rounds.columns.begin(), recursion->rounds.columns.end());
+  } else if (const auto* working = node.as<WorkingScan>()) {
+    columns.insert(columns.end(), working->columns.begin(), working->columns.end());
   } else {
     append_columns(*node.inputs.back(), columns);
   }
@@ -70,6 +74,11 @@ PlanPtr make_plan(PlanNode::Operation operation, PlanPtr first_input, PlanPtr se
   if (first_input) node->inputs.push_back(std::move(first_input));
   if (second_input) node->inputs.push_back(std::move(second_input));
   return node;
+}
+
+UnionAll* union_of(PlanNode& node) {
+  auto* recursion = node.as<Recursion>();
+  return recursion ? &recursion->rounds : node.as<UnionAll>();
 }
 
 ColumnList available_columns(const PlanNode& node) {

@@ -188,12 +188,28 @@ struct SharedScan {
   std::vector<SharedColumn> columns;
 };
 
+// Runs in rounds. inputs[0] yields the first, and inputs[1], the step, computes each further one from the round before
+// it, until one has no rows. Nothing is known of the values of its columns.
+struct Recursion {
+  std::uint32_t id = 0;
+  std::string name;
+  UnionAll rounds;
+  bool distinct = false;  // A round loses the rows that have been seen before.
+};
+
+// The previous round of the Recursion of the same id, in whose step it stands. It has a column for each of that one's.
+struct WorkingScan {
+  std::uint32_t id = 0;
+  std::string name;
+  ColumnList columns;
+};
+
 struct PlanNode;
 using PlanPtr = std::unique_ptr<PlanNode>;
 
 struct PlanNode {
   using Operation = std::variant<Scan, Values, Filter, Project, Join, Aggregate, Sort, Limit, TopN, Window, Series,
-                                 UnionAll, Share, SharedScan>;
+                                 UnionAll, Share, SharedScan, Recursion, WorkingScan>;
 
   Operation operation;
   std::vector<PlanPtr> inputs;
@@ -201,6 +217,7 @@ struct PlanNode {
   // Set by the optimizer. `outputs` is a subset of available_columns(), in any order and without repeats.
   ColumnList outputs;
   double estimated_rows = 0;
+  std::optional<std::uint32_t> kept_by;  // The Recursion that computes the node once for all its rounds.
 
   ~PlanNode();
 
@@ -215,6 +232,9 @@ struct PlanNode {
 };
 
 PlanPtr make_plan(PlanNode::Operation operation, PlanPtr first_input = nullptr, PlanPtr second_input = nullptr);
+
+// How a UnionAll or a Recursion takes its columns from its inputs. Null for any other node.
+UnionAll* union_of(PlanNode& node);
 
 // Every column that a parent of the node could use.
 ColumnList available_columns(const PlanNode& node);

@@ -66,7 +66,7 @@ void Subject::note(const Record& record, const std::vector<std::string>& words) 
   if (is_among(words[0], {"begin", "start"})) in_transaction_.insert(record.connection);
   if (is_among(words[0], {"commit", "end", "rollback", "abort"}) && !has("to"))
     in_transaction_.erase(record.connection);
-  has_session_state_ |= is_among(words[0], {"attach", "use"}) || (words[0] == "set" && has("schema")) ||
+  has_session_state_ |= is_among(words[0], {"attach", "use", "prepare"}) || (words[0] == "set" && has("schema")) ||
                         (words[0] == "create" && (has("temp") || has("temporary")));
 }
 

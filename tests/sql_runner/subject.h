@@ -38,7 +38,7 @@ class Subject {
   // What a reopening would lose.
   std::vector<std::string> assignments_;  // SET and RESET, which are run again.
   std::set<std::string> in_transaction_;
-  bool has_session_state_ = false;  // Temporary objects, attached databases, or another schema.
+  bool has_session_state_ = false;  // Temporary objects, attached databases, prepared statements, or another schema.
   bool crashes_next_ = false;
 };
 

@@ -1,6 +1,7 @@
 // Runs SET, the transaction statements, and those about whole databases.
 #include "api/statements/databases.h"
 #include "binder/names.h"
+#include "common/ascii.h"
 #include "parser/statement.h"
 
 namespace tiercel {
@@ -47,6 +48,14 @@ void perform(const syntax::Analyze& analyze, const StatementRun& statement) {
 }
 
 void perform(const syntax::Use& use, const StatementRun& statement) { statement.session.use(use.qualifiers); }
+
+void perform(const syntax::Prepare& prepare, const StatementRun& statement) {
+  statement.session.prepared_statements()[ascii_lower(prepare.name)] = prepare.statement;
+}
+
+void perform(const syntax::Deallocate& deallocate, const StatementRun& statement) {
+  statement.session.prepared_statements().erase(ascii_lower(deallocate.name));
+}
 
 // SET schema is USE by another name.
 void set_schema(const std::optional<Value>& value, Session& session) {
