@@ -33,12 +33,15 @@ double guess_cost(const ScanCondition& condition, const ColumnTable& columns) {
 }
 
 // The share of rows that a join's filter must remove to be cheaper than the probes that it saves.
-double min_useful_share(const ColumnFilter& filter) { return std::holds_alternative<KeyBloom>(filter) ? 0.3 : 0.15; }
+double min_useful_share(const ScanCondition& condition) {
+  return !condition.filter || std::holds_alternative<KeyBloom>(*condition.filter) ? 0.3 : 0.15;
+}
 
 }  // namespace
 
 struct MorselFilter::Step {
   const ScanCondition* condition;
+  ExprPtr compiled;  // What `predicate` tests. A top-N's bound may change between morsels.
   std::optional<Predicate> predicate;
   // An expression is tested on whole blocks while there are at most this many rows for each live one.
   double max_dense_ratio = 4;
@@ -67,7 +70,7 @@ struct MorselFilter::Step {
 
   void rest_if_useless() {
     if (!condition->from_join || tested < kMinRowsToJudge) return;
-    if (removed >= tested * min_useful_share(*condition->filter)) {
+    if (removed >= tested * min_useful_share(*condition)) {
       next_rest_morsels = kFirstRestMorsels;
     } else {
       resting_morsels = next_rest_morsels;
@@ -87,15 +90,18 @@ MorselFilter::MorselFilter(std::span<const ScanCondition> conditions, MorselRead
     Step& step = steps_.emplace_back(Step{.condition = &condition});
     step.nanoseconds = guess_cost(condition, context.columns);
     order_.push_back(&step);
-    if (!condition.expression) continue;
-    ColumnList input;
-    for (const ScanColumn& column : condition.columns) {
-      input.push_back(column.column);
-      if (context.columns[column.column].layout().lane == Lane::kString) step.max_dense_ratio = 1.25;
-    }
-    step.predicate.emplace(condition.expression, input, context.evaluation());
   }
   reorder();
+}
+
+void MorselFilter::compile(Step& step) {
+  step.compiled = step.condition->expression;
+  ColumnList input;
+  for (const ScanColumn& column : step.condition->columns) {
+    input.push_back(column.column);
+    if (context_.columns[column.column].layout().lane == Lane::kString) step.max_dense_ratio = 1.25;
+  }
+  step.predicate.emplace(step.compiled, input, context_.evaluation());
 }
 
 MorselFilter::~MorselFilter() = default;
@@ -149,7 +155,10 @@ void MorselFilter::run_step(Step& step, std::size_t row_count, std::size_t live_
   if (condition.filter) {
     arena_.reset();
     reader_.filter(condition.columns[0].source_index, *condition.filter, mask_.as<std::uint64_t>(), row_count, arena_);
-  } else if (static_cast<double>(live_count) * step.max_dense_ratio >= static_cast<double>(row_count)) {
+    return;
+  }
+  if (step.compiled != condition.expression) compile(step);
+  if (static_cast<double>(live_count) * step.max_dense_ratio >= static_cast<double>(row_count)) {
     test_blocks(step, row_count);
   } else {
     test_survivors(step, row_count);

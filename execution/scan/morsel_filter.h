@@ -32,6 +32,7 @@ class MorselFilter {
  private:
   struct Step;
 
+  void compile(Step& step);
   void select_all(std::size_t row_count);
   void run_step(Step& step, std::size_t row_count, std::size_t live_count);
   void test_blocks(Step& step, std::size_t row_count);

@@ -41,7 +41,7 @@ class TableScan final : public Source {
     if (joins_nothing()) return 0;
 
     conditions_ = make_scan_conditions(scan_, join_filters_, context_, arena_);
-    if (bound_) conditions_.insert(conditions_.begin(), {.columns = {bound_->column()}, .from_join = true});
+    if (bound_) conditions_.insert(conditions_.begin(), bound_->condition());
     counts_.resize(conditions_.size());
     if (morsel_count > kMaxListedMorsels) return morsel_count;
     if (!try_index()) morsels_ = source_->refine(prune());
@@ -87,7 +87,7 @@ class TableScan final : public Source {
     void start(std::size_t index) override {
       const std::size_t morsel = scan_.morsels_.empty() ? index : scan_.morsels_[index];
       cursor_ = {};
-      if (scan_.bound_) own_conditions_[0].filter = scan_.bound_->filter();
+      if (scan_.bound_) own_conditions_[0] = scan_.bound_->condition();
       if (!filter_.judge(morsel)) return;
       scan_.note_read(morsel);
       const std::size_t row_count = reader_->open(morsel);

@@ -143,7 +143,7 @@ class TopRows {
     if (!use_bound_) return;
     bound_.clear();
     for (const Vector& column : batches_[0].columns) bound_.push_back(slice(column, wanted_rows_ - 1, 1, kept_));
-    if (scan_bound_ != nullptr) scan_bound_->tighten(bound_[shape_.keys[0].position], scratch_);
+    if (scan_bound_ != nullptr) scan_bound_->set(bound_[shape_.keys[0].position], scratch_);
   }
 
   const SortShape& shape_;

@@ -1,8 +1,9 @@
 // Moves each condition down to the lowest node that has its columns, and into the scan if it can.
 //
-// On the way, a condition that rejects NULL-extended rows makes an outer join inner, and one that tests a mark makes
-// a semi or an anti join. A pinned condition (see is_pinned) never overtakes one that came before it, and stays above
-// a join, whose matching guards it. A shared subplan is asked only for the rows that some reader's conditions pass.
+// On the way, a condition that rejects NULL-extended rows makes an outer join inner, one that keeps only those makes it
+// an anti join, and one that tests a mark makes a semi or an anti join. A pinned condition (see is_pinned) never
+// overtakes one that came before it, and stays above a join, whose matching guards it. A shared subplan is asked only
+// for the rows that some reader's conditions pass.
 #include <algorithm>
 
 #include "common/system.h"
@@ -42,6 +43,7 @@ class FilterPusher {
         derives_(context.optimizations.enabled("derived_predicates")),
         enters_shares_(context.optimizations.enabled("filters_into_shares")),
         strengthens_joins_(context.optimizations.enabled("outer_to_inner_joins")),
+        finds_anti_joins_(context.optimizations.enabled("left_to_anti_joins")),
         converts_marks_(context.optimizations.enabled("mark_to_semi_joins")) {}
 
   // `among_inner_joins` says that the parent is an inner join, which has gathered and derived for this node too.
@@ -216,6 +218,7 @@ class FilterPusher {
     Join& join = *node->as<Join>();
     for (const ExprPtr& condition : demands.conditions) demands.not_null.insert_all(null_rejected_columns(condition));
     if ((strengthens_joins_ && strengthen_outer_join(node, demands.not_null)) ||
+        (finds_anti_joins_ && convert_to_anti_join(node, demands.conditions, columns_)) ||
         (converts_marks_ && convert_mark_join(node, demands.conditions))) {
       return push(node, std::move(demands));
     }
@@ -383,6 +386,7 @@ class FilterPusher {
   bool derives_;
   bool enters_shares_;
   bool strengthens_joins_;
+  bool finds_anti_joins_;
   bool converts_marks_;
   // For each share, what each of its readers so far keeps, in the columns of its definition.
   std::unordered_map<std::uint32_t, ExprList> wanted_by_readers_;

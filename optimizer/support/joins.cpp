@@ -105,4 +105,27 @@ std::vector<Assignment> take_extensions(Join& join, const ColumnSet& side, const
   return aliases;
 }
 
+bool convert_to_anti_join(PlanPtr& join_node, const ExprList& conditions_above, const ColumnTable& columns) {
+  Join& join = *join_node->as<Join>();
+  if (join.kind != JoinKind::kLeft || join.dependent) return false;
+  ColumnSet present;  // In every match.
+  for (const ExprPtr& condition : join.conditions) present.insert_all(null_rejected_columns(condition));
+  for (const JoinKey& key : join.keys) {
+    if (!key.nulls_equal) present.insert_all(strict_columns(key.right));
+  }
+  const auto rejects_matches = [&](const ExprPtr& condition) {
+    if (condition->kind != ExpressionKind::kIsNull || !is_column(condition->arguments[0])) return false;
+    const auto tested = std::ranges::find(join.extensions, condition->arguments[0]->column, &NullExtension::output);
+    return tested != join.extensions.end() && (present.contains(tested->input) || !columns[tested->input].facts.nullable);
+  };
+  if (std::ranges::none_of(conditions_above, rejects_matches)) return false;
+  join.kind = JoinKind::kAnti;
+  std::vector<Assignment> nulls;
+  for (const NullExtension& extension : std::exchange(join.extensions, {})) {
+    nulls.push_back({extension.output, make_constant(Value::null(columns[extension.output].type))});
+  }
+  add_project(join_node, std::move(nulls));
+  return true;
+}
+
 }  // namespace tiercel

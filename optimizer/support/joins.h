@@ -27,4 +27,8 @@ void extract_keys(PlanNode& join_node, const ColumnTable& columns);
 // returns the assignments that define the same columns above the join.
 std::vector<Assignment> take_extensions(Join& join, const ColumnSet& side, const ColumnTable& columns);
 
+// If the join is a left one and a condition on its rows keeps just the NULL-extended ones: makes it an anti join, with
+// a projection of the NULLs on top, and returns true.
+bool convert_to_anti_join(PlanPtr& join_node, const ExprList& conditions_above, const ColumnTable& columns);
+
 }  // namespace tiercel

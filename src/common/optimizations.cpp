@@ -20,6 +20,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"derived_predicates", "Derives conditions across equalities and out of ORs, as they are pushed down."},
     {"filters_into_shares", "Computes only the rows of a CTE that at least one of its readers keeps."},
     {"outer_to_inner_joins", "Makes an outer join inner when a condition rejects its NULL-extended rows."},
+    {"left_to_anti_joins", "Makes a left join an anti join when a condition keeps only its NULL-extended rows."},
     {"mark_to_semi_joins", "Makes a semi or an anti join of an EXISTS or an IN that filters rows."},
     {"inline_projections", "Removes aliases, and moves the expressions below an aggregate into it."},
     {"merge_aggregates", "Computes equal aggregates once, and counts rows in place of values that are never NULL."},

@@ -232,14 +232,23 @@ void analyze_truncation(CallSite& site) {
   if (first.ok() && last.ok()) site.expect_range(IntegerRange{first.value, last.value});
 }
 
+// Rows often come in the order of time, and those of one day then need the calendar only once.
+Vector truncate_timestamps(const Call& call) {
+  const bool reuses = call.site.use_fast_paths && call.arguments[0].is_constant();
+  std::optional<std::int32_t> last_day;
+  core::Checked<std::int64_t> last_result;
+  return map_named_parts<std::int64_t>(call, [&](DatePart part, std::int64_t micros) {
+    if (!reuses || part >= DatePart::kHour) return core::truncate_timestamp(part, micros);
+    const std::int32_t day = core::timestamp_to_date(micros);
+    if (std::exchange(last_day, day) != day) last_result = core::truncate_timestamp(part, micros);
+    return last_result;
+  });
+}
+
 std::vector<ScalarFunction> date_trunc_overloads() {
   return {{.parameters = {kVarchar, kTimestamp},
            .result = kTimestamp,
-           .kernel =
-               [](const Call& call) {
-                 return map_named_parts<std::int64_t>(
-                     call, [](DatePart part, std::int64_t x) { return core::truncate_timestamp(part, x); });
-               },
+           .kernel = truncate_timestamps,
            .analyze = analyze_truncation,
            .core = "truncate_timestamp",
            .can_fail = true},

@@ -120,7 +120,11 @@ void bind_concatenation_operator(Binding& binding) {
 }
 
 Text replace(Text text, Text from, Text to, Arena& arena) {
-  if (from.empty()) return text;
+  if (from.empty() || text.empty()) return text;
+  if (from.size() == 1 && to.size() == 1) {
+    char* const out = allocate_result_text(text.size(), arena);
+    return {out, std::ranges::replace_copy(text, out, from[0], to[0]).out};
+  }
   return join_pieces(arena, [&](auto visit) {
     Text rest = text;
     for (std::size_t at = 0; (at = find_substring(rest, from)) != Text::npos; rest.remove_prefix(at + from.size())) {

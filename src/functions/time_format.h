@@ -29,6 +29,8 @@ class TimeFormat {
   explicit TimeFormat(std::string_view format);
 
   std::size_t max_bytes() const;
+  // Moments of one day whose nanoseconds agree when divided by this have the same text.
+  std::int64_t resolution_nanos() const;
   // Writes at most max_bytes(), and returns the end.
   char* write(NanoMoment moment, bool has_zone, char* out) const;
 

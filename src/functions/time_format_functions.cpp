@@ -41,12 +41,20 @@ Vector format_moments(const Call& call) {
   const Type type = call.site.arguments[1 - kFormatIndex].type;
   const Vector values = argument_in_lane(call, 1 - kFormatIndex, Lane::kInt64);
   char* const buffer = allocate_result_text(format.max_bytes(), call.arena);
+  // Rows often come in the order of time, so the last text serves until the finest field of the format changes.
+  const int64_t resolution = call.site.use_fast_paths ? format.resolution_nanos() : 1;
+  std::string_view text;
+  NanoMoment text_start = {.nanos = -resolution};
   return compute_rows(call, [&](std::size_t row) -> std::string_view {
     const int64_t value = values.values<int64_t>()[values.is_constant() ? 0 : row];
     const std::optional<NanoMoment> moment = to_nano_moment(type, value);
     if (!moment) return value < 0 ? "-infinity" : "infinity";
-    const std::string_view text(buffer, format.write(*moment, type == kTimestampTz, buffer));
-    return text.size() <= StringRef::kInlineBytes ? text : keep_text(text, call.arena);
+    const auto since_start = static_cast<std::uint64_t>(moment->nanos - text_start.nanos);
+    if (moment->days == text_start.days && since_start < static_cast<std::uint64_t>(resolution)) return text;
+    text_start = {moment->days, moment->nanos - moment->nanos % resolution};
+    text = {buffer, format.write(*moment, type == kTimestampTz, buffer)};
+    if (text.size() > StringRef::kInlineBytes) text = keep_text(text, call.arena);
+    return text;
   });
 }
 
