@@ -187,6 +187,23 @@ void Matcher::flag_build_rows() {
   }
 }
 
+// As in flag_build_rows(), the probe row that flags a key's first row is the one to walk its others.
+const std::uint64_t* Matcher::settle_repeated_keys() {
+  if (predicate_ || index_.is_unique() || hits_.count == 0) return nullptr;
+  pair_arena_.reset();
+  Pairs firsts = {hits_.count, hit_rows_, hits_.firsts};
+  if (index_.rows() != nullptr) {
+    firsts.build_rows = gather(as_vector(index_.rows()), hits_.firsts, hits_.count, pair_arena_).values<RowIndex>();
+  }
+  verify(firsts, predicate_);
+  auto* settled = batch_arena_.allocate_zeroed<std::uint64_t>(mask_words(probe_->row_count));
+  for (std::size_t i = 0; i < firsts.count; ++i) {
+    if (table_.is_matched(firsts.build_rows[i])) set_bit(settled, firsts.probe_rows[i]);
+    table_.set_matched(firsts.build_rows[i]);
+  }
+  return settled;
+}
+
 void Matcher::fetch(const std::vector<JoinColumn>& columns, const Pairs& pairs, Batch& batch) {
   // A mask is the quicker way to pick rows while they are dense and none repeats.
   constexpr std::size_t kMinDenseFraction = 4;

@@ -28,6 +28,9 @@ class Matcher {
   std::uint64_t* find_present(const Batch& probe);
   // In place of next(): flags the build rows that have a pair. The keys must decide that alone.
   void flag_build_rows();
+  // After start(), where build rows are only flagged: the probe rows that can flag none that another does not, as a
+  // mask for next(). Null if the join has a condition.
+  const std::uint64_t* settle_repeated_keys();
   bool keys_decide() const { return !predicate_ && !compares_keys_; }
 
   // The given columns of each pair. They last until the next call of next().

@@ -160,7 +160,8 @@ class FlaggingStream final : public ProbeStream {
       if (matcher_.keys_decide()) {
         matcher_.flag_build_rows();
       } else {
-        for (Pairs pairs; matcher_.next(pairs);) flag_build_rows(pairs);
+        const std::uint64_t* settled = matcher_.settle_repeated_keys();
+        for (Pairs pairs; matcher_.next(pairs, settled);) flag_build_rows(pairs);
       }
     }
     return false;
