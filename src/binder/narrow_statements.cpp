@@ -68,11 +68,12 @@ std::vector<Equality> equalities_of(const syntax::Expression& condition) {
 const syntax::Path* table_looked_up_by(const syntax::Query& query) {
   const auto* select = std::get_if<syntax::Select>(&query.body);
   if (!select || !query.with.empty() || query.has_modifiers()) return nullptr;
-  if (select->distinct || !select->distinct_on.empty() || select->group_by_all || !select->grouping_sets.empty() || !select->group_by.empty() ||
-      select->having || !select->windows.empty() || select->qualify) {
+  if (select->distinct || !select->distinct_on.empty() || select->group_by_all || !select->grouping_sets.empty() ||
+      !select->group_by.empty() || select->having || !select->windows.empty() || select->qualify) {
     return nullptr;
   }
   if (select->from.size() != 1 || !select->where || equalities_of(*select->where).empty()) return nullptr;
+  if (select->sample || select->from.front()->sample) return nullptr;
   const bool lists_columns = std::ranges::all_of(select->items, [](const syntax::SelectItem& item) {
     const auto* star = item.expression->as<syntax::Star>();
     return star ? star->replaced.empty() : item.expression->as<syntax::ColumnName>() != nullptr;

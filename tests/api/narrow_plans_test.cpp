@@ -193,7 +193,8 @@ TEST_F(NarrowPlans, TakeOnlyTheirShapes) {
     EXPECT_TRUE(is_narrow(sql, key)) << sql;
   }
   for (const char* sql : {"SELECT rowid FROM t WHERE a = ? AND b = ?", "SELECT c + 1 FROM t WHERE a = ? AND b = ?",
-                          "FROM t WHERE a = ? AND b = ? LIMIT 0", "FROM t WHERE a = ? OR b = ? AND false",
+                          "FROM t WHERE a = ? AND b = ? LIMIT 0", "FROM t TABLESAMPLE 0 ROWS WHERE a = ? AND b = ?",
+                          "FROM t WHERE a = ? AND b = ? USING SAMPLE 0 ROWS", "FROM t WHERE a = ? OR b = ? AND false",
                           "FROM t WHERE c = ? AND b = ?", "FROM t WHERE a = $1 AND b = $2 AND a = $1",
                           "SELECT nope FROM t WHERE a = ? AND b = ?", "INSERT INTO t (a, b) VALUES (-?, ?)",
                           "INSERT INTO t VALUES (?, ?)", "INSERT INTO t VALUES (?, ? , 1) ON CONFLICT DO NOTHING"}) {
