@@ -65,7 +65,7 @@ TEST_F(PlanShape, SimplifiesExpressions) {
   expect_adds("simplify_expressions", "FROM orders WHERE amount = 1 OR amount = 2", "amount IN (1, 2)");
   expect_adds("simplify_expressions",
               "FROM orders, customers WHERE (o_customer = c_id AND amount = 1) OR (o_customer = c_id AND c_region = 2)",
-              "HASH_JOIN");
+              "Conditions: o_customer = c_id");
   EXPECT_TRUE(shows("FROM orders WHERE 1 > 2", "EMPTY_RESULT"));
 }
 
@@ -87,7 +87,8 @@ TEST_F(PlanShape, DerivesPredicates) {
 TEST_F(PlanShape, StrengthensJoins) {
   expect_adds("outer_to_inner_joins", "FROM orders LEFT JOIN customers ON o_customer = c_id WHERE c_region = 1",
               "INNER");
-  expect_adds("left_to_anti_joins", "FROM customers LEFT JOIN orders ON referrer = c_id WHERE referrer IS NULL", "ANTI");
+  expect_adds("left_to_anti_joins", "FROM customers LEFT JOIN orders ON referrer = c_id WHERE referrer IS NULL",
+              "ANTI");
   expect_adds("mark_to_semi_joins", "FROM orders WHERE referrer IN (SELECT r_id FROM regions)", "SEMI");
   expect_adds("value_facts", "FROM orders WHERE o_customer NOT IN (SELECT r_id FROM regions)", "ANTI");
   EXPECT_TRUE(shows("FROM orders WHERE referrer NOT IN (SELECT r_id FROM regions)", "MARK"));
