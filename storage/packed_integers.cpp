@@ -105,7 +105,8 @@ PackedLayout expand_packed_integers(RecordReader& reader, SegmentWriter& writer)
     block.max = width == 0 ? block.min : read_int64(reader);
     block.frame = width == 0 ? block.min : read_int64(reader);
   }
-  PackedLayout layout = {.blocks = writer.add(blocks.data(), blocks.size()), .min = blocks[0].min, .max = blocks[0].max};
+  PackedLayout layout = {
+      .blocks = writer.add(blocks.data(), blocks.size()), .min = blocks[0].min, .max = blocks[0].max};
   for (const PackedBlock& block : blocks) {
     layout.min = std::min(layout.min, block.min);
     layout.max = std::max(layout.max, block.max);

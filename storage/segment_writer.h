@@ -23,8 +23,8 @@ class SegmentWriter {
   Section add(const T* values, std::size_t count) {
     return add_bytes(values, count * sizeof(T));
   }
-  // A section that is made in place: finish() calls the functions, in the order in which they were added. Each may write
-  // up to the next multiple of kSimdPadding.
+  // A section that is made in place: finish() calls the functions, in the order in which they were added. Each may
+  // write up to the next multiple of kSimdPadding.
   Section add_filled(std::size_t bytes, std::function<void(std::byte*)> fill);
   void set_text_bounds(std::string_view min, std::string_view max);
 

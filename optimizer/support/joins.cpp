@@ -116,7 +116,8 @@ bool convert_to_anti_join(PlanPtr& join_node, const ExprList& conditions_above, 
   const auto rejects_matches = [&](const ExprPtr& condition) {
     if (condition->kind != ExpressionKind::kIsNull || !is_column(condition->arguments[0])) return false;
     const auto tested = std::ranges::find(join.extensions, condition->arguments[0]->column, &NullExtension::output);
-    return tested != join.extensions.end() && (present.contains(tested->input) || !columns[tested->input].facts.nullable);
+    return tested != join.extensions.end() &&
+           (present.contains(tested->input) || !columns[tested->input].facts.nullable);
   };
   if (std::ranges::none_of(conditions_above, rejects_matches)) return false;
   join.kind = JoinKind::kAnti;

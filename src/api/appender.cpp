@@ -98,16 +98,15 @@ void Appender::insert(SourcePtr rows) {
 }
 
 void Appender::insert(SourcePtr rows, FunctionRef<SourcePtr()> more) {
-  run_as_statement(connection_->database(), connection_->session(), connection_->lowered_flag(),
-                   [&](const StatementRun& statement) {
-                     statement.session.check_usable();
-                     for (; rows; rows = more()) {
-                       BoundChange change =
-                           bind_append(target_, std::exchange(rows, nullptr), statement.bind_context());
-                       run(change, statement);
-                     }
-                     return statement.success();
-                   });
+  run_as_statement(
+      connection_->database(), connection_->session(), connection_->lowered_flag(), [&](const StatementRun& statement) {
+        statement.session.check_usable();
+        for (; rows; rows = more()) {
+          BoundChange change = bind_append(target_, std::exchange(rows, nullptr), statement.bind_context());
+          run(change, statement);
+        }
+        return statement.success();
+      });
 }
 
 }  // namespace tiercel

@@ -25,7 +25,7 @@ Result Connection::run_script(std::string_view sql) {
   try {
     statements = parse_script(sql);
   } catch (...) {
-    session_.fail_statement(/*aborts=*/true);
+    session_.fail_statement();
     throw;
   }
   for (const Statement& statement : statements) {

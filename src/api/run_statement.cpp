@@ -24,7 +24,7 @@ Result run_as_statement(const std::shared_ptr<Database>& database, Session& sess
     session.finish_statement(running.write);
     return result;
   } catch (...) {
-    session.fail_statement(/*aborts=*/true);
+    session.fail_statement();
     throw;
   }
 }

@@ -81,9 +81,9 @@ class Session {
   // Transaction::begin_writing(), after checking that the transaction writes to no other store.
   bool begin_writing(Transaction& transaction, const WriteContext& write);
 
-  // One of these two ends every statement. A failure aborts an explicit transaction if `aborts` is set.
+  // One of these two ends every statement. A failure aborts an explicit transaction.
   void finish_statement(const WriteContext& write);
-  void fail_statement(bool aborts) noexcept;
+  void fail_statement() noexcept;
   // Throws if the transaction is aborted. Every statement but COMMIT and ROLLBACK calls it first.
   void check_usable() const;
 

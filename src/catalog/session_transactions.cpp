@@ -38,11 +38,11 @@ void Session::finish_statement(const WriteContext& write) {
   for (const std::unique_ptr<Transaction>& open : transactions_) open->keep_snapshot();
 }
 
-void Session::fail_statement(bool aborts) noexcept {
+void Session::fail_statement() noexcept {
   if (!explicit_) return end_transaction();
-  aborted_ |= aborts;
+  aborted_ = true;
   // Without a savepoint there is no way back, so what the transaction holds can go at once.
-  if (aborted_ && savepoints_.empty()) transactions_.clear();
+  if (savepoints_.empty()) transactions_.clear();
 }
 
 void Session::check_usable() const {

@@ -98,7 +98,8 @@ std::size_t TimeFormat::max_bytes() const {
 
 std::int64_t TimeFormat::resolution_nanos() const {
   const auto has_any = [&](std::string_view specifiers) {
-    return std::ranges::any_of(fields_, [&](TimeField f) { return specifiers.find(f.specifier) != std::string_view::npos; });
+    return std::ranges::any_of(fields_,
+                               [&](TimeField f) { return specifiers.find(f.specifier) != std::string_view::npos; });
   };
   if (has_any("gfn")) return 1;
   return kNanosPerSecond * (has_any("S") ? 1 : has_any("M") ? 60 : has_any("HIp") ? 3600 : 86'400);

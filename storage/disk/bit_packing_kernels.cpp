@@ -102,7 +102,8 @@ void dispatch_unsigned(Lane lane, const Visit& visit) {
 
 IntegerSpread spread_kernel(const Vector& values, std::size_t count) {
   IntegerSpread spread = {};
-  dispatch_unsigned(values.lane, [&]<typename T>(T) { spread = spread_of(values.values<std::make_signed_t<T>>(), count); });
+  dispatch_unsigned(values.lane,
+                    [&]<typename T>(T) { spread = spread_of(values.values<std::make_signed_t<T>>(), count); });
   return spread;
 }
 

@@ -1,7 +1,8 @@
 // The loops of the integer codec. Lanes are those of 1, 2, 4 and 8 bytes, and all arithmetic wraps around in the lane.
 //
 // Packed bits lie across the lanes of 64-byte rows, so that no bit ever moves from one lane to another. With L lanes to
-// a row, lane j holds values j, j + L, j + 2L and so on, each in `bit_count` bits, from the lowest bit of the first row.
+// a row, lane j holds values j, j + L, j + 2L and so on, each in `bit_count` bits, from the lowest bit of the first
+// row.
 #pragma once
 
 #include "types/vector.h"

@@ -108,7 +108,8 @@ void expand_bytes(RecordReader& reader, std::span<std::byte> bytes) {
     });
   } else {
     const SymbolTable table = SymbolTable::read(reader);
-    read_chunks(reader, text, [&](std::string_view codes, std::span<char> chunk) { return table.decode(codes, chunk); });
+    read_chunks(reader, text,
+                [&](std::string_view codes, std::span<char> chunk) { return table.decode(codes, chunk); });
   }
 }
 

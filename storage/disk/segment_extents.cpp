@@ -76,7 +76,8 @@ void write_sample(const Segment& sample, DiskWriter& outline) {
 bool lies_within(const SegmentDigest& part, const SegmentDigest& whole) {
   if (part.encoding == Encoding::kAllNull && part.lane == whole.lane) return whole.zone.null_count != 0;
   if (!is_integer_lane(part.lane)) return part.lane == whole.lane;
-  return is_integer_lane(whole.lane) && (part.zone.integers.empty() || whole.zone.integers.contains(part.zone.integers));
+  return is_integer_lane(whole.lane) &&
+         (part.zone.integers.empty() || whole.zone.integers.contains(part.zone.integers));
 }
 
 }  // namespace

@@ -114,7 +114,7 @@ std::uint8_t* SymbolEncoder::Index::encode_stream(const char* text, const char* 
   return codes;
 }
 
-SymbolEncoder::SymbolEncoder(std::string_view text, Arena& arena) : index_(new (arena.allocate<Index>(1)) Index) {
+SymbolEncoder::SymbolEncoder(std::string_view text, Arena& arena) : index_(new(arena.allocate<Index>(1)) Index) {
   Gains gains(arena);
   choose_symbols(gains);
   const std::size_t start_count = text.size() - kPieceBytes - 2 * kWordBytes;

@@ -26,7 +26,7 @@ std::optional<Result> PlanCache::try_run(std::span<const Value> parameters) {
     if (result) session.finish_statement(write);
     return result;
   } catch (...) {
-    session.fail_statement(/*aborts=*/true);
+    session.fail_statement();
     throw;
   }
 }
