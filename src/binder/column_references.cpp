@@ -13,8 +13,7 @@ namespace {
 
 // Names that DuckDB gives a meaning although no table defines them.
 bool is_implicit_name(std::string_view name) {
-  constexpr std::string_view kNames[] = {"rowid",        "current_time", "current_user",
-                                         "current_role", "session_user", "user"};
+  constexpr std::string_view kNames[] = {"rowid", "current_time"};
   return std::ranges::any_of(kNames, [&](std::string_view implicit) { return equal_ignoring_case(implicit, name); });
 }
 
@@ -27,8 +26,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::ColumnName& column, Syntax exp
   }
   const std::string name = column.path.parts.size() == 1 ? ascii_lower(column.path.last()) : "";
   if (is_clock_keyword(name)) return bind_clock_function(name, {}, *environment_.statement);
-  if (name == "current_schema" || name == "current_catalog")
-    return bind_session_function(name, {}, *environment_.statement);
+  if (is_session_keyword(name)) return bind_session_function(name, {}, *environment_.statement);
   throw_unknown_column(column.path);
 }
 

@@ -271,7 +271,7 @@ FromClause bind_group(const syntax::TableGroup& group, const syntax::Table& tabl
   ColumnList columns;
   std::vector<std::string> names;
   for (const ScopeColumn& column : from.scope.columns()) {
-    if (column.merged) continue;
+    if (column.merged || column.hidden) continue;
     columns.push_back(column.unqualified);
     names.push_back(column.name);
   }

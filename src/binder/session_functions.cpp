@@ -65,13 +65,28 @@ Value constant_name(std::string_view function, const ExprPtr& argument, const Bi
   return evaluate_constant(argument, context.memory);
 }
 
+bool is_user_function(std::string_view name) {
+  return name == "current_user" || name == "current_role" || name == "session_user" || name == "user";
+}
+
+std::string describe_session(std::string_view function, Session& session) {
+  if (function == "version") return "v" TIERCEL_VERSION;
+  if (is_user_function(function)) return "tiercel";  // There are no accounts.
+  const SchemaName& current = session.current_schema();
+  return function == "current_schema" ? current.schema : current.database;
+}
+
 }  // namespace
 
 bool is_sequence_function(std::string_view name) { return name == "nextval" || name == "currval"; }
 
+bool is_session_keyword(std::string_view name) {
+  return name == "current_schema" || name == "current_catalog" || is_user_function(name);
+}
+
 bool is_session_function(std::string_view name) {
-  return is_sequence_function(name) || name == "current_schema" || name == "current_database" ||
-         name == "current_catalog" || name == "current_setting" || name == "random" || name == "setseed";
+  return is_sequence_function(name) || is_session_keyword(name) || name == "current_database" ||
+         name == "current_setting" || name == "version" || name == "random" || name == "setseed";
 }
 
 Located find_sequence(std::string_view name, const StatementState& statement) {
@@ -97,10 +112,7 @@ ExprPtr bind_session_function(std::string_view name, const ExprList& arguments, 
     require_constant(name, arguments[0]);
     return bind_set_seed(evaluate_constant(make_cast(arguments[0], TypeId::kDouble), context.memory), context.session);
   }
-  if (!takes_name) {
-    const SchemaName& current = context.session.current_schema();
-    return make_constant(Value::varchar(name == "current_schema" ? current.schema : current.database));
-  }
+  if (!takes_name) return make_constant(Value::varchar(describe_session(name, context.session)));
   const Value argument = constant_name(name, arguments[0], context);
   if (is_sequence_function(name)) {
     if (argument.is_null()) return make_constant(Value::null(TypeId::kBigInt));

@@ -44,7 +44,10 @@ FrameOffset make_range_offset(const FunctionRegistry& functions, FrameBound boun
     throw Error(ErrorCode::kInvalidQuery, "a RANGE frame with an offset needs exactly one ORDER BY key");
   }
   if (distance->type == TypeId::kNull) throw Error(ErrorCode::kInvalidArgument, "a RANGE offset cannot be NULL");
-  const ExprPtr& key = keys.order[0].expression;
+  ExprPtr key = keys.order[0].expression;
+  // A TIME would wrap around at midnight, where its frame must end.
+  if (key->type == TypeId::kTime)
+    key = make_call(functions, "+", {make_constant(Value::integral(TypeId::kDate, 0)), key});
   // The bound may lie outside of the key's type. Facts narrow the lane again.
   const bool integers = key->type.is_integer() && distance->type.is_integer();
   const bool subtracts = (bound == FrameBound::kPreceding) != keys.order[0].descending;

@@ -8,6 +8,11 @@ namespace tiercel {
 namespace {
 
 [[noreturn]] void throw_wrong_arguments(const AggregateFunction& function, const ExprList& arguments) {
+  const std::string_view name = function.info.name;
+  const bool picks_extreme = name == "min" || name == "max" || name.starts_with("arg_");
+  if (picks_extreme && arguments.size() == function.argument_count + std::size_t{1} &&
+      arguments.back()->type.is_integer())
+    throw Error(ErrorCode::kUnsupported, "{}() with a count gives a list, which is not supported", name);
   std::vector<Type> types;
   for (const ExprPtr& argument : arguments) types.push_back(argument->type);
   const std::string candidates[] = {std::string(function.accepts)};

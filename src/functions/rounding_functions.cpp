@@ -1,4 +1,4 @@
-// round, trunc, floor and ceil.
+// round, round_even, trunc, floor and ceil.
 #include <algorithm>
 #include <cmath>
 
@@ -87,7 +87,7 @@ void bind_decimal_places(Binding& binding) {
   binding.result = Type::decimal(from.precision(), static_cast<int>(std::clamp<Int128>(places, 0, from.scale())));
   // Rounding a whole number up can add a digit, which no dropped place makes room for.
   if (places < 0 && -places <= from.precision() && from.scale() == 0 && from.precision() < kMaxDecimalPrecision &&
-      binding.function->info->name == "round") {
+      binding.function->info->name.starts_with("round")) {
     binding.result = Type::decimal(from.precision() + 1, 0);
   }
 }
@@ -115,6 +115,45 @@ Overloads to_places(std::span<const TypeId> integer_types) {
   return overloads;
 }
 
+// Rounding to even differs from round() only on a half that follows an even digit.
+Rounding rounding_to_even(bool is_half_past_even) {
+  return is_half_past_even ? Rounding::kTowardsZero : Rounding::kHalfAwayFromZero;
+}
+
+Vector round_exact_rows_to_even(const Call& call) {
+  const Type from = call.site.arguments[0].type;
+  const Type to = call.site.type;
+  return map_rows<Int128, std::int32_t>(call, [=](Int128 x, std::int32_t places) {
+    const std::int64_t dropped = std::int64_t{from.scale()} - places;
+    const Int128 unit =
+        core::power_of_ten(static_cast<int>(std::clamp<std::int64_t>(dropped, 1, kMaxDecimalPrecision)));
+    const bool is_half = x % unit == unit / 2 || x % unit == -unit / 2;
+    return round_exactly(x, from, to, places, rounding_to_even(is_half && x / unit % 2 == 0));
+  });
+}
+
+template <typename Float>
+Vector round_float_rows_to_even(const Call& call) {
+  return map_rows<Float, std::int32_t>(call, [](Float x, std::int32_t places) {
+    const double factor = std::pow(10.0, std::fabs(static_cast<double>(places)));
+    const double scaled = places < 0 ? x / factor : x * factor;
+    const Rounding rounding = rounding_to_even(std::fabs(std::fmod(scaled, 2)) == 0.5);
+    return static_cast<Float>(round_double(x, places, factor, rounding));
+  });
+}
+
+Overloads to_even_places(std::span<const TypeId> integer_types) {
+  Overloads overloads = to_places<Rounding::kHalfAwayFromZero>(integer_types);
+  std::erase_if(overloads, [](const ScalarFunction& overload) { return overload.parameters.size() == 1; });
+  for (ScalarFunction& overload : overloads) {
+    overload.core = {};
+    overload.kernel = round_exact_rows_to_even;
+    if (overload.result == kFloat) overload.kernel = round_float_rows_to_even<float>;
+    if (overload.result == kDouble) overload.kernel = round_float_rows_to_even<double>;
+  }
+  return overloads;
+}
+
 }  // namespace
 
 void register_rounding_functions(FunctionRegistry& registry) {
@@ -124,6 +163,12 @@ void register_rounding_functions(FunctionRegistry& registry) {
                        .doc = "The nearest number with so many places, halves away from zero. places may be negative.",
                        .example = {"round(2.675, 2)", "2.68"}},
                       to_places<Rounding::kHalfAwayFromZero>(kSignedTypes));
+  registry.add_scalar({.name = "round_even",
+                       .aliases = {"roundbankers"},
+                       .parameters = "x, places",
+                       .doc = "As round, but halves go to the even digit.",
+                       .example = {"round_even(2.665, 2)", "2.66"}},
+                      to_even_places(kSignedTypes));
   registry.add_scalar({.name = "trunc",
                        .parameters = "x[, places]",
                        .doc = "x without the digits after so many places.",

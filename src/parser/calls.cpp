@@ -167,6 +167,12 @@ ExpressionPtr parse_call(Parser& parser, Name name, ExpressionPtr receiver, std:
   if (call.ignore_nulls && !call.over) {
     throw Error(ErrorCode::kSyntax, "IGNORE NULLS is only for window functions").at(parser.span_from(begin));
   }
+  const bool has_modifiers = call.distinct || call.filter || call.over || !call.order_by.empty();
+  if (function == "date" && arguments.size() == 1 && !has_modifiers) {
+    ExpressionPtr cast = make_cast_expression(TypeId::kDate, std::move(arguments[0]));
+    cast->span = parser.span_from(begin);
+    return cast;
+  }
   return make_expression(std::move(call), parser.span_from(begin), std::move(arguments));
 }
 

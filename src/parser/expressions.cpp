@@ -182,7 +182,11 @@ ExpressionPtr parse_comparison(Parser& parser, const InfixOperator& infix, Expre
 }
 
 ExpressionPtr parse_in(Parser& parser, ExpressionPtr left) {
-  if (!parser.is("(") && !parser.at_end()) parser.refuse("IN over a list or a string");
+  if (!parser.is("(")) {
+    const std::uint32_t begin = left->span.begin;
+    ExpressionPtr text = parse_expression(parser, Precedence::kOther);
+    return make_call_expression("contains", parser.span_from(begin), list_of(std::move(text), std::move(left)));
+  }
   if (starts_query(parser, 1)) return parse_any(parser, "=", std::move(left));
   ExpressionList arguments = parse_parenthesized_expressions(parser);
   arguments.insert(arguments.begin(), std::move(left));

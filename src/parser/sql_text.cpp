@@ -21,6 +21,17 @@ bool needs_quotes(std::string_view name) {
   return name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_plain) || is_keyword(name);
 }
 
+// As DuckDB spells the function in the name of a result's column.
+std::string function_text(const Call& call) {
+  const std::string& name = call.name.text;
+  if (name == "coalesce" || name == "ifnull") return "COALESCE";
+  if (name == "grouping" || name == "grouping_id") return "GROUPING";
+  if (name == "try") return "TRY";
+  if (call.over && name == "count_star") return "count";
+  if (call.over && (name == "first" || name == "last")) return name + "_value";
+  return call.over && name == "mode" ? name : name_to_sql(name);
+}
+
 class Writer {
  public:
   template <typename... Pieces>
@@ -113,9 +124,7 @@ class Writer {
 
   void put_node(const Call& call, Arguments arguments) {
     if (call.chained) write(arguments[0], ".");
-    call.name.text == "coalesce" || call.name.text == "ifnull" ? put("COALESCE")
-    : call.name.text == "try"                                  ? put("TRY")
-                                                               : put(call.name);
+    put(function_text(call));
     put(call.distinct ? "(DISTINCT " : "(");
     put_list(arguments.subspan(call.chained ? 1 : 0));
     if (!call.order_by.empty()) put(" ORDER BY ");
