@@ -23,8 +23,3 @@ if(TIERCEL_BUILD_SHELL)
   target_compile_definitions(interfaces_bench PRIVATE TIERCEL_SHELL="$<TARGET_FILE:tiercel_shell>")
   add_dependencies(interfaces_bench tiercel_shell)
 endif()
-
-if(SQLite3_FOUND)
-  add_executable(commits_bench commits.cpp)
-  target_link_libraries(commits_bench PRIVATE tiercel::tiercel SQLite::SQLite3 benchmark::benchmark_main)
-endif()

@@ -73,6 +73,9 @@ void refuse_unsupported_operator(const Parser& parser, std::size_t ahead) {
 // The operator that comes next, perhaps after NOT, or null.
 const InfixOperator* peek_infix(const Parser& parser) {
   if (parser.is(",") || parser.is(")")) return nullptr;
+  // With no operand after it, it is the percent sign of a LIMIT.
+  if (parser.is("%") && (parser.peek(1).kind == TokenKind::kEnd || parser.is_any({";", ")", "offset"}, 1)))
+    return nullptr;
   const bool negated = parser.is("not");
   if (negated && parser.is("null", 1)) return &kNotNull;
   if (parser.is("at") && parser.is("time", 1)) return &kAtTimeZone;

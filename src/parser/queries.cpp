@@ -116,13 +116,10 @@ std::vector<OrderKey> parse_order_by(Parser& parser) {
 
 void parse_limit(Parser& parser, Query& query) {
   const SourceSpan span = parser.span();
-  const std::size_t sign = parser.is("(") ? parser.after_parentheses(0) : 1;
-  const bool ends_in_percent_sign = parser.is("%", sign) && (parser.peek(sign + 1).kind == TokenKind::kEnd ||
-                                                             parser.is_any({";", ")", "offset"}, sign + 1));
   if (parser.accept("all")) {
     query.limit = make_expression(Literal{}, span);
   } else {
-    query.limit = ends_in_percent_sign ? parse_primary(parser) : parse_expression(parser);
+    query.limit = parse_expression(parser);
     query.limit_is_percentage = parser.accept("%") || parser.accept("percent");
   }
 }
