@@ -34,6 +34,24 @@ void check_product(Characters a, Characters b, std::size_t limit) {
   throw Error(ErrorCode::kLimitExceeded, "texts of {} and {} characters are too long to compare", a.size(), b.size());
 }
 
+// Where each character stands in a band of up to 64, a bit for each place.
+class BandPlaces {
+ public:
+  static constexpr std::size_t kSize = 64;
+
+  void mark(Characters band) {
+    for (std::size_t i = 0; i < band.size(); ++i) (*this)[band[i]] |= std::uint64_t{1} << i;
+  }
+  void clear(Characters band) {
+    for (const char32_t c : band) (*this)[c] = 0;
+  }
+  std::uint64_t& operator[](char32_t c) { return c < near_.size() ? near_[c] : far_[c]; }
+
+ private:
+  std::array<std::uint64_t, 256> near_{};
+  std::unordered_map<char32_t, std::uint64_t> far_;
+};
+
 // Myers's bit-parallel method: a column of the table is kept as the rows where it rises and where it falls, 64 rows at
 // a time, and each band of rows hands the differences along its last row to the next.
 class EditDistance {
@@ -41,22 +59,21 @@ class EditDistance {
   int64_t operator()(Characters a, Characters b) {
     check_product(a, b, std::size_t{1} << 33);
     steps_.assign(b.size(), 1);
-    for (std::size_t first = 0; first < a.size(); first += 64) run_band(a.substr(first, 64), b);
+    for (std::size_t first = 0; first < a.size(); first += BandPlaces::kSize)
+      run_band(a.substr(first, BandPlaces::kSize), b);
     return std::accumulate(steps_.begin(), steps_.end(), static_cast<int64_t>(a.size()));
   }
 
  private:
-  std::uint64_t& rows_with(char32_t c) { return c < near_.size() ? near_[c] : far_[c]; }
-
   void run_band(Characters band, Characters b) {
-    for (std::size_t row = 0; row < band.size(); ++row) rows_with(band[row]) |= std::uint64_t{1} << row;
+    places_.mark(band);
     std::uint64_t rises = ~std::uint64_t{0};
     std::uint64_t falls = 0;
     const std::size_t last_row = band.size() - 1;
     for (std::size_t column = 0; column < b.size(); ++column) {
       const std::uint64_t step_up = steps_[column] > 0 ? 1 : 0;
       const std::uint64_t step_down = steps_[column] < 0 ? 1 : 0;
-      const std::uint64_t matches = rows_with(b[column]) | falls | step_down;
+      const std::uint64_t matches = places_[b[column]] | falls | step_down;
       const std::uint64_t as_diagonal = (((matches & rises) + rises) ^ rises) | matches;
       const std::uint64_t up = falls | ~(as_diagonal | rises);
       const std::uint64_t down = rises & as_diagonal;
@@ -65,11 +82,10 @@ class EditDistance {
       rises = (down << 1 | step_down) | ~(as_diagonal | up_above);
       falls = up_above & as_diagonal;
     }
-    for (const char32_t c : band) rows_with(c) = 0;
+    places_.clear(band);
   }
 
-  std::array<std::uint64_t, 256> near_{};
-  std::unordered_map<char32_t, std::uint64_t> far_;
+  BandPlaces places_;
   std::vector<std::int8_t> steps_;
 };
 
@@ -117,43 +133,71 @@ double jaccard(Characters a, Characters b) {
   return (count_distinct(std::u32string(a)) + count_distinct(std::u32string(b)) - either) / either;
 }
 
-double jaro(Characters a, Characters b) {
-  check_product(a, b, std::size_t{1} << 28);
-  const std::size_t reach = std::max<std::size_t>(std::max(a.size(), b.size()) / 2, 1) - 1;
-  std::vector<bool> taken(b.size());
-  std::u32string matched;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    for (std::size_t j = i > reach ? i - reach : 0; j < std::min(b.size(), i + reach + 1); ++j) {
-      if (taken[j] || a[i] != b[j]) continue;
-      taken[j] = true;
-      matched += a[i];
-      break;
+// Each character of `a` takes the first free one of `b` that is equal and within reach, a band of `b` at a time.
+template <bool kFavoursPrefix>
+class Jaro {
+ public:
+  double operator()(Characters a, Characters b) {
+    check_product(a, b, std::size_t{1} << 33);
+    const std::size_t reach = std::max<std::size_t>(std::max(a.size(), b.size()) / 2, 1) - 1;
+    is_matched_.assign(a.size(), 0);
+    taken_.clear();
+    for (std::size_t first = 0; first < b.size(); first += BandPlaces::kSize) {
+      match_band(a, b.substr(first, BandPlaces::kSize), first, reach);
     }
+    if (taken_.empty()) return 0;
+    std::size_t misplaced = 0;
+    for (std::size_t i = 0, next = 0; next < taken_.size(); next += is_matched_[i++]) {
+      misplaced += is_matched_[i] & (a[i] != taken_[next] ? 1 : 0);
+    }
+    const auto share = [](std::size_t part, std::size_t whole) {
+      return static_cast<double>(part) / static_cast<double>(whole);
+    };
+    const std::size_t count = taken_.size();
+    const double similarity =
+        (share(count, a.size()) + share(count, b.size()) + share(count - misplaced / 2, count)) / 3;
+    if (!kFavoursPrefix || similarity <= 0.7) return similarity;
+    const Characters start = a.substr(0, 4);
+    return similarity +
+           static_cast<double>(std::ranges::mismatch(start, b).in1 - start.begin()) * 0.1 * (1 - similarity);
   }
-  if (matched.empty()) return 0;
-  std::size_t misplaced = 0;
-  for (std::size_t j = 0, next = 0; j < b.size(); ++j) misplaced += taken[j] && b[j] != matched[next++] ? 1 : 0;
-  const auto share = [](std::size_t part, std::size_t whole) {
-    return static_cast<double>(part) / static_cast<double>(whole);
-  };
-  const std::size_t count = matched.size();
-  return (share(count, a.size()) + share(count, b.size()) + share(count - misplaced / 2, count)) / 3;
-}
 
-double jaro_winkler(Characters a, Characters b) {
-  const double similarity = jaro(a, b);
-  const auto prefix = static_cast<double>(std::ranges::mismatch(a.substr(0, 4), b).in1 - a.begin());
-  return similarity > 0.7 ? similarity + prefix * 0.1 * (1 - similarity) : similarity;
-}
+ private:
+  void match_band(Characters a, Characters band, std::size_t first, std::size_t reach) {
+    constexpr std::uint64_t kAll = ~std::uint64_t{0};
+    places_.mark(band);
+    std::uint64_t taken = 0;
+    for (std::size_t i = first > reach ? first - reach : 0; i < std::min(a.size(), first + band.size() + reach); ++i) {
+      const std::uint64_t from = i > first + reach ? kAll << (i - first - reach) : kAll;
+      const std::uint64_t through = kAll >> (63 - std::min<std::size_t>(i + reach - first, 63));
+      const std::uint64_t free = is_matched_[i] != 0 ? 0 : places_[a[i]] & from & through & ~taken;
+      taken |= free & -free;
+      is_matched_[i] |= free != 0 ? 1 : 0;
+    }
+    places_.clear(band);
+    for (; taken != 0; taken &= taken - 1) taken_ += band[std::countr_zero(taken)];
+  }
+
+  BandPlaces places_;
+  std::vector<std::uint8_t> is_matched_;  // For each character of `a`.
+  std::u32string taken_;                  // Those of `b`, in order.
+};
 
 template <auto kMeasure>
 Vector measure_pairs(const Call& call) {
   return map_pairs(call, kMeasure);
 }
 
-template <auto kMeasure>
+// For a measure that keeps its tables from row to row.
+template <typename Measure>
+Vector measure_pairs_with(const Call& call) {
+  Measure measure;
+  return map_pairs(call, std::ref(measure));
+}
+
+template <typename Measure>
 Vector measure_above_cutoff(const Call& call) {
-  const auto* scores = measure_pairs<kMeasure>(call).template values<double>();
+  const auto* scores = measure_pairs_with<Measure>(call).template values<double>();
   const detail::RowReader<double> cutoffs(call, 2);
   return compute_rows(call, [&](std::size_t row) { return scores[row] >= cutoffs[row] ? scores[row] : 0; });
 }
@@ -162,12 +206,12 @@ ScalarFunction of_pairs(TypeId result, Kernel kernel) {
   return {.parameters = {kVarchar, kVarchar}, .result = result, .kernel = kernel, .can_fail = true};
 }
 
-template <auto kMeasure>
+template <typename Measure>
 std::vector<ScalarFunction> with_cutoff() {
-  return {of_pairs(kDouble, measure_pairs<kMeasure>),
+  return {of_pairs(kDouble, measure_pairs_with<Measure>),
           {.parameters = {kVarchar, kVarchar, kDouble},
            .result = kDouble,
-           .kernel = measure_above_cutoff<kMeasure>,
+           .kernel = measure_above_cutoff<Measure>,
            .can_fail = true}};
 }
 
@@ -179,10 +223,7 @@ void register_similarity_functions(FunctionRegistry& registry) {
                        .parameters = "a, b",
                        .doc = "The fewest characters to insert, delete or replace to turn one text into the other.",
                        .example = {"levenshtein('kitten', 'sitting')", "3"}},
-                      {of_pairs(kBigInt, [](const Call& call) {
-                        EditDistance distance;
-                        return map_pairs(call, std::ref(distance));
-                      })});
+                      {of_pairs(kBigInt, measure_pairs_with<EditDistance>)});
   registry.add_scalar({"damerau_levenshtein",
                        {},
                        "a, b",
@@ -206,13 +247,13 @@ void register_similarity_functions(FunctionRegistry& registry) {
                        "a, b[, cutoff]",
                        "Jaro's similarity, from 0 to 1; 0 if under the cutoff.",
                        {"jaro_similarity('abcd', 'abxy')", "0.6666666666666666"}},
-                      with_cutoff<jaro>());
+                      with_cutoff<Jaro<false>>());
   registry.add_scalar({"jaro_winkler_similarity",
                        {},
                        "a, b[, cutoff]",
                        "The same, favouring a common prefix.",
                        {"round(jaro_winkler_similarity('martha', 'marhta'), 3)", "0.961"}},
-                      with_cutoff<jaro_winkler>());
+                      with_cutoff<Jaro<true>>());
 }
 
 }  // namespace tiercel

@@ -70,6 +70,8 @@ std::size_t skip_graphemes(std::string_view text, std::size_t offset, std::size_
 }
 
 void decode_characters(std::string_view text, std::u32string& code_points) {
+  code_points.resize(text.size());
+  if (is_ascii(text)) return static_cast<void>(std::ranges::copy(text, code_points.begin()));
   code_points.clear();
   while (!text.empty()) code_points += static_cast<char32_t>(first_code_point(take_character(text)));
 }
