@@ -17,7 +17,11 @@ namespace tiercel::HWY_NAMESPACE {
 template <typename Tag, typename Mask>
 HWY_INLINE std::uint64_t lane_bits([[maybe_unused]] Tag tag, Mask mask) {
 #if HWY_TARGET == HWY_AVX3
-  return mask.raw;
+  // If GCC 12 merges a comparison with the widening of its mask and then spills the result, it stores only the mask's
+  // bytes and reads back all eight. Passing through a general register keeps the two apart.
+  auto raw = mask.raw;
+  asm("" : "+r"(raw));
+  return raw;
 #else
   std::uint64_t bits = 0;
   hwy::HWY_NAMESPACE::StoreMaskBits(tag, mask, reinterpret_cast<std::uint8_t*>(&bits));
