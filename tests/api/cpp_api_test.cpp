@@ -212,6 +212,9 @@ std::string repeat(std::string_view text, int count) {
 }
 
 void run_on_stack(std::size_t stack_bytes, std::function<void()> body) {
+#ifdef __SANITIZE_THREAD__
+  stack_bytes += 1 << 20;  // ThreadSanitizer keeps its own state for a thread in the stack's mapping.
+#endif
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
