@@ -107,7 +107,7 @@ class GroupSink : public NoSink {
 
  public:
   TIERCEL_INLINE explicit GroupSink(const PipelineArguments& arguments)
-      : NoSink(arguments), table_(arguments.groups), is_full_(&arguments.status->table_is_full) {
+      : NoSink(arguments), table_(arguments.groups), status_(arguments.status) {
     if constexpr (kStateWords != 0) {
       const UInt32 words = table_.cache_lines * (kStateWords * table_.cache_copies + 1);
       for (UInt32 i = thread_index(); i < words; i += kBlockThreads) cache_owners()[i] = 0;
@@ -182,9 +182,9 @@ class GroupSink : public NoSink {
     UInt64 slot = first_slot(table_, tag);
     TIERCEL_NO_UNROLL
     for (UInt64 probes = 1; !takes(table_.slots + slot * kSlotWords); ++probes) {
-      if (probes % kProbesBetweenChecks == 0 && load_relaxed(is_full_) != 0) return kNoSlot;
+      if (probes % kProbesBetweenChecks == 0 && load_relaxed(&status_->table_is_full) != 0) return kNoSlot;
       if (probes >= table_.max_probes) {
-        store_relaxed(is_full_, 1);
+        store_relaxed(&status_->table_is_full, 1);
         return kNoSlot;
       }
       slot = (slot + 1) & (table_.capacity - 1);
@@ -207,7 +207,7 @@ class GroupSink : public NoSink {
   }
 
   const GroupTableView& table_;
-  UInt32* is_full_;
+  LaunchStatus* status_;  // Null unless the table can fill up or a row can be deferred.
 };
 
 }  // namespace tiercel::gpu

@@ -1,8 +1,8 @@
 // A stand-in for a database file, which counts what is read from it and can be made to fail.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <vector>
 
 #include "common/error.h"
@@ -32,7 +32,7 @@ class MemoryExtents final : public ExtentStore {
     void read(std::span<std::byte> out) const override {
       store.throw_if_broken();
       store.read_bytes += bytes.size();
-      std::memcpy(out.data(), bytes.data(), bytes.size());
+      std::copy_n(reinterpret_cast<const std::byte*>(bytes.data()), bytes.size(), out.data());
     }
 
     MemoryExtents& store;
