@@ -13,6 +13,7 @@
 #include "binder/null_order.h"
 #include "binder/settings_reader.h"
 #include "catalog/session.h"
+#include "formats/table_functions.h"
 #include "parser/control_syntax.h"
 #include "parser/parser.h"
 #include "plan/change_plan.h"
@@ -29,6 +30,9 @@ struct BindContext {
   std::span<const Value> parameters;
   bool enable_external_access = true;
   NullOrder default_null_order = {};
+  std::shared_ptr<FileAccess> files = std::make_shared<FileAccess>();
+
+  SourceContext source_context() const { return {memory, files, write.scheduler, write.interrupted}; }
 };
 
 struct BoundQuery {

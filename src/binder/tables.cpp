@@ -56,9 +56,9 @@ Relation call_table_function(const TableFunction& function, const TableFunctionC
     if (!context.enable_external_access) {
       throw Error(ErrorCode::kPermission, "{} cannot read files, because enable_external_access is off", name);
     }
-    if (!call.arguments.empty()) name = call.arguments.front().to_string();
+    if (!call.arguments.empty()) name = shown_path(call.arguments.front().to_string());
   }
-  Relation relation = make_scan(std::move(name), function.open(call, context.memory), environment.columns());
+  Relation relation = make_scan(std::move(name), function.open(call, context.source_context()), environment.columns());
   make_names_unique(relation.names);
   return relation;
 }
@@ -84,7 +84,8 @@ std::optional<NamedRelation> bind_file(const syntax::Path& path, const Environme
   const std::string file = joined(path);
   const TableFunction* function = table_function_for_file(file);
   if (!function) return std::nullopt;
-  const std::string name = file.substr(file.rfind('/') + 1);
+  const std::string shown = shown_path(file);
+  const std::string name = shown.substr(shown.rfind('/') + 1);
   return NamedRelation{call_table_function(*function, {.arguments = {Value::varchar(file)}}, environment),
                        name.substr(0, name.find('.'))};
 }

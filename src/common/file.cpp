@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "common/ascii.h"
 #include "common/error.h"
 #include "common/file_errors.h"
 #include "common/system.h"
@@ -105,6 +106,40 @@ void collect_matches(const std::string& folder, std::string_view pattern, std::v
 }
 
 }  // namespace
+
+void File::read_ranges(std::span<const ReadRequest> requests) const {
+  for (const ReadRequest& request : requests) read(request.offset, request.bytes);
+}
+
+std::unique_ptr<File> FileAccess::open(const std::string& path) { return open_file(path); }
+
+std::unique_ptr<File> FileAccess::reopen(const std::string& path, const FileVersion& version) {
+  return reopen_file(path, version);
+}
+
+std::vector<std::string> FileAccess::glob(const std::string& pattern) { return glob_files(pattern); }
+
+std::unique_ptr<OutputFile> FileAccess::create(const std::string& path) {
+  throw Error(ErrorCode::kUnsupported, "cannot write \"{}\": writing files is not supported", path);
+}
+
+bool is_url(std::string_view path) {
+  const std::size_t end = path.find("://");
+  if (end == std::string_view::npos || end < 2) return false;
+  return std::ranges::all_of(ascii_lower(path.substr(0, end)),
+                             [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '+'; });
+}
+
+std::string shown_path(std::string_view path) {
+  if (!is_url(path)) return std::string(path);
+  const std::string_view scheme = path.substr(0, path.find("://") + 3);
+  std::string_view rest = path.substr(scheme.size());
+  const std::size_t at = rest.substr(0, rest.find('/')).rfind('@');
+  if (at != std::string_view::npos) rest.remove_prefix(at + 1);
+  // In the name of an S3 object, ? is a wildcard.
+  if (ascii_lower(scheme).starts_with("http")) rest = rest.substr(0, rest.find_first_of("?#"));
+  return std::string(scheme) + std::string(rest);
+}
 
 std::unique_ptr<File> open_file(const std::string& path) {
   require_no_zero_byte(path);

@@ -198,12 +198,12 @@ Sequence sequence_of(std::string_view function, const TableFunctionCall& call, b
 
 }  // namespace
 
-std::shared_ptr<const TableSource> open_range(const TableFunctionCall& call, MemoryPool& memory) {
-  return std::make_shared<RangeSource>("range", sequence_of("range", call, false, memory));
+std::shared_ptr<const TableSource> open_range(const TableFunctionCall& call, const SourceContext& context) {
+  return std::make_shared<RangeSource>("range", sequence_of("range", call, false, context.memory));
 }
 
-std::shared_ptr<const TableSource> open_generate_series(const TableFunctionCall& call, MemoryPool& memory) {
-  return std::make_shared<RangeSource>("generate_series", sequence_of("generate_series", call, true, memory));
+std::shared_ptr<const TableSource> open_generate_series(const TableFunctionCall& call, const SourceContext& context) {
+  return std::make_shared<RangeSource>("generate_series", sequence_of("generate_series", call, true, context.memory));
 }
 
 }  // namespace tiercel

@@ -6,8 +6,8 @@
 namespace tiercel {
 
 // Without `stop`.
-std::shared_ptr<const TableSource> open_range(const TableFunctionCall& call, MemoryPool& memory);
+std::shared_ptr<const TableSource> open_range(const TableFunctionCall& call, const SourceContext& context);
 // With it.
-std::shared_ptr<const TableSource> open_generate_series(const TableFunctionCall& call, MemoryPool& memory);
+std::shared_ptr<const TableSource> open_generate_series(const TableFunctionCall& call, const SourceContext& context);
 
 }  // namespace tiercel

@@ -26,7 +26,7 @@ const std::vector<TableFunction>& table_functions() {
 }
 
 const TableFunction* table_function_for_file(std::string_view path) {
-  const std::string name = ascii_lower(path);
+  const std::string name = ascii_lower(shown_path(path));
   if (name.ends_with(".parquet")) return &kReadParquet;
   for (const std::string_view extension : {".csv", ".tsv", ".csv.gz", ".tsv.gz"}) {
     if (name.ends_with(extension)) return &kReadCsv;

@@ -2,11 +2,15 @@
 // A missing or damaged file throws an Error that names it, at opening or during a scan.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "common/file.h"
+#include "common/interruption.h"
+#include "common/scheduler.h"
 #include "types/table_source.h"
 #include "types/value.h"
 
@@ -22,10 +26,20 @@ struct TableFunctionCall {
   std::vector<NamedArgument> named_arguments;
 };
 
+// What a source has of its statement. It may keep a copy: all of it lasts as long as the statement.
+struct SourceContext {
+  MemoryPool& memory;
+  std::shared_ptr<FileAccess> files;
+  Scheduler& scheduler;
+  const std::atomic<bool>& interrupted;
+
+  void check_interrupt() const { throw_if_interrupted(interrupted); }
+};
+
 struct TableFunction {
   std::string_view name;
   bool reads_files;  // So it is refused when enable_external_access is off.
-  std::shared_ptr<const TableSource> (*open)(const TableFunctionCall& call, MemoryPool& memory);
+  std::shared_ptr<const TableSource> (*open)(const TableFunctionCall& call, const SourceContext& context);
 };
 
 // range, generate_series, read_parquet, read_csv and their aliases.

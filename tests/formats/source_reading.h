@@ -19,9 +19,14 @@ namespace tiercel {
 
 using TextColumn = std::vector<std::string>;
 
+inline SourceContext local_context(MemoryPool& memory) {
+  static Scheduler scheduler(2);
+  return {memory, std::make_shared<FileAccess>(), scheduler, InterruptScope::flag()};
+}
+
 inline std::shared_ptr<const TableSource> open_path(const std::string& path, MemoryPool& memory,
                                                     std::vector<NamedArgument> options = {}) {
-  return table_function_for_file(path)->open({{Value::varchar(path)}, std::move(options)}, memory);
+  return table_function_for_file(path)->open({{Value::varchar(path)}, std::move(options)}, local_context(memory));
 }
 
 inline std::unique_ptr<SourceScan> scan_all(const TableSource& source, MemoryPool& memory) {

@@ -124,7 +124,8 @@ class CsvSource final : public TableSource {
 }  // namespace
 }  // namespace csv
 
-std::shared_ptr<const TableSource> open_csv(const TableFunctionCall& call, MemoryPool& memory) {
+std::shared_ptr<const TableSource> open_csv(const TableFunctionCall& call, const SourceContext& context) {
+  MemoryPool& memory = context.memory;
   const csv::Options options = csv::parse_options(call.named_arguments);
   return std::make_shared<csv::CsvSource>(csv::sniff(files_named_by("read_csv", call), options, memory));
 }

@@ -6,6 +6,6 @@
 
 namespace tiercel {
 
-std::shared_ptr<const TableSource> open_csv(const TableFunctionCall& call, MemoryPool& memory);
+std::shared_ptr<const TableSource> open_csv(const TableFunctionCall& call, const SourceContext& context);
 
 }  // namespace tiercel

@@ -107,7 +107,7 @@ class ParquetSource final : public TableSource {
 }  // namespace
 }  // namespace parquet
 
-std::shared_ptr<const TableSource> open_parquet(const TableFunctionCall& call, MemoryPool& /*memory*/) {
+std::shared_ptr<const TableSource> open_parquet(const TableFunctionCall& call, const SourceContext& /*context*/) {
   if (!call.named_arguments.empty()) {
     throw Error(ErrorCode::kUnsupported, "read_parquet() does not support the option \"{}\"",
                 call.named_arguments.front().name);

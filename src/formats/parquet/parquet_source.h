@@ -5,6 +5,6 @@
 
 namespace tiercel {
 
-std::shared_ptr<const TableSource> open_parquet(const TableFunctionCall& call, MemoryPool& memory);
+std::shared_ptr<const TableSource> open_parquet(const TableFunctionCall& call, const SourceContext& context);
 
 }  // namespace tiercel
