@@ -1,0 +1,42 @@
+#include "formats/file_format.h"
+
+#include "common/ascii.h"
+#include "common/error.h"
+
+namespace tiercel {
+namespace {
+
+constexpr FileFormat kFormats[] = {
+    // Delimited text.
+    {.name = "csv", .extensions = "csv tsv", .is_text = true},
+    // Lines or an array of records.
+    {.name = "json", .extensions = "json jsonl ndjson", .is_text = true, .unites_columns = true},
+    // Row groups of column chunks.
+    {.name = "parquet", .extensions = "parquet"},
+    // Arrow IPC files and streams.
+    {.name = "arrow", .extensions = "arrow arrows feather ipc"},
+};
+
+}  // namespace
+
+std::span<const FileFormat> file_formats() { return kFormats; }
+
+const FileFormat* find_file_format(std::string_view name) {
+  if (name.find(' ') != std::string_view::npos) return nullptr;
+  const std::string word = fmt::format(" {} ", ascii_lower(name));
+  for (const FileFormat& format : kFormats) {
+    if (fmt::format(" {} {} ", format.name, format.extensions).find(word) != std::string::npos) return &format;
+  }
+  return nullptr;
+}
+
+std::string extension_of(std::string_view path) {
+  std::string name = ascii_lower(shown_path(path));
+  for (const std::string_view suffix : {".gz", ".zst"}) {
+    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+  }
+  const std::size_t dot = name.find_last_of("./");
+  return dot == std::string::npos || name[dot] == '/' ? "" : name.substr(dot + 1);
+}
+
+}  // namespace tiercel
