@@ -67,6 +67,13 @@ void Executor::run_ahead() {
   state.graph.operators.push_back(std::move(scan));
 }
 
+void Executor::start_streaming() {
+  State& state = *state_;
+  if (state.next_pipeline == state.graph.root.pipelines.size()) return;
+  const Pipeline& pipeline = state.graph.root.pipelines[state.next_pipeline];
+  state.streamer.emplace(pipeline, state.runner.prepare(pipeline), state.context);
+}
+
 std::unique_ptr<ResultChunk> Executor::next_chunk(FunctionRef<std::unique_ptr<ChunkBuilder>()> make_builder) {
   State& state = *state_;
   state.context.check_interrupt();
@@ -77,8 +84,7 @@ std::unique_ptr<ResultChunk> Executor::next_chunk(FunctionRef<std::unique_ptr<Ch
       if (!state.graph.root.pipelines[state.next_pipeline].repeats()) ++state.next_pipeline;
     }
     if (state.next_pipeline == state.graph.root.pipelines.size()) return nullptr;
-    const Pipeline& pipeline = state.graph.root.pipelines[state.next_pipeline];
-    state.streamer.emplace(pipeline, state.runner.prepare(pipeline), state.context);
+    start_streaming();
   }
 }
 

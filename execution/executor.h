@@ -40,6 +40,9 @@ class Executor {
   // Computes and keeps the whole result, so that next_chunk() only hands it out.
   void run_ahead();
 
+  // Does the work that precedes the first chunk, such as a grouping or a sort, which next_chunk() otherwise does.
+  void start_streaming();
+
   // The next chunk of the result in order, or null after the last. Workers run ahead by a bounded number of bytes.
   // They call `make_builder` at once. After an exception the executor can only be destroyed.
   std::unique_ptr<ResultChunk> next_chunk(FunctionRef<std::unique_ptr<ChunkBuilder>()> make_builder);

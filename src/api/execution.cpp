@@ -6,8 +6,22 @@
 namespace tiercel {
 namespace {
 
+void expect_scans(const PlanNode& root, TypeGuesses& guesses) {
+  for (std::vector<const PlanNode*> pending = {&root}; !pending.empty();) {
+    const PlanNode& node = *pending.back();
+    pending.pop_back();
+    for (const PlanPtr& input : node.inputs) pending.push_back(input.get());
+    if (const auto* scan = node.as<Scan>()) {
+      std::vector<std::size_t> columns;
+      for (const ScanColumn& column : scan->columns) columns.push_back(column.source_index);
+      guesses.expect_scan(*scan->source, std::move(columns));
+    }
+  }
+}
+
 QueryPlan optimized(QueryPlan plan, const StatementScope& scope) {
   optimize(plan, scope.settings().optimizations, scope.memory());
+  if (scope.guesses.is_pending()) expect_scans(*plan.root, scope.guesses);
   return plan;
 }
 

@@ -8,6 +8,7 @@
 #include "binder/settings_reader.h"
 #include "execution/backend.h"
 #include "execution/executor.h"
+#include "formats/type_widening.h"
 
 namespace tiercel {
 
@@ -30,6 +31,7 @@ struct StatementScope final : SettingsReader {
   std::shared_ptr<Database> database;
   InterruptFlag interrupted;
   std::shared_ptr<const Configuration> configuration;
+  mutable TypeGuesses guesses;
 };
 
 class Execution {

@@ -31,8 +31,9 @@ struct BindContext {
   bool enable_external_access = true;
   NullOrder default_null_order = {};
   std::shared_ptr<FileAccess> files = std::make_shared<FileAccess>();
+  TypeGuesses* guesses = nullptr;
 
-  SourceContext source_context() const { return {memory, files, write.scheduler, write.interrupted}; }
+  SourceContext source_context() const { return {memory, files, write.scheduler, write.interrupted, guesses}; }
 };
 
 struct BoundQuery {

@@ -1,9 +1,14 @@
 #include "binder/environment.h"
+#include "formats/type_widening.h"
 
 namespace tiercel::binding {
 
 StatementState::StatementState(const BindContext& context, std::size_t text_bytes)
     : context(context), max_node_count_(2'000'000 + 4 * text_bytes) {}
+
+void StatementState::require_settled_types() const {
+  if (context.guesses != nullptr) context.guesses->forbid();
+}
 
 void StatementState::count_nodes(std::size_t count) {
   node_count_ += count;

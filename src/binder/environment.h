@@ -33,6 +33,9 @@ class StatementState {
   void count_nodes(std::size_t count);
   std::size_t node_count() const { return node_count_; }
 
+  // The statement must not run on types that a file's sample suggests: it shows a type, or cannot be run twice.
+  void require_settled_types() const;
+
   // Session::find(), from within the view that is being bound, if any.
   Located find(EntryKind kind, const syntax::Path& path) const;
   const SchemaName* home() const { return open_views.empty() ? nullptr : &open_views.back().home; }

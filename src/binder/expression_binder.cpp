@@ -211,6 +211,7 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
   }
   if (find_window_function(name)) throw Error(ErrorCode::kInvalidQuery, "the window function {}() needs OVER", name);
   if (name == "row") throw Error(ErrorCode::kUnsupported, "a row value outside a comparison or IN is not supported");
+  if (name == "typeof") environment_.statement->require_settled_types();
   ExprPtr bound = bind_conditional_call(name, expression);
   if (is_clock_function(name, expression.arguments.size()))
     bound = bind_clock_function(name, bind_arguments(expression), *environment_.statement);

@@ -33,6 +33,7 @@ ExprPtr bind_sequence_call(bool draws, std::string_view name, StatementState& st
     statement.context.session.begin_writing(*found.transaction, statement.context.write);
     found.transaction->use_sequence(found.entry->id);
     statement.draws_from_sequence = true;
+    statement.require_settled_types();
   }
 
   // The call has no argument, so no rewrite copies its node, and the node can own the function.

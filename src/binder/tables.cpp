@@ -12,6 +12,7 @@
 #include "common/ascii.h"
 #include "expression/evaluator.h"
 #include "formats/table_functions.h"
+#include "formats/type_widening.h"
 
 namespace tiercel::binding {
 namespace {
@@ -58,7 +59,10 @@ Relation call_table_function(const TableFunction& function, const TableFunctionC
     }
     if (!call.arguments.empty()) name = shown_path(call.arguments.front().to_string());
   }
-  Relation relation = make_scan(std::move(name), function.open(call, context.source_context()), environment.columns());
+  const auto open = [&] { return function.open(call, context.source_context()); };
+  const bool is_watched = context.guesses != nullptr && !environment.statement->only_describes;
+  Relation relation =
+      make_scan(std::move(name), is_watched ? context.guesses->watch(open) : open(), environment.columns());
   make_names_unique(relation.names);
   return relation;
 }

@@ -97,11 +97,15 @@ class Session {
   void savepoint(std::string_view name);
   void release_savepoint(std::string_view name);
   void rollback_to_savepoint(std::string_view name);
+  // The same without a name, in or out of BEGIN, for a statement that starts over.
+  using Changes = std::vector<Transaction::Savepoint>;  // One for each of the first transactions_.
+  Changes save_changes() const;
+  void restore_changes(const Changes& changes);
 
  private:
   struct NamedSavepoint {
     std::string name;
-    std::vector<Transaction::Savepoint> states;  // One for each of the first transactions_.
+    Changes changes;
   };
 
   // Gives what a schema has of the name that is looked for, or null.

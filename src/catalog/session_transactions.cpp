@@ -106,9 +106,19 @@ void Session::end_transaction() noexcept {
 
 void Session::savepoint(std::string_view name) {
   require_transaction("make a savepoint");
-  NamedSavepoint savepoint{std::string(name)};
-  for (const std::unique_ptr<Transaction>& open : transactions_) savepoint.states.push_back(open->save());
-  savepoints_.push_back(std::move(savepoint));
+  savepoints_.push_back({std::string(name), save_changes()});
+}
+
+Session::Changes Session::save_changes() const {
+  Changes changes;
+  for (const std::unique_ptr<Transaction>& open : transactions_) changes.push_back(open->save());
+  return changes;
+}
+
+void Session::restore_changes(const Changes& changes) {
+  for (std::size_t i = 0; i < transactions_.size(); ++i) {
+    transactions_[i]->restore(i < changes.size() ? changes[i] : Transaction::Savepoint{});
+  }
 }
 
 // The latest of that name.
@@ -124,10 +134,7 @@ void Session::release_savepoint(std::string_view name) { savepoints_.erase(find_
 
 void Session::rollback_to_savepoint(std::string_view name) {
   savepoints_.erase(std::next(find_savepoint(name)), savepoints_.end());
-  const std::vector<Transaction::Savepoint>& states = savepoints_.back().states;
-  for (std::size_t i = 0; i < transactions_.size(); ++i) {
-    transactions_[i]->restore(i < states.size() ? states[i] : Transaction::Savepoint{});
-  }
+  restore_changes(savepoints_.back().changes);
   aborted_ = false;
 }
 

@@ -16,6 +16,8 @@
 
 namespace tiercel {
 
+class TypeGuesses;
+
 struct NamedArgument {
   std::string name;  // In lower case.
   Value value;
@@ -32,6 +34,7 @@ struct SourceContext {
   std::shared_ptr<FileAccess> files;
   Scheduler& scheduler;
   const std::atomic<bool>& interrupted;
+  TypeGuesses* guesses = nullptr;  // See type_widening.h. Without it, types are settled on every row.
 
   void check_interrupt() const { throw_if_interrupted(interrupted); }
 };

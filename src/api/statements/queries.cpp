@@ -17,6 +17,8 @@ Result plan_text(std::string key, std::string text, const StatementScope& scope)
 Result run(BoundQuery& query, const StatementRun& statement) {
   auto execution = std::make_unique<Execution>(statement.scope, std::move(query.plan));
   if (query.draws_from_sequence) execution->executor().run_ahead();
+  // So an aggregate checks its types as it computes, and only rows that stream need a pass of their own.
+  if (statement.scope->guesses.is_pending()) execution->executor().start_streaming();
   return {statement.scope->database->memory(), std::move(execution)};
 }
 

@@ -10,7 +10,8 @@ BindContext StatementRun::bind_context(std::span<const Value> parameters) const 
           .settings = *scope,
           .parameters = parameters,
           .enable_external_access = scope->settings().enable_external_access,
-          .default_null_order = scope->settings().default_null_order};
+          .default_null_order = scope->settings().default_null_order,
+          .guesses = &scope->guesses};
 }
 
 Result StatementRun::count(std::optional<std::uint64_t> row_count) const {

@@ -14,6 +14,10 @@ struct StatementRun {
 
   BindContext bind_context(std::span<const Value> parameters = {}) const;
 
+  // Throws unless the types that files were read with hold for all their rows. It is called after the statement, and
+  // before anything that a rollback would not undo.
+  void confirm_types() const { scope->guesses.confirm(write.scheduler, scope->memory()); }
+
   // The results of statements that return no rows of their own.
   Result count(std::optional<std::uint64_t> row_count) const;
   Result success() const;
