@@ -38,5 +38,6 @@ void relax_single_joins(OptimizerContext& context);
 void remove_unique_groupings(OptimizerContext& context);
 void share_common_subplans(OptimizerContext& context);
 void simplify_expressions(OptimizerContext& context);
+void use_stored_order(OptimizerContext& context);
 
 }  // namespace tiercel

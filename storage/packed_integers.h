@@ -38,6 +38,7 @@ class PackedIntegers {
   PackedIntegers(const std::byte* segment, const PackedLayout& layout);
 
   IntegerRange range() const { return {layout_.min, layout_.max}; }
+  IntegerRange block_range(std::size_t block) const { return {blocks_[block].min, blocks_[block].max}; }
 
   // The filter is an IntegerRange, a KeyBitmap or a KeyBloom.
   void filter(const ColumnFilter& filter, RowSpan rows, std::uint64_t* mask) const;

@@ -34,9 +34,11 @@ struct ZoneMap {
   Section max_text;
   std::uint32_t max_string_bytes = 0;
   std::uint32_t null_count = 0;
-  // Recorded for integers and text. Neither holds where there is a NULL.
+  // Recorded for integers and text. None holds where there is a NULL, and a constant segment only ascends.
   bool ascending = false;
   bool strictly_ascending = false;
+  bool descending = false;
+  bool strictly_descending = false;
 };
 
 struct SegmentHeader {
@@ -76,6 +78,9 @@ class Segment {
   std::string_view max_text() const { return {section<char>(zone().max_text), zone().max_text.bytes}; }
   // The sorted distinct values, if the encoding keeps them.
   virtual const Dictionary* dictionary() const { return nullptr; }
+
+  // Gives the blocks from `first_row` on their own least and greatest values, if the encoding can. Sets nothing else.
+  virtual bool bound_blocks(std::size_t /*first_row*/, std::span<ZoneBounds> /*blocks*/) const { return false; }
 
   // Clears the bits of rows that fail. Bit 0 stands for the first row of the span.
   void filter(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,

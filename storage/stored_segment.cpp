@@ -70,6 +70,10 @@ class CachedSegment final : public StoredSegment, public std::enable_shared_from
     return extents_.read_dictionary(digest_, *context_.memory);
   }
 
+  std::shared_ptr<const Dictionary> cheap_dictionary() const override {
+    return has_dictionary() && (frame_.peek() || extents_.has_only_values_apart()) ? dictionary() : nullptr;
+  }
+
   // A small sample is drawn from the outline's rows even where the segment is at hand, so that plans do not depend on
   // what is in memory.
   Vector sample(std::size_t count, std::uint64_t seed, Arena& arena) const override {

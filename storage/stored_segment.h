@@ -48,6 +48,8 @@ class StoredSegment {
   virtual DistinctSketch sketch() const = 0;
   // If has_dictionary().
   virtual std::shared_ptr<const Dictionary> dictionary() const = 0;
+  // As dictionary(), but null unless it is in memory or far less to read than the segment.
+  virtual std::shared_ptr<const Dictionary> cheap_dictionary() const = 0;
   // `count` rows from all over it, where 0 < count <= min(row_count(), kBatchRows). Which they are depends only on
   // row_count(), `count` and `seed`. Over kOutlineRows, it is read. The result is flat, and depends only on the arena.
   virtual Vector sample(std::size_t count, std::uint64_t seed, Arena& arena) const = 0;

@@ -33,6 +33,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"eager_aggregation", "Aggregates one side of a join before joining it."},
     {"rollup_from_finer", "Computes a grouping set from the result of a finer one."},
     {"remove_unique_groupings", "Removes a grouping whose groups are proven to have one row each."},
+    {"stored_order", "Drops a sort whose order the table's rows are proven to have, forwards or backwards."},
     {"top_n", "Fuses a sort and a small limit."},
     {"top_n_per_partition", "Drops the rows that a filter on row_number() or rank() would, before they are sorted."},
     {"group_whole_partitions", "Computes an aggregate of a whole partition by grouping and joining, with no sort."},
@@ -44,6 +45,11 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Scans.
     {"zone_maps", "Skips row groups whose bounds rule a filter out."},
+    {"expression_bounds", "Skips row groups by what their bounds say of OR, IN and monotone expressions."},
+    {"block_bounds", "Does that for each block of a row group too."},
+    {"join_key_lists", "Skips the row groups and blocks that lie between the few keys of a build side."},
+    {"dictionary_pruning", "Skips a row group whose dictionary has no value that passes a filter."},
+    {"zone_map_aggregates", "Takes min, max and count from zone maps, where the filters pass a whole row group."},
     {"index_scans", "Finds rows through an index where the filters allow only a few keys."},
     {"column_filters", "Tests a condition on one column against the stored form, before anything is decoded."},
     {"dictionary_filters", "Turns a condition on a column with a table-wide dictionary into a set of codes."},

@@ -6,6 +6,7 @@
 #include "functions/families.h"
 #include "functions/integer_arithmetic.h"
 #include "functions/row_adapter.h"
+#include "functions/trends.h"
 
 namespace tiercel {
 namespace {
@@ -305,32 +306,37 @@ void register_arithmetic_operators(FunctionRegistry& registry) {
        .aliases = {"add"},
        .parameters = "x, y",
        .doc = "The sum of numbers or intervals, or a date or timestamp moved forwards. Fails on overflow.",
-       .example = {"DATE '2024-02-28' + 2", "2024-03-01"}},
+       .example = {"DATE '2024-02-28' + 2", "2024-03-01"},
+       .trend = sum_trend},
       plus_overloads());
   registry.add_scalar(
       {.name = "-",
        .aliases = {"subtract"},
        .parameters = "[x, ]y",
        .doc = "The difference, or the negation. Two dates differ by days, two timestamps by an interval.",
-       .example = {"1 - 0.05", "0.95"}},
+       .example = {"1 - 0.05", "0.95"},
+       .trend = difference_trend},
       minus_overloads());
   registry.add_scalar({.name = "*",
                        .aliases = {"multiply"},
                        .parameters = "x, y",
                        .doc = "The product. The scales of decimals add up. Fails on overflow.",
-                       .example = {"1.5 * 0.25", "0.375"}},
+                       .example = {"1.5 * 0.25", "0.375"},
+                       .trend = product_trend},
                       times_overloads());
   registry.add_scalar(
       {.name = "/",
        .parameters = "x, y",
        .doc = "The floating-point quotient, which is infinite or NaN if y is 0; or a part of an interval.",
-       .example = {"7 / 2", "3.5"}},
+       .example = {"7 / 2", "3.5"},
+       .trend = quotient_trend},
       divide_overloads());
   registry.add_scalar({.name = "//",
                        .aliases = {"divide"},
                        .parameters = "x, y",
                        .doc = "The quotient, rounded towards zero for integers. Fails if y is 0.",
-                       .example = {"-7 // 2", "-3"}},
+                       .example = {"-7 // 2", "-3"},
+                       .trend = quotient_trend},
                       quotient_overloads());
   registry.add_scalar({.name = "%",
                        .aliases = {"mod"},

@@ -2,6 +2,7 @@
 #include "common/error.h"
 #include "functions/families.h"
 #include "functions/moment.h"
+#include "functions/trends.h"
 
 namespace tiercel {
 namespace {
@@ -203,7 +204,8 @@ void register_date_distance_functions(FunctionRegistry& registry) {
       {.name = "time_bucket",
        .parameters = "width, x[, offset or origin]",
        .doc = "The start of the bucket that holds x. Buckets line up with Monday 2000-01-03, or with January.",
-       .example = {"time_bucket(INTERVAL '15 minutes', TIMESTAMP '2024-08-15 13:50')", "2024-08-15 13:45:00"}},
+       .example = {"time_bucket(INTERVAL '15 minutes', TIMESTAMP '2024-08-15 13:50')", "2024-08-15 13:45:00"},
+       .trend = truncation_trend},
       bucket_overloads());
 }
 

@@ -7,6 +7,7 @@
 #include "functions/families.h"
 #include "functions/moment.h"
 #include "functions/row_adapter.h"
+#include "functions/trends.h"
 
 namespace tiercel {
 namespace {
@@ -167,6 +168,49 @@ void analyze_part(DatePart part, CallSite& site) {
   }
 }
 
+// Which of its cycles a part is in, such as the year for a month. It never falls within one.
+Int128 cycle_of(DatePart part, Moment moment) {
+  using enum DatePart;
+  switch (part) {
+    case kQuarter:
+    case kMonth:
+    case kDayOfYear:
+      return moment.part(kYear);
+    case kDay:
+    case kDayOfWeek:
+    case kIsoDayOfWeek:
+      return moment.days - moment.part(part);
+    case kWeek:
+      return moment.part(kIsoYear);
+    case kYearWeek:  // Weeks count down before the year 1.
+      return moment.part(kIsoYear) > 0 ? 1 : std::min<std::int64_t>(moment.days, 0);
+    case kHour:
+      return moment.micros() - moment.time % core::kMicrosPerDay;
+    case kMinute:
+      return moment.micros() - moment.time % core::kMicrosPerHour;
+    case kSecond:
+    case kMillisecond:
+    case kMicrosecond:
+      return moment.micros() - moment.time % core::kMicrosPerMinute;
+    default:
+      return 0;
+  }
+}
+
+bool lies_in_one_cycle(DatePart part, const Type& type, const IntegerRange& values) {
+  const std::optional<Moment> first = to_moment(type, static_cast<std::int64_t>(values.min));
+  const std::optional<Moment> last = to_moment(type, static_cast<std::int64_t>(values.max));
+  return first && last && cycle_of(part, *first) == cycle_of(part, *last);
+}
+
+template <DatePart kPart>
+std::optional<Trend> part_trend(const CallSite& site, std::size_t /*argument*/) {
+  if (!is_moment(site.arguments[0].type) && site.arguments[0].type != kTime) return std::nullopt;
+  return Trend{.holds_within = [](const CallSite& call, const IntegerRange& values) {
+    return lies_in_one_cycle(kPart, call.arguments[0].type, values);
+  }};
+}
+
 template <std::size_t kIndex>
 void register_part(FunctionRegistry& registry) {
   constexpr auto kPart = static_cast<DatePart>(kIndex);
@@ -178,7 +222,9 @@ void register_part(FunctionRegistry& registry) {
                  .analyze = [](CallSite& site) { analyze_part(kPart, site); },
                  .core = "date_part"});
   TIERCEL_CHECK(all_parts()[kIndex].part == kPart);
-  registry.add_scalar(all_parts()[kIndex].function, std::move(overloads));
+  FunctionInfo info = all_parts()[kIndex].function;
+  info.trend = part_trend<kPart>;
+  registry.add_scalar(std::move(info), std::move(overloads));
   if constexpr (kPart != DatePart::kEpoch) register_part<kIndex + 1>(registry);
 }
 
@@ -282,7 +328,8 @@ void register_date_functions(FunctionRegistry& registry) {
                        .aliases = {"datetrunc"},
                        .parameters = "part, x",
                        .doc = "A timestamp or interval without what is finer than the named part.",
-                       .example = {"date_trunc('month', DATE '2024-08-15')", "2024-08-01 00:00:00"}},
+                       .example = {"date_trunc('month', DATE '2024-08-15')", "2024-08-01 00:00:00"},
+                       .trend = truncation_trend},
                       date_trunc_overloads());
 }
 

@@ -2,6 +2,7 @@
 #include "common/error.h"
 #include "functions/families.h"
 #include "functions/moment.h"
+#include "functions/trends.h"
 
 namespace tiercel {
 namespace {
@@ -80,17 +81,20 @@ void register_epoch_functions(FunctionRegistry& registry) {
   registry.add_scalar({.name = "epoch_ms",
                        .parameters = "x",
                        .doc = "The milliseconds since 1970, or in an interval; or, from a number, that timestamp.",
-                       .example = {"epoch_ms(1500)", "1970-01-01 00:00:01.5"}},
+                       .example = {"epoch_ms(1500)", "1970-01-01 00:00:01.5"},
+                       .trend = conversion_trend},
                       std::move(epoch_ms));
   registry.add_scalar({.name = "epoch_us",
                        .parameters = "x",
                        .doc = "The microseconds since 1970, or in an interval.",
-                       .example = {"epoch_us(DATE '1970-01-02')", "86400000000"}},
+                       .example = {"epoch_us(DATE '1970-01-02')", "86400000000"},
+                       .trend = conversion_trend},
                       counting_overloads(count_units<1000>));
   registry.add_scalar({.name = "epoch_ns",
                        .parameters = "x",
                        .doc = "The nanoseconds since 1970, or in an interval.",
-                       .example = {"epoch_ns(TIME '00:00:01')", "1000000000"}},
+                       .example = {"epoch_ns(TIME '00:00:01')", "1000000000"},
+                       .trend = conversion_trend},
                       counting_overloads(count_units<1>));
   registry.add_scalar({.name = "nanosecond",
                        .parameters = "x",
@@ -100,7 +104,8 @@ void register_epoch_functions(FunctionRegistry& registry) {
   registry.add_scalar({.name = "to_timestamp",
                        .parameters = "seconds",
                        .doc = "The TIMESTAMPTZ so many seconds after 1970.",
-                       .example = {"to_timestamp(1.5)", "1970-01-01 00:00:01.5+00"}},
+                       .example = {"to_timestamp(1.5)", "1970-01-01 00:00:01.5+00"},
+                       .trend = conversion_trend},
                       {{.parameters = {kDouble},
                         .result = kTimestampTz,
                         .kernel = per_row([](double seconds) { return from_seconds(seconds); }),
@@ -108,12 +113,14 @@ void register_epoch_functions(FunctionRegistry& registry) {
   registry.add_scalar({.name = "make_timestamp_ms",
                        .parameters = "milliseconds",
                        .doc = "The timestamp so many milliseconds after 1970.",
-                       .example = {"make_timestamp_ms(1500)", "1970-01-01 00:00:01.5"}},
+                       .example = {"make_timestamp_ms(1500)", "1970-01-01 00:00:01.5"},
+                       .trend = conversion_trend},
                       {from_milliseconds()});
   registry.add_scalar({.name = "make_timestamp_ns",
                        .parameters = "nanoseconds",
                        .doc = "The TIMESTAMP_NS so many nanoseconds after 1970.",
-                       .example = {"make_timestamp_ns(1)", "1970-01-01 00:00:00.000000001"}},
+                       .example = {"make_timestamp_ns(1)", "1970-01-01 00:00:00.000000001"},
+                       .trend = conversion_trend},
                       {{.parameters = {kBigInt},
                         .result = kTimestampNs,
                         .kernel = per_row([](int64_t nanos) { return core::finite_timestamp(nanos); }),

@@ -19,13 +19,27 @@ struct FunctionExample {
   std::string_view result;
 };
 
-// What docs/functions.md says of a function. All the text is static.
+struct CallSite;
+
+// A call is monotone in an argument: its result never falls, or never rises, as that argument grows. Between two finite
+// values for which the call neither fails nor gives NULL, it does neither. Bounds flow through such calls; see
+// trends.h.
+struct Trend {
+  bool falls = false;
+  // If set, all that is true only of the ranges of an integral argument that this accepts.
+  bool (*holds_within)(const CallSite& site, const IntegerRange& values) = nullptr;
+};
+// It may rely on the arguments that are constants, and on nothing but the type of the others.
+using TrendRule = std::optional<Trend> (*)(const CallSite& site, std::size_t argument);
+
+// What docs/functions.md says of a function, and what all its overloads share. All the text is static.
 struct FunctionInfo {
   std::string_view name;  // In lower case.
   std::vector<std::string_view> aliases;
   std::string_view parameters;  // As the reference prints them: "text, start[, length]".
   std::string_view doc;
   FunctionExample example;
+  TrendRule trend = nullptr;
 };
 
 // The cost of converting without being asked, or nothing if that needs an explicit cast. The overload whose arguments

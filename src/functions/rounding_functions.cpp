@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "functions/families.h"
 #include "functions/row_adapter.h"
+#include "functions/trends.h"
 
 namespace tiercel {
 namespace {
@@ -161,7 +162,8 @@ void register_rounding_functions(FunctionRegistry& registry) {
   registry.add_scalar({.name = "round",
                        .parameters = "x[, places]",
                        .doc = "The nearest number with so many places, halves away from zero. places may be negative.",
-                       .example = {"round(2.675, 2)", "2.68"}},
+                       .example = {"round(2.675, 2)", "2.68"},
+                       .trend = rounding_trend},
                       to_places<Rounding::kHalfAwayFromZero>(kSignedTypes));
   registry.add_scalar({.name = "round_even",
                        .aliases = {"roundbankers"},
@@ -172,18 +174,21 @@ void register_rounding_functions(FunctionRegistry& registry) {
   registry.add_scalar({.name = "trunc",
                        .parameters = "x[, places]",
                        .doc = "x without the digits after so many places.",
-                       .example = {"trunc(-2.79, 1)", "-2.7"}},
+                       .example = {"trunc(-2.79, 1)", "-2.7"},
+                       .trend = rounding_trend},
                       to_places<Rounding::kTowardsZero>(kIntegerTypes));
   registry.add_scalar({.name = "floor",
                        .parameters = "x",
                        .doc = "The greatest whole number not above x.",
-                       .example = {"floor(-2.5)", "-3"}},
+                       .example = {"floor(-2.5)", "-3"},
+                       .trend = rounding_trend},
                       to_whole_numbers<Rounding::kDown>());
   registry.add_scalar({.name = "ceil",
                        .aliases = {"ceiling"},
                        .parameters = "x",
                        .doc = "The least whole number not below x.",
-                       .example = {"ceil(-2.5)", "-2"}},
+                       .example = {"ceil(-2.5)", "-2"},
+                       .trend = rounding_trend},
                       to_whole_numbers<Rounding::kUp>());
 }
 

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "functions/families.h"
 #include "functions/text_result.h"
+#include "functions/trends.h"
 #include "functions/utf8.h"
 #include "types/text_pattern.h"
 
@@ -137,7 +138,8 @@ void register_cuts(FunctionRegistry& registry) {
        .aliases = {"list_slice"},
        .parameters = "text, first, last",
        .doc = "`text[first:last]`: both ends are included, may be left out, and count from the end if negative.",
-       .example = {"'tiercel'[2:-4]", "ier"}},
+       .example = {"'tiercel'[2:-4]", "ier"},
+       .trend = prefix_trend},
       {{{kVarchar, kBigInt, kBigInt}, kVarchar, per_row([](Text text, int64_t a, int64_t b) {
           return slice(text, a, b);
         })}});

@@ -3,6 +3,7 @@
 
 #include "functions/families.h"
 #include "functions/text_result.h"
+#include "functions/trends.h"
 #include "functions/utf8.h"
 #include "types/text_pattern.h"
 
@@ -177,7 +178,8 @@ void register_parts(FunctionRegistry& registry) {
        .aliases = {"substr"},
        .parameters = "text, start[, length]",
        .doc = "The characters from start on. A negative start counts from the end; a negative length reaches back.",
-       .example = {"substring('tiercel', 2, 3)", "ier"}},
+       .example = {"substring('tiercel', 2, 3)", "ier"},
+       .trend = prefix_trend},
       {counted({kVarchar, kBigInt, kBigInt}, substring_with_length),
        {.parameters = {kVarchar, kBigInt},
         .result = kVarchar,
@@ -186,7 +188,8 @@ void register_parts(FunctionRegistry& registry) {
   registry.add_scalar({.name = "left",
                        .parameters = "text, count",
                        .doc = "The first characters, or all but the last if count is negative.",
-                       .example = {"left('tiercel', 4)", "tier"}},
+                       .example = {"left('tiercel', 4)", "tier"},
+                       .trend = prefix_trend},
                       {counted({kVarchar, kBigInt}, per_row([](Text text, std::int64_t n) { return left(text, n); }))});
   registry.add_scalar(
       {.name = "right",

@@ -3,6 +3,7 @@
 #include "functions/families.h"
 #include "functions/moment.h"
 #include "functions/time_format.h"
+#include "functions/trends.h"
 
 namespace tiercel {
 namespace {
@@ -107,7 +108,8 @@ void register_time_format_functions(FunctionRegistry& registry) {
       {.name = "strftime",
        .parameters = "x, format",
        .doc = "A date or timestamp as text in a [format](sql.md#time-formats), which may also come first.",
-       .example = {"strftime(DATE '2024-08-15', '%a %-d %B %Y')", "Thu 15 August 2024"}},
+       .example = {"strftime(DATE '2024-08-15', '%a %-d %B %Y')", "Thu 15 August 2024"},
+       .trend = time_format_trend},
       std::move(formatting));
   registry.add_scalar({.name = "strptime",
                        .parameters = "text, format",

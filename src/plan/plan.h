@@ -43,6 +43,7 @@ struct Scan {
   std::vector<ScanColumn> columns;  // Those that are output or filtered.
   ExprList filters;                 // All must be TRUE. One that can fail runs after those before it.
   std::vector<ScanJoinFilter> join_filters;
+  bool backwards = false;  // It yields the last row first.
 };
 
 // Rows of expressions that use no column. SELECT without FROM has one row of no columns; an empty relation has no rows.

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "types/column_filter.h"
@@ -40,6 +41,26 @@ const RowIndex* selected_rows(const RowSelection& selection, Arena& arena);
 // What bounds alone say of a filter.
 enum class ZoneVerdict : std::uint8_t { kNoRow, kSomeRows, kEveryRow };
 
+// What is known of the values of a *zone*, which is a morsel or a block of one, without reading them. As it is made,
+// it says nothing.
+struct ZoneBounds {
+  bool may_have_null = true;
+  bool may_have_value = true;
+  // The bounds below that suit the type hold every value. An upper bound on text that has kTextBoundBytes or more may
+  // have been cut short, and then holds all that starts with it too.
+  bool is_bounded = false;
+  // Each bound is the value of a row that the scan may return, unless it is text that was cut.
+  bool is_tight = false;
+  // Proven of the rows in their order. None holds where there is a NULL.
+  bool ascends = false;
+  bool descends = false;
+  bool never_repeats = false;  // Only with one of those two.
+  IntegerRange integers;
+  FloatRange floats = {0, 0};  // In SQL's order, so the upper end is NaN if any value may be.
+  std::string_view min_text;   // Neither need be UTF-8.
+  std::string_view max_text;
+};
+
 // One worker's cursor over a source. It is used by one thread at a time.
 class MorselReader {
  public:
@@ -49,10 +70,21 @@ class MorselReader {
   virtual ZoneVerdict judge(std::size_t /*morsel*/, std::size_t /*column*/, const ColumnFilter& /*filter*/) {
     return ZoneVerdict::kSomeRows;
   }
+  // The text lasts as long as the scan.
+  virtual ZoneBounds bounds(std::size_t /*morsel*/, std::size_t /*column*/) { return {}; }
+  // How many rows the scan may return from a morsel, if that is known without reading it.
+  virtual std::optional<std::size_t> candidate_count(std::size_t /*morsel*/) { return std::nullopt; }
+  // A closer look than judge() at a morsel that is about to be read, as into a dictionary. True if no row passes.
+  virtual bool rules_out(std::size_t /*morsel*/, std::size_t /*column*/, const ColumnFilter& /*filter*/) {
+    return false;
+  }
   // Moves to a morsel and returns its number of rows. Vectors from the morsel before become invalid.
   virtual std::size_t open(std::size_t morsel) = 0;
   // Of the open morsel: the only rows that the scan may return, or null for all. Bits past its rows are unspecified.
   virtual const std::uint64_t* candidates() { return nullptr; }
+  // Of the open morsel: sets the bounds of each block of kBatchRows rows, or returns false if it knows none finer than
+  // the morsel's. The text lasts until the next open().
+  virtual bool block_bounds(std::size_t /*column*/, std::span<ZoneBounds> /*blocks*/) { return false; }
   // Clears the bits of rows that fail, in a mask over the whole morsel. The default reads the column to test it.
   virtual void filter(std::size_t column, const ColumnFilter& filter, std::uint64_t* mask, std::size_t row_count,
                       Arena& arena);
@@ -79,6 +111,12 @@ struct IndexedMorsels {
   std::size_t row_count = 0;
 };
 
+// Of the scanned columns, as the source holds them.
+struct ScannedBytes {
+  std::uint64_t read = 0;
+  std::uint64_t total = 0;
+};
+
 // One pass over a source, shared by its workers.
 class SourceScan {
  public:
@@ -93,6 +131,8 @@ class SourceScan {
   virtual bool is_indexed(std::size_t /*column*/) const { return false; }
   // Morsels that hold all the wanted rows and few others, if an index finds those quicker than a scan would.
   virtual std::optional<IndexedMorsels> search_index(std::span<const ColumnKeys> /*keys*/) { return std::nullopt; }
+  // For EXPLAIN ANALYZE, once its readers are gone.
+  virtual std::optional<ScannedBytes> scanned_bytes() const { return std::nullopt; }
 };
 
 struct ColumnStatistics {

@@ -16,6 +16,8 @@ class SegmentExtents {
 
   // It stands for the segment, since no two share one.
   const Extent& outline() const { return *outline_; }
+  // The outline has any dictionary, and not the values.
+  bool has_only_values_apart() const { return values_ && !dictionary_; }
 
   SegmentPtr read_segment(const SegmentDigest& digest, MemoryPool& memory) const;
   DistinctSketch read_sketch(MemoryPool& memory) const;
