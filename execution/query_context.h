@@ -11,12 +11,15 @@
 
 namespace tiercel {
 
+class Spilling;
+
 struct QueryContext {
   const ColumnTable& columns;
   MemoryPool& memory;
   Scheduler& scheduler;
   Optimizations optimizations;
   const std::atomic<bool>& interrupted;
+  Spilling* spilling = nullptr;  // Null where operators must keep everything in memory.
 
   EvaluationContext evaluation() const { return {columns, memory, optimizations}; }
 

@@ -18,6 +18,7 @@ Arena& Arena::operator=(Arena&& other) noexcept {
   pool_ = other.pool_;
   blocks_ = std::exchange(other.blocks_, {});
   blocks_in_use_ = std::exchange(other.blocks_in_use_, 0);
+  reserved_bytes_ = std::exchange(other.reserved_bytes_, 0);
   next_ = std::exchange(other.next_, nullptr);
   end_ = std::exchange(other.end_, nullptr);
   text_next_ = std::exchange(other.text_next_, nullptr);
@@ -32,6 +33,7 @@ void Arena::advance(std::size_t bytes) {
     const std::size_t usual = (kFirstBlockBytes << std::min(blocks_in_use_, kMaxBlockDoublings)) - kSimdPadding;
     Buffer block = pool_->allocate(std::max(bytes, usual));
     if (blocks_in_use_ == blocks_.size()) blocks_.emplace_back();
+    reserved_bytes_ += block.size() - blocks_[blocks_in_use_].size();
     blocks_[blocks_in_use_] = std::move(block);
   }
   const Buffer& block = blocks_[blocks_in_use_++];
@@ -49,17 +51,12 @@ char* Arena::refill_text(std::size_t bytes) {
 void Arena::reset() {
 #ifdef __SANITIZE_ADDRESS__
   blocks_.clear();  // So that a vector that is used too late is reported.
+  reserved_bytes_ = 0;
 #endif
   blocks_in_use_ = blocks_.empty() ? 0 : 1;
   next_ = blocks_.empty() ? nullptr : blocks_[0].data();
   end_ = blocks_.empty() ? nullptr : next_ + blocks_[0].size();
   text_next_ = text_end_ = nullptr;
-}
-
-std::size_t Arena::reserved_bytes() const {
-  std::size_t bytes = 0;
-  for (const Buffer& block : blocks_) bytes += block.size();
-  return bytes;
 }
 
 }  // namespace tiercel

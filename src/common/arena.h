@@ -46,7 +46,7 @@ class Arena {
   void reset();
 
   MemoryPool& pool() const { return *pool_; }
-  std::size_t reserved_bytes() const;
+  std::size_t reserved_bytes() const { return reserved_bytes_; }
 
  private:
   void advance(std::size_t bytes);
@@ -55,6 +55,7 @@ class Arena {
   MemoryPool* pool_;
   std::vector<Buffer> blocks_;
   std::size_t blocks_in_use_ = 0;
+  std::size_t reserved_bytes_ = 0;
   std::byte* next_ = nullptr;
   std::byte* end_ = nullptr;
   char* text_next_ = nullptr;

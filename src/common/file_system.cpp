@@ -261,4 +261,17 @@ FileSystem& local_file_system() {
   return file_system;
 }
 
+std::unique_ptr<SharedFile> create_unnamed_file(const std::string& folder) {
+  require_no_zero_byte(folder);
+  if (::mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) throw_system_error("create", folder, errno);
+  auto file = std::make_unique<LocalSharedFile>(folder);
+  if (file->open(O_RDWR | O_TMPFILE | O_EXCL, S_IRUSR | S_IWUSR, EOPNOTSUPP)) return file;
+
+  // On a file system without O_TMPFILE, such as NFS, the file has a name for a moment.
+  file = std::make_unique<LocalSharedFile>(fmt::format("{}/tiercel-{:x}", folder, local_file_system().random_number()));
+  file->open(O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR, 0);
+  local_file_system().remove(file->path());
+  return file;
+}
+
 }  // namespace tiercel

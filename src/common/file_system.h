@@ -70,4 +70,8 @@ class FileSystem {
 
 FileSystem& local_file_system();
 
+// A file that has no name and that only this user can open, so it is gone once it is closed, however the process ends.
+// The folder is made if it is missing. Its path() is the folder's.
+std::unique_ptr<SharedFile> create_unnamed_file(const std::string& folder);
+
 }  // namespace tiercel

@@ -5,6 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "common/container_limits.h"
 #include "common/error.h"
 
 namespace tiercel {
@@ -25,16 +28,24 @@ StackBounds find_stack_bounds() {
   return {reinterpret_cast<std::uintptr_t>(lowest), true};
 }
 
-}  // namespace
-
-std::size_t available_cpu_count() {
+std::size_t allowed_cpu_count() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return static_cast<std::size_t>(CPU_COUNT(&allowed));
   return static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+const ContainerLimits& own_container() {
+  static const ContainerLimits limits = read_container_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+  return limits;
+}
+
+}  // namespace
+
+std::size_t available_cpu_count() { return std::min(allowed_cpu_count(), own_container().cpu_count); }
+
 std::size_t physical_memory_bytes() {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const auto page_count = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES));
+  return std::min(page_count * static_cast<std::size_t>(sysconf(_SC_PAGESIZE)), own_container().memory_bytes);
 }
 
 std::int64_t process_id() { return getpid(); }

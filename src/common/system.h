@@ -6,7 +6,7 @@
 
 namespace tiercel {
 
-// The processors that this process may run on.
+// The processors that this process may run on, and the memory that it may fill: the machine's, or its container's.
 std::size_t available_cpu_count();
 std::size_t physical_memory_bytes();
 std::int64_t process_id();
