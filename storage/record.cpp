@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <utility>
 
 #include "common/error.h"
@@ -15,13 +16,37 @@ constexpr TypeId kStoredTypes[] = {
     TypeId::kBigInt,     TypeId::kHugeInt,     TypeId::kUTinyInt,    TypeId::kUSmallInt, TypeId::kUInteger,
     TypeId::kUBigInt,    TypeId::kDecimal,     TypeId::kDate,        TypeId::kTimestamp, TypeId::kFloat,
     TypeId::kDouble,     TypeId::kInterval,    TypeId::kVarchar,     TypeId::kBlob,      TypeId::kTimestampTz,
-    TypeId::kTimestampS, TypeId::kTimestampMs, TypeId::kTimestampNs, TypeId::kTime,      TypeId::kUuid};
-static_assert(std::size(kStoredTypes) == static_cast<std::size_t>(TypeId::kBlob) + 1);
+    TypeId::kTimestampS, TypeId::kTimestampMs, TypeId::kTimestampNs, TypeId::kTime,      TypeId::kUuid,
+    TypeId::kList,       TypeId::kArray,       TypeId::kMap,         TypeId::kStruct,    TypeId::kUnion,
+    TypeId::kEnum,       TypeId::kJson,        TypeId::kUHugeInt,    TypeId::kTimeTz};
+static_assert(std::size(kStoredTypes) == kTypeIdCount);
 
 template <typename Unsigned>
 void append_varint(std::string& bytes, Unsigned value) {
   for (; value >= 0x80; value >>= 7) bytes.push_back(static_cast<char>(value | 0x80));
   bytes.push_back(static_cast<char>(value));
+}
+
+Type read_type_at(RecordReader& reader, std::size_t depth) {
+  reader.expect(depth <= kMaxTypeDepth, "a type is nested too deeply");
+  Type kind = kStoredTypes[reader.read_unsigned(std::size(kStoredTypes) - 1)];
+  if (kind == TypeId::kDecimal) {
+    const std::uint64_t precision = reader.read_unsigned(kMaxDecimalPrecision);
+    return Type::decimal(static_cast<int>(precision), static_cast<int>(reader.read_unsigned(precision)));
+  }
+  if (!kind.is_nested() && kind != TypeId::kEnum) return kind;
+  std::vector<std::string> labels;
+  Schema parts;
+  for (std::uint64_t count = reader.read_unsigned(); count > 0; --count) {
+    labels.emplace_back(reader.read_text());
+    if (kind.is_nested()) parts.push_back({labels.back(), read_type_at(reader, depth + 1)});
+  }
+  if (kind == TypeId::kEnum) return Type::enumeration(std::move(labels));
+  if (kind.has_fields())
+    return kind == TypeId::kStruct ? Type::structure(std::move(parts)) : Type::tagged_union(std::move(parts));
+  reader.expect(parts.size() == (kind == TypeId::kMap ? 2 : 1), "a type has the wrong number of parts");
+  if (kind == TypeId::kMap) return Type::map(parts[0].type, parts[1].type);
+  return kind == TypeId::kList ? Type::list(parts[0].type) : Type::array(parts[0].type, reader.read_unsigned());
 }
 
 }  // namespace
@@ -47,9 +72,22 @@ void RecordWriter::write_type(const Type& type) {
   const TypeId* code = std::ranges::find(kStoredTypes, type.id());
   TIERCEL_CHECK(code != std::end(kStoredTypes));
   write_unsigned(static_cast<std::uint64_t>(code - kStoredTypes));
-  if (type.id() != TypeId::kDecimal) return;
-  write_unsigned(static_cast<std::uint64_t>(type.precision()));
-  write_unsigned(static_cast<std::uint64_t>(type.scale()));
+  if (type.id() == TypeId::kDecimal) {
+    write_unsigned(static_cast<std::uint64_t>(type.precision()));
+    write_unsigned(static_cast<std::uint64_t>(type.scale()));
+  } else if (type == TypeId::kEnum) {
+    write_unsigned(type.labels().size());
+    for (const std::string& label : type.labels()) write_text(label);
+  } else if (type.is_nested()) {
+    const auto parts = std::span(type == TypeId::kMap ? type.element().fields() : type.fields())
+                           .subspan(type == TypeId::kUnion ? 1 : 0);
+    write_unsigned(parts.size());
+    for (const Field& part : parts) {
+      write_text(part.name);
+      write_type(part.type);
+    }
+    if (type == TypeId::kArray) write_unsigned(type.array_size());
+  }
 }
 
 void RecordReader::expect(bool condition, std::string_view problem) const {
@@ -90,12 +128,7 @@ std::string_view RecordReader::read_raw(std::size_t size_bytes) {
   return bytes;
 }
 
-Type RecordReader::read_type() {
-  const TypeId id = kStoredTypes[read_unsigned(std::size(kStoredTypes) - 1)];
-  if (id != TypeId::kDecimal) return id;
-  const std::uint64_t precision = read_unsigned(kMaxDecimalPrecision);
-  return Type::decimal(static_cast<int>(precision), static_cast<int>(read_unsigned(precision)));
-}
+Type RecordReader::read_type() { return read_type_at(*this, 0); }
 
 ExtentPtr RecordReader::read_extent() {
   expect(!extents_.empty(), "it lists too few extents");

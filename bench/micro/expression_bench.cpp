@@ -67,7 +67,7 @@ class Input {
   std::uint64_t seed_ = 0;
 };
 
-constexpr Type kMoney = Type::decimal(15, 2);
+const Type kMoney = Type::decimal(15, 2);
 
 void expression_price_with_discount_and_tax(benchmark::State& state) {
   Input input(state);

@@ -28,8 +28,10 @@ constexpr TypeId kPublicOrder[] = {
     TypeId::kUBigInt,    TypeId::kDecimal,     TypeId::kDate,        TypeId::kTimestamp, TypeId::kFloat,
     TypeId::kDouble,     TypeId::kInterval,    TypeId::kVarchar,     TypeId::kBlob,      TypeId::kTimestampTz,
     TypeId::kTimestampS, TypeId::kTimestampMs, TypeId::kTimestampNs, TypeId::kTime,      TypeId::kUuid,
+    TypeId::kList,       TypeId::kArray,       TypeId::kMap,         TypeId::kStruct,    TypeId::kUnion,
+    TypeId::kEnum,       TypeId::kJson,        TypeId::kUHugeInt,    TypeId::kTimeTz,
 };
-static_assert(std::size(kPublicOrder) == static_cast<std::size_t>(TypeId::kBlob) + 1);
+static_assert(std::size(kPublicOrder) == kTypeIdCount);
 
 const Field* find_field(const tiercel_result* result, std::size_t column) {
   if (result == nullptr || column >= result->rows.result().schema().size()) return nullptr;

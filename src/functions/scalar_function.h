@@ -63,7 +63,7 @@ struct Call {
 using Kernel = Vector (*)(const Call& call);
 
 // A parameter that takes an argument of any type, as it is.
-inline constexpr Type kAnyType = TypeId::kNull;
+inline constexpr TypeId kAnyType = TypeId::kNull;
 
 struct ScalarFunction {
   std::vector<Type> parameters;  // A bare TypeId::kDecimal takes any decimal.

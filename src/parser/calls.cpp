@@ -1,6 +1,6 @@
 // Function calls, and the special forms that stand for calls.
+#include "common/keywords.h"
 #include "parser/grammar.h"
-#include "parser/keywords.h"
 
 namespace tiercel::syntax {
 namespace {

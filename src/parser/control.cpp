@@ -1,6 +1,6 @@
 // Transaction statements, and those about whole databases.
+#include "common/keywords.h"
 #include "parser/definition_grammar.h"
-#include "parser/keywords.h"
 
 namespace tiercel::syntax {
 namespace {

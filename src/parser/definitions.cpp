@@ -1,6 +1,6 @@
 // CREATE, ALTER and DROP, apart from the columns and constraints of tables.
+#include "common/keywords.h"
 #include "parser/definition_grammar.h"
-#include "parser/keywords.h"
 #include "parser/sql_text.h"
 
 namespace tiercel::syntax {

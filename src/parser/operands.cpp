@@ -1,8 +1,8 @@
 // What operators apply to: literals, parameters, names, stars, CASE, casts and parentheses.
 #include <algorithm>
 
+#include "common/keywords.h"
 #include "parser/grammar.h"
-#include "parser/keywords.h"
 #include "parser/literals.h"
 
 namespace tiercel::syntax {

@@ -1,8 +1,8 @@
 // SELECT, VALUES, set operations, WITH, ORDER BY and LIMIT.
 #include <algorithm>
 
+#include "common/keywords.h"
 #include "parser/definition_grammar.h"
-#include "parser/keywords.h"
 
 namespace tiercel::syntax {
 namespace {

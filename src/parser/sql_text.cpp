@@ -5,21 +5,13 @@
 #include <utility>
 
 #include "common/ascii.h"
+#include "common/keywords.h"
 #include "common/system.h"
-#include "parser/keywords.h"
 
 namespace tiercel::syntax {
 namespace {
 
 using Arguments = std::span<const ExpressionPtr>;
-
-bool needs_quotes(std::string_view name) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_plain = [&](char c) {
-    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '_' || is_digit(c);
-  };
-  return name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_plain) || is_keyword(name);
-}
 
 // As DuckDB spells the function in the name of a result's column.
 std::string function_text(const Call& call) {
@@ -293,13 +285,5 @@ std::string text_of(const Node& node) {
 
 std::string to_sql(const Expression& expression) { return text_of(expression); }
 std::string to_sql(const Path& path) { return text_of(path); }
-
-std::string name_to_sql(std::string_view name) { return needs_quotes(name) ? in_quotes(name, '"') : std::string(name); }
-
-std::string in_quotes(std::string_view text, char quote) {
-  std::string quoted(1, quote);
-  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
-  return quoted + quote;
-}
 
 }  // namespace tiercel::syntax

@@ -1,6 +1,6 @@
 // Columns and constraints, in CREATE TABLE and ALTER TABLE.
+#include "common/keywords.h"
 #include "parser/definition_grammar.h"
-#include "parser/keywords.h"
 
 namespace tiercel::syntax {
 namespace {

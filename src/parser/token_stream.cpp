@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "common/keywords.h"
 #include "common/system.h"
-#include "parser/keywords.h"
 #include "parser/literals.h"
 #include "parser/parser.h"
 #include "types/text.h"

@@ -1,8 +1,8 @@
 // The names of types.
 #include <algorithm>
 
+#include "common/keywords.h"
 #include "parser/grammar.h"
-#include "parser/keywords.h"
 #include "parser/literals.h"
 
 namespace tiercel::syntax {

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <string_view>
 
 #include "types/core/calendar.h"
+#include "types/nested_text.h"
 
 namespace tiercel {
 namespace {
@@ -23,13 +25,41 @@ constexpr auto kLargestDecimals = [] {
 }();
 
 // In the order of TypeId.
-constexpr std::string_view kTypeNames[] = {
-    "NULL",        "BOOLEAN",      "TINYINT",      "SMALLINT",  "INTEGER",
-    "BIGINT",      "HUGEINT",      "UTINYINT",     "USMALLINT", "UINTEGER",
-    "UBIGINT",     "DECIMAL",      "DATE",         "TIMESTAMP", "TIMESTAMP WITH TIME ZONE",
-    "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS", "TIME",      "UUID",
-    "FLOAT",       "DOUBLE",       "INTERVAL",     "VARCHAR",   "BLOB"};
-static_assert(std::size(kTypeNames) == static_cast<std::size_t>(TypeId::kBlob) + 1);
+constexpr std::string_view kTypeNames[] = {"NULL",
+                                           "BOOLEAN",
+                                           "TINYINT",
+                                           "SMALLINT",
+                                           "INTEGER",
+                                           "BIGINT",
+                                           "HUGEINT",
+                                           "UTINYINT",
+                                           "USMALLINT",
+                                           "UINTEGER",
+                                           "UBIGINT",
+                                           "DECIMAL",
+                                           "DATE",
+                                           "TIMESTAMP",
+                                           "TIMESTAMP WITH TIME ZONE",
+                                           "TIMESTAMP_S",
+                                           "TIMESTAMP_MS",
+                                           "TIMESTAMP_NS",
+                                           "TIME",
+                                           "UUID",
+                                           "UHUGEINT",
+                                           "TIME WITH TIME ZONE",
+                                           "ENUM",
+                                           "FLOAT",
+                                           "DOUBLE",
+                                           "INTERVAL",
+                                           "VARCHAR",
+                                           "BLOB",
+                                           "JSON",
+                                           "LIST",
+                                           "ARRAY",
+                                           "MAP",
+                                           "STRUCT",
+                                           "UNION"};
+static_assert(std::size(kTypeNames) == kTypeIdCount);
 
 }  // namespace
 
@@ -83,6 +113,10 @@ IntegerRange Type::range() const {
       return {-core::kInfiniteDate, core::kInfiniteDate};
     case TypeId::kTime:
       return {0, core::kMicrosPerDay};
+    case TypeId::kTimeTz:
+      return kRangeOf<std::int64_t>;
+    case TypeId::kEnum:
+      return {0, static_cast<Int128>(std::max<std::size_t>(labels().size(), 1) - 1)};
     default:
       return is_timestamp() ? IntegerRange{-core::kInfiniteTimestamp, core::kInfiniteTimestamp} : IntegerRange{};
   }
@@ -96,16 +130,14 @@ Lane Type::full_lane() const {
       return Lane::kFloat64;
     case TypeId::kInterval:
       return Lane::kInterval;
-    case TypeId::kVarchar:
-    case TypeId::kBlob:
-      return Lane::kString;
     default:
-      return lane_for(range());
+      return is_string() ? Lane::kString : lane_for(range());
   }
 }
 
 std::string Type::name() const {
   if (id_ == TypeId::kDecimal) return fmt::format("DECIMAL({},{})", precision(), scale());
+  if (details_) return composite_type_name(*this);
   return std::string(kTypeNames[static_cast<std::size_t>(id_)]);
 }
 

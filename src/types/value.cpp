@@ -3,6 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "common/keywords.h"
+#include "types/nested_text.h"
 #include "types/text.h"
 #include "types/vector_hash.h"
 
@@ -14,17 +16,13 @@ int three_way(T a, T b) {
   return a < b ? -1 : b < a ? 1 : 0;
 }
 
-std::string quoted(std::string_view text) {
-  std::string result = "'";
-  for (const char c : text) result.append(c == '\'' ? 2 : 1, c);
-  return result + '\'';
-}
+std::string quoted(std::string_view text) { return syntax::in_quotes(text, '\''); }
 
 }  // namespace
 
 Value Value::null(Type type) {
   Value result;
-  result.type_ = type;
+  result.type_ = std::move(type);
   return result;
 }
 
@@ -33,15 +31,15 @@ Value Value::boolean(bool value) { return integral(TypeId::kBoolean, value ? 1 :
 Value Value::bigint(std::int64_t value) { return integral(TypeId::kBigInt, value); }
 
 Value Value::integral(Type type, Int128 value) {
-  Value result = null(type);
+  Value result = null(std::move(type));
   result.is_null_ = false;
   result.integral_ = value;
   return result;
 }
 
 Value Value::floating(Type type, double value) {
-  Value result = integral(type, 0);
-  result.floating_ = type.id() == TypeId::kFloat ? static_cast<float>(value) : value;
+  Value result = integral(std::move(type), 0);
+  result.floating_ = result.type_ == TypeId::kFloat ? static_cast<float>(value) : value;
   return result;
 }
 
@@ -51,20 +49,20 @@ Value Value::interval(Interval value) {
   return result;
 }
 
-Value Value::varchar(std::string value) {
-  Value result = integral(TypeId::kVarchar, 0);
-  result.string_ = std::move(value);
-  return result;
-}
+Value Value::varchar(std::string value) { return bytes(TypeId::kVarchar, std::move(value)); }
 
-Value Value::blob(std::string value) {
-  Value result = varchar(std::move(value));
-  result.type_ = TypeId::kBlob;
+Value Value::blob(std::string value) { return bytes(TypeId::kBlob, std::move(value)); }
+
+Value Value::bytes(Type type, std::string value) {
+  Value result = integral(std::move(type), 0);
+  result.string_ = std::move(value);
   return result;
 }
 
 std::string Value::to_string() const {
   if (is_null_) return "NULL";
+  if (type_.is_nested()) return nested_to_text(*this);
+  if (type_ == TypeId::kEnum) return type_.labels()[static_cast<std::size_t>(integral_)];
   char text[kMaxFormattedBytes];
   switch (type_.id()) {
     case TypeId::kFloat:
@@ -74,6 +72,7 @@ std::string Value::to_string() const {
     case TypeId::kInterval:
       return {text, format_interval(interval_, text)};
     case TypeId::kVarchar:
+    case TypeId::kJson:
       return string_;
     case TypeId::kBlob:
       return format_blob(string_);
@@ -86,6 +85,7 @@ std::string Value::to_sql() const {
   if (is_null_ || type_.id() == TypeId::kBoolean) return to_string();
   if (type_.is_numeric() && (!type_.is_floating() || std::isfinite(floating_))) return to_string();
   if (type_.id() == TypeId::kVarchar) return quoted(string_);
+  if (type_.is_nested() || type_ == TypeId::kEnum) return "CAST(" + quoted(to_string()) + " AS " + type_.name() + ')';
   return type_.name() + ' ' + quoted(to_string());
 }
 

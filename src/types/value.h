@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "types/type.h"
 
@@ -19,6 +20,10 @@ class Value {
   static Value interval(Interval value);
   static Value varchar(std::string value);
   static Value blob(std::string value);
+  // Of any type in the string lane; a nested value's bytes are packed.
+  static Value bytes(Type type, std::string value);
+  // From the items of a list or the fields of a struct, each of which is NULL or has the type that its place asks for.
+  static Value nested(Type type, const std::vector<Value>& elements);
 
   const Type& type() const { return type_; }
   bool is_null() const { return is_null_; }
@@ -27,6 +32,8 @@ class Value {
   double as_floating() const { return floating_; }
   Interval as_interval() const { return interval_; }
   const std::string& as_string() const { return string_; }
+  // The items of a list, an array or a map, or the fields of a struct or a union.
+  std::vector<Value> elements() const;
 
   // As a cast to VARCHAR gives it, and "NULL" for NULL.
   std::string to_string() const;

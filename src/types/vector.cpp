@@ -48,8 +48,7 @@ Value value_at(const Vector& vector, const Type& type, std::size_t row) {
   return dispatch_lane(vector.lane, [&]<typename T>(T) {
     const T& value = vector.values<T>()[vector.is_constant() ? 0 : row];
     if constexpr (std::is_same_v<T, StringRef>) {
-      std::string bytes(value.view());
-      return type.id() == TypeId::kBlob ? Value::blob(std::move(bytes)) : Value::varchar(std::move(bytes));
+      return Value::bytes(type, std::string(value.view()));
     } else if constexpr (std::is_same_v<T, Interval>) {
       return Value::interval(value);
     } else if constexpr (std::is_floating_point_v<T>) {

@@ -35,8 +35,7 @@ struct Vector {
   const void* data = nullptr;
   const std::uint64_t* validity = nullptr;  // Null when no row is NULL.
   const Dictionary* dictionary = nullptr;
-  const Vector* children = nullptr;  // The columns of a nested value; their number follows from its type.
-  Lane lane = Lane::kInt8;           // Of `data`, so of the codes in a dictionary vector.
+  Lane lane = Lane::kInt8;  // Of `data`, so of the codes in a dictionary vector.
   VectorForm form = VectorForm::kFlat;
   // The bytes of long strings, and the dictionary, last as long as the query: an operator that keeps rows need not
   // copy them. It says nothing of `data` and `validity`.

@@ -13,7 +13,7 @@ namespace {
 
 using enum ArrowLayout;
 
-constexpr std::pair<std::string_view, ArrowFormat> kFormats[] = {
+const std::pair<std::string_view, ArrowFormat> kFormats[] = {
     {"n", {TypeId::kNull, kNull}},
     {"b", {TypeId::kBoolean, kBits}},
     {"c", {TypeId::kTinyInt, kSigned, 1}},

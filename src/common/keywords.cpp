@@ -1,4 +1,4 @@
-#include "parser/keywords.h"
+#include "common/keywords.h"
 
 #include <algorithm>
 #include <span>
@@ -111,6 +111,14 @@ bool contains(std::span<const std::string_view> sorted, std::string_view word) {
   return std::ranges::binary_search(sorted, std::string_view(lower, word.size()));
 }
 
+bool needs_quotes(std::string_view name) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto is_plain = [&](char c) {
+    return (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z') || c == '_' || is_digit(c);
+  };
+  return name.empty() || is_digit(name.front()) || !std::ranges::all_of(name, is_plain) || is_keyword(name);
+}
+
 }  // namespace
 
 WordClass classify_word(std::string_view word) {
@@ -136,6 +144,14 @@ std::string upper_case(std::string_view word) {
     if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
   }
   return result;
+}
+
+std::string name_to_sql(std::string_view name) { return needs_quotes(name) ? in_quotes(name, '"') : std::string(name); }
+
+std::string in_quotes(std::string_view text, char quote) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
+  return quoted + quote;
 }
 
 }  // namespace tiercel::syntax

@@ -22,4 +22,8 @@ bool alias_needs_as(std::string_view word);
 std::string misspelt_keyword(std::string_view word);
 std::string upper_case(std::string_view word);
 
+// In double quotes if it needs them.
+std::string name_to_sql(std::string_view name);
+std::string in_quotes(std::string_view text, char quote);
+
 }  // namespace tiercel::syntax
