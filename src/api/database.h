@@ -8,6 +8,7 @@
 
 #include "api/settings.h"
 #include "catalog/attachments.h"
+#include "common/spool.h"
 #include "common/memory_pool.h"
 #include "common/scheduler.h"
 
@@ -39,6 +40,7 @@ class Database {
   // refuse it: the caller would take the change for undone.
   const std::shared_ptr<MemoryPool>& count_memory() const { return count_memory_; }
   Attachments& attachments() { return attachments_; }
+  KeptInput& kept_input() { return kept_input_; }
 
   std::shared_ptr<const Configuration> configuration() const;
   // Changes nothing if it throws.
@@ -53,6 +55,7 @@ class Database {
   std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
   gpu::Accelerator accelerator_;
   Attachments attachments_;
+  KeptInput kept_input_;
 };
 
 }  // namespace tiercel

@@ -30,7 +30,8 @@ QueryPlan optimized(QueryPlan plan, const StatementScope& scope) {
 StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag interrupted)
     : database(std::move(database)),
       interrupted(std::move(interrupted)),
-      configuration(this->database->configuration()) {}
+      configuration(this->database->configuration()),
+      spool(std::make_shared<Spool>(settings().temp_directory, &this->database->kept_input())) {}
 
 StatementScope::~StatementScope() {
   database->accelerator().trim();

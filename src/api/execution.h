@@ -32,6 +32,7 @@ struct StatementScope final : SettingsReader {
   InterruptFlag interrupted;
   std::shared_ptr<const Configuration> configuration;
   mutable TypeGuesses guesses;
+  std::shared_ptr<Spool> spool;
 };
 
 class Execution {

@@ -32,8 +32,9 @@ struct BindContext {
   NullOrder default_null_order = {};
   std::shared_ptr<FileAccess> files = std::make_shared<FileAccess>();
   TypeGuesses* guesses = nullptr;
+  Spool* spool = nullptr;
 
-  SourceContext source_context() const { return {memory, files, write.scheduler, write.interrupted, guesses}; }
+  SourceContext source_context() const { return {memory, files, write.scheduler, write.interrupted, guesses, spool}; }
 };
 
 struct BoundQuery {
@@ -57,6 +58,14 @@ struct BoundDefinition {
 struct BoundChange {
   Located target;
   ChangePlan plan;
+};
+
+struct CopyTarget;  // In formats/copy/copy_target.h.
+
+// COPY ... TO. COPY ... FROM is a BoundChange.
+struct BoundCopy {
+  QueryPlan rows;
+  std::shared_ptr<const CopyTarget> target;
 };
 
 // SET, RESET and PRAGMA name = value. The binder does not know which settings there are.

@@ -1,80 +1,21 @@
 #include "common/file_system.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <mutex>
 #include <utility>
 
+#include "common/descriptor.h"
 #include "common/error.h"
 #include "common/file_errors.h"
 
 namespace tiercel {
 namespace {
-
-constexpr mode_t kPermissionBits = 0777;
-constexpr mode_t kDefaultPermissions = 0666;
-
-template <typename Call>
-auto retry_if_interrupted(const Call& call) {
-  auto result = call();
-  while (result < 0 && errno == EINTR) result = call();
-  return result;
-}
-
-// A descriptor that fork() closes in the child. The child would otherwise share its locks: it could release them, or
-// keep them after the parent has died.
-class Descriptor {
- public:
-  Descriptor() = default;
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    const std::scoped_lock lock(mutex_);
-    for (Descriptor** link = &first_; *link != nullptr; link = &(*link)->next_) {
-      if (*link != this) continue;
-      *link = next_;
-      break;
-    }
-    if (number_ >= 0) ::close(number_);
-  }
-
-  // Returns 0, or the error's number. O_NONBLOCK keeps a named pipe from blocking before it can be refused.
-  int open(const std::string& path, int flags, mode_t permissions = 0) {
-    [[maybe_unused]] static const int registered =
-        ::pthread_atfork([] { mutex_.lock(); }, [] { mutex_.unlock(); }, close_all_in_child);
-    const std::scoped_lock lock(mutex_);
-    number_ = retry_if_interrupted([&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, permissions); });
-    if (number_ < 0) return errno;
-    if (number_ <= STDERR_FILENO) {  // Whatever the host printed would land in the file.
-      ::close(std::exchange(number_, ::fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
-      if (number_ < 0) return EMFILE;
-    }
-    next_ = std::exchange(first_, this);
-    return 0;
-  }
-
-  // Negative in the child of a fork().
-  int number() const { return number_; }
-
- private:
-  static void close_all_in_child() {
-    for (; first_ != nullptr; first_ = first_->next_) ::close(std::exchange(first_->number_, -1));
-    mutex_.unlock();
-  }
-
-  static inline std::mutex mutex_;
-  static inline Descriptor* first_ = nullptr;
-  Descriptor* next_ = nullptr;
-  int number_ = -1;
-};
 
 struct flock describe_lock(FileRange range, int type) {
   struct flock lock{};
@@ -83,12 +24,6 @@ struct flock describe_lock(FileRange range, int type) {
   lock.l_start = static_cast<off_t>(range.offset);
   lock.l_len = static_cast<off_t>(range.size_bytes);
   return lock;
-}
-
-// Passing the limit would raise SIGXFSZ, which ends a host that does not expect it.
-bool exceeds_size_limit(std::uint64_t size_bytes) {
-  rlimit limit{};
-  return ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size_bytes > limit.rlim_cur;
 }
 
 class LocalSharedFile final : public SharedFile {
@@ -114,12 +49,6 @@ class LocalSharedFile final : public SharedFile {
     return result;
   }
 
-  // As far as this user may. Some file systems have no permissions at all.
-  void take_permissions(const struct stat& model) const {
-    [[maybe_unused]] const int owned = ::fchown(descriptor(), ::geteuid() == 0 ? model.st_uid : -1, model.st_gid);
-    ::fchmod(descriptor(), model.st_mode & kPermissionBits);
-  }
-
   const std::string& path() const override { return path_; }
 
   bool is_at_path() const override {
@@ -131,27 +60,11 @@ class LocalSharedFile final : public SharedFile {
   std::uint64_t size_bytes() const override { return static_cast<std::uint64_t>(status().st_size); }
 
   std::size_t read(std::uint64_t offset, std::span<std::byte> bytes) const override {
-    std::size_t done = 0;
-    while (done < bytes.size()) {
-      const ssize_t count = retry_if_interrupted([&] {
-        return ::pread(descriptor(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-      });
-      if (count < 0) throw_system_error("read", path_, errno);
-      if (count == 0) break;
-      done += static_cast<std::size_t>(count);
-    }
-    return done;
+    return read_at(descriptor(), offset, bytes, path_);
   }
 
   void write(std::uint64_t offset, std::span<const std::byte> bytes) override {
-    if (exceeds_size_limit(offset + bytes.size())) throw_system_error("write", path_, EFBIG);
-    for (std::size_t done = 0; done < bytes.size();) {
-      const ssize_t count = retry_if_interrupted([&] {
-        return ::pwrite(descriptor(), bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-      });
-      if (count <= 0) throw_system_error("write", path_, count < 0 ? errno : ENOSPC);
-      done += static_cast<std::size_t>(count);
-    }
+    write_at(descriptor(), offset, bytes, path_);
   }
 
   void cut(std::uint64_t new_size_bytes) override {
@@ -190,13 +103,13 @@ class LocalSharedFile final : public SharedFile {
     return FileRange{offset, (found.size_bytes == 0 ? range.end() : std::min(found.end(), range.end())) - offset};
   }
 
- private:
   int descriptor() const {
     if (descriptor_.number() >= 0) return descriptor_.number();
     throw Error(ErrorCode::kIo, "cannot use \"{}\": it was opened before a fork(), by another process", path_)
         .hint("open the database again in this process");
   }
 
+ private:
   std::string path_;
   Descriptor descriptor_;
 };
@@ -217,7 +130,7 @@ class LocalFileSystem final : public FileSystem {
     }
     const struct stat status = static_cast<const LocalSharedFile*>(model)->status();
     if (file->open(O_RDWR | O_CREAT | O_EXCL, status.st_mode & kPermissionBits, EEXIST)) {
-      file->take_permissions(status);
+      take_permissions(file->descriptor(), status);
     } else {
       file->open(O_RDWR | O_NOFOLLOW, 0, 0);
     }

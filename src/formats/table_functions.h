@@ -16,6 +16,7 @@
 
 namespace tiercel {
 
+class Spool;
 class TypeGuesses;
 
 struct NamedArgument {
@@ -26,6 +27,7 @@ struct NamedArgument {
 struct TableFunctionCall {
   std::vector<Value> arguments;
   std::vector<NamedArgument> named_arguments;
+  bool takes_hidden_columns = false;  // See TableSource::hidden_column_count().
 };
 
 // What a source has of its statement. It may keep a copy: all of it lasts as long as the statement.
@@ -35,6 +37,7 @@ struct SourceContext {
   Scheduler& scheduler;
   const std::atomic<bool>& interrupted;
   TypeGuesses* guesses = nullptr;  // See type_widening.h. Without it, types are settled on every row.
+  Spool* spool = nullptr;          // Without it, pipes and compressed files cannot be read.
 
   void check_interrupt() const { throw_if_interrupted(interrupted); }
 };

@@ -14,6 +14,7 @@
 
 #include "types/column_filter.h"
 #include "types/facts.h"
+#include "types/value.h"
 
 namespace tiercel {
 
@@ -165,6 +166,18 @@ class TableSource {
   // No rows if the source keeps no sample. The vector lasts as long as the source.
   virtual ColumnSample sample(std::size_t /*column*/) const { return {}; }
   virtual std::unique_ptr<SourceScan> scan(const ScanOptions& options) const = 0;
+
+  // So many of the last columns can be named, but are left out of SELECT *.
+  virtual std::size_t hidden_column_count() const { return 0; }
+
+  // A source of several files has a part for each, and may leave them unopened until it knows which are wanted.
+  virtual std::size_t part_count() const { return 0; }
+  // The column's value in each part. Empty unless that is known without opening them.
+  virtual std::vector<Value> part_values(std::size_t /*column*/) const { return {}; }
+  // Only these parts, which ascend, all opened. Null if that is this source.
+  virtual std::shared_ptr<const TableSource> keep_parts(std::span<const std::size_t> /*parts*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace tiercel

@@ -11,7 +11,8 @@ BindContext StatementRun::bind_context(std::span<const Value> parameters) const 
           .parameters = parameters,
           .enable_external_access = scope->settings().enable_external_access,
           .default_null_order = scope->settings().default_null_order,
-          .guesses = &scope->guesses};
+          .guesses = &scope->guesses,
+          .spool = scope->spool.get()};
 }
 
 Result StatementRun::count(std::optional<std::uint64_t> row_count) const {
