@@ -55,7 +55,8 @@ struct ZoneBounds {
   // Proven of the rows in their order. None holds where there is a NULL.
   bool ascends = false;
   bool descends = false;
-  bool never_repeats = false;  // Only with one of those two.
+  bool never_repeats = false;               // Only with one of those two.
+  std::optional<std::uint32_t> null_count;  // Among the rows that the scan may return.
   IntegerRange integers;
   FloatRange floats = {0, 0};  // In SQL's order, so the upper end is NaN if any value may be.
   std::string_view min_text;   // Neither need be UTF-8.
