@@ -27,6 +27,8 @@ tiercel_layer(execution execution)
 tiercel_layer(gpu gpu)
 tiercel_layer(api src/api)
 
+include(cmake/FlatBuffers.cmake)
+
 # Kernels are compiled at run time, against copies of these headers in the library.
 file(GLOB device_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} gpu/device/*.h src/types/core/*.h)
 set(embedded_headers ${PROJECT_BINARY_DIR}/embedded_headers.cpp)

@@ -2,6 +2,8 @@
 
 #include "common/ascii.h"
 #include "common/error.h"
+#include "formats/arrow/ipc/ipc_source.h"
+#include "formats/arrow/ipc/ipc_writer.h"
 
 namespace tiercel {
 namespace {
@@ -14,7 +16,10 @@ constexpr FileFormat kFormats[] = {
     // Row groups of column chunks.
     {.name = "parquet", .extensions = "parquet"},
     // Arrow IPC files and streams.
-    {.name = "arrow", .extensions = "arrow arrows feather ipc"},
+    {.name = "arrow",
+     .extensions = "arrow arrows feather ipc",
+     .open = open_arrow_file,
+     .make_writer = make_arrow_writer},
 };
 
 }  // namespace

@@ -26,11 +26,7 @@ class Reader final : public MorselReader {
   Vector read(std::size_t column, const RowSelection& selection, Arena& arena) override {
     const Vector extent =
         pieces_.read({morsel_.piece, morsel_.first + selection.first, selection.extent}, column, arena);
-    if (selection.contiguous()) return extent;
-    auto* rows = arena.allocate<RowIndex>(selection.count);
-    std::ranges::transform(std::span(selected_rows(selection, arena), selection.count), rows,
-                           [&](RowIndex row) { return row - selection.first; });
-    return gather(extent, rows, selection.count, arena);
+    return select_from_extent(extent, selection, arena);
   }
 
  private:
@@ -74,6 +70,14 @@ class PieceSource final : public TableSource {
 };
 
 }  // namespace
+
+Vector select_from_extent(Vector extent, const RowSelection& selection, Arena& arena) {
+  if (selection.contiguous()) return extent;
+  auto* rows = arena.allocate<RowIndex>(selection.count);
+  std::ranges::transform(std::span(selected_rows(selection, arena), selection.count), rows,
+                         [&](RowIndex row) { return row - selection.first; });
+  return gather(extent, rows, selection.count, arena);
+}
 
 std::shared_ptr<const TableSource> make_piece_source(Schema schema, std::span<const std::size_t> row_counts,
                                                      PieceReader read) {

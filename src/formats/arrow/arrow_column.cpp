@@ -1,6 +1,7 @@
 #include "formats/arrow/arrow_column.h"
 
 #include "common/error.h"
+#include "formats/float16.h"
 #include "types/core/date_arithmetic.h"
 #include "types/mask_bits.h"
 #include "types/text.h"
@@ -10,9 +11,6 @@ namespace tiercel {
 namespace {
 
 using enum ArrowLayout;
-
-// So that no position in bytes overflows.
-constexpr std::int64_t kMaxRows = std::int64_t{1} << 40;
 
 [[noreturn]] void throw_malformed(std::string_view problem) { throw Error(ErrorCode::kInvalidArgument, "{}", problem); }
 
@@ -55,7 +53,8 @@ class RowsReader {
       case kUnsigned:
         return unsigned_integers();
       case kFloating:
-        return as_they_are(format_.type.full_lane());
+        if (format_.width != 2) return as_they_are(format_.type.full_lane());
+        return each([&](std::size_t row) { return float_from_float16(load<std::uint16_t>(values_, row)); });
       case kDuration:
         return each([&](std::size_t row) { return Interval{0, 0, rescaled(load<std::int64_t>(values_, row))}; });
       case kInterval:
@@ -85,7 +84,7 @@ class RowsReader {
   Vector as_they_are(Lane lane) const {
     const std::size_t width = format_.width;
     const void* data = values_ + first_ * width;
-    const bool is_padded = (end_of_array_ - first_ - count_) * width >= kSimdPadding;
+    const bool is_padded = format_.is_padded || (end_of_array_ - first_ - count_) * width >= kSimdPadding;
     if (!is_padded || reinterpret_cast<std::uintptr_t>(data) % width != 0) {
       data = std::memcpy(arena_.allocate<std::byte>(count_ * width), data, count_ * width);
     }
@@ -103,11 +102,20 @@ class RowsReader {
     const auto ticks = [&](std::size_t row) {
       return rescaled(lane == Lane::kInt32 ? load<std::int32_t>(values_, row) : load<std::int64_t>(values_, row));
     };
-    const Vector values = format_.multiplier == format_.divisor ? as_they_are(lane) : each(ticks);
+    const Vector values = format_.width > sizeof(Int128)          ? each([&](std::size_t row) { return low_half(row); })
+                          : format_.multiplier == format_.divisor ? as_they_are(lane)
+                                                                  : each(ticks);
     if (format_.type.is_integer()) return values;
     const IntegerRange found = measure_range(values, count_);
     if (!found.empty() && !format_.type.range().contains(found)) throw_out_of_range();
     return values;
+  }
+
+  // Of 256 bits, whose other half may only repeat the sign.
+  Int128 low_half(std::size_t row) const {
+    const auto low = load<Int128>(values_, 2 * row);
+    if (load<Int128>(values_, 2 * row + 1) != low >> 127) throw_out_of_range();
+    return low;
   }
 
   template <typename Unsigned, typename Wider>
@@ -160,7 +168,7 @@ class RowsReader {
     if (format_.type == TypeId::kVarchar && !is_valid_utf8(bytes)) {
       throw Error(ErrorCode::kConversion, "a string is not valid UTF-8");
     }
-    const bool is_padded = static_cast<std::size_t>(size - end) >= kSimdPadding;
+    const bool is_padded = format_.is_padded || static_cast<std::size_t>(size - end) >= kSimdPadding;
     return is_padded ? StringRef::from_padded(bytes.data(), bytes.size()) : copy_string(bytes, arena_);
   }
 
@@ -169,9 +177,36 @@ class RowsReader {
     return string(values_, start_of(row), start_of(row + 1), start_of(end_of_array_));
   }
 
+  // Checks all the rows at once, NULLs included. If anything is amiss, they have to be looked at one by one.
+  template <typename Offset>
+  std::optional<Vector> sound_strings(std::int64_t size) const {
+    const auto* text = static_cast<const char*>(array_.buffers[2]);
+    const std::int64_t first = load<Offset>(values_, first_);
+    const std::int64_t last = load<Offset>(values_, first_ + count_);
+    const std::int64_t padding = format_.is_padded ? 0 : kSimdPadding;
+    if (text == nullptr || first < 0 || last < first || last > size || size - last < padding ||
+        last - first > std::int64_t{kMaxStringBytes}) {
+      return std::nullopt;
+    }
+    auto* out = arena_.allocate<StringRef>(count_);
+    bool splits_character = false;
+    std::int64_t begin = first;
+    for (std::size_t i = 0; i < count_; ++i) {
+      const std::int64_t end = load<Offset>(values_, first_ + i + 1);
+      if (end < begin || end > last) return std::nullopt;
+      out[i] = StringRef::from_padded(text + begin, static_cast<std::size_t>(end - begin));
+      splits_character |= (out[i].head_word() >> 32 & 0xc0) == 0x80;
+      begin = end;
+    }
+    const bool is_text = format_.type == TypeId::kVarchar;
+    if (is_text && (splits_character || !is_valid_utf8({text + first, text + last}))) return std::nullopt;
+    return flat_vector(out, validity_);
+  }
+
   template <typename Offset>
   Vector strings() const {
     const auto size = load<Offset>(values_, end_of_array_);
+    if (const std::optional<Vector> sound = sound_strings<Offset>(size)) return *sound;
     return each([&](std::size_t row) {
       return string(array_.buffers[2], load<Offset>(values_, row), load<Offset>(values_, row + 1), size);
     });
@@ -208,7 +243,7 @@ class RowsReader {
 
 void check_arrow_array(const ArrowFormat& format, const ArrowArray* array, std::size_t row_count) {
   if (array == nullptr || array->release == nullptr) throw_malformed("the array is missing or released");
-  if (array->length < 0 || array->length > kMaxRows || array->offset < 0 || array->offset > kMaxRows) {
+  if (array->length < 0 || array->length > kMaxArrowRows || array->offset < 0 || array->offset > kMaxArrowRows) {
     throw_malformed("the array's length or offset is out of range");
   }
   if (static_cast<std::size_t>(array->length) < row_count) throw_malformed("the array is shorter than its batch");

@@ -9,6 +9,9 @@
 
 namespace tiercel {
 
+// So that no position in bytes overflows.
+inline constexpr std::int64_t kMaxArrowRows = std::int64_t{1} << 40;
+
 // Throws unless the array has the shape that the format calls for, with at least `row_count` rows.
 void check_arrow_array(const ArrowFormat& format, const ArrowArray* array, std::size_t row_count);
 

@@ -24,6 +24,7 @@ const std::pair<std::string_view, ArrowFormat> kFormats[] = {
     {"S", {TypeId::kUSmallInt, kUnsigned, 2}},
     {"I", {TypeId::kUInteger, kUnsigned, 4}},
     {"L", {TypeId::kUBigInt, kUnsigned, 8}},
+    {"e", {TypeId::kFloat, kFloating, 2}},
     {"f", {TypeId::kFloat, kFloating, 4}},
     {"g", {TypeId::kDouble, kFloating, 8}},
     {"u", {TypeId::kVarchar, kOffsets, 4}},
@@ -52,8 +53,15 @@ const std::pair<std::string_view, ArrowFormat> kFormats[] = {
 };
 
 constexpr std::pair<std::string_view, std::string_view> kRefusedPrefixes[] = {
-    {"e", "float16"},          {"d:", "decimal"}, {"+l", "list"}, {"+L", "large list"}, {"+v", "list view"},
-    {"+w", "fixed-size list"}, {"+s", "struct"},  {"+m", "map"},  {"+u", "union"},      {"+r", "run-end encoded"},
+    {"d:", "decimal"},
+    {"+l", "list"},
+    {"+L", "large list"},
+    {"+v", "list view"},
+    {"+w", "fixed-size list"},
+    {"+s", "struct"},
+    {"+m", "map"},
+    {"+u", "union"},
+    {"+r", "run-end encoded within another encoding"},
 };
 
 std::optional<ArrowFormat> find_format(std::string_view text) {
@@ -82,7 +90,7 @@ std::optional<ArrowFormat> parse_decimal_format(std::string_view arguments) {
   const int scale = numbers[1];
   const int bits = numbers.size() == 3 ? numbers[2] : 128;
   if (precision < 1 || precision > kMaxDecimalPrecision || scale < 0 || scale > precision) return std::nullopt;
-  if (bits != 32 && bits != 64 && bits != 128) return std::nullopt;
+  if (bits != 32 && bits != 64 && bits != 128 && bits != 256) return std::nullopt;
   return ArrowFormat{Type::decimal(precision, scale), kSigned, static_cast<std::size_t>(bits / 8)};
 }
 
@@ -101,14 +109,14 @@ std::string_view extension_name(const char* metadata) {
   for (std::size_t pairs = metadata != nullptr ? read_size() : 0; pairs > 0; --pairs) {
     const std::string_view key = read_text();
     const std::string_view value = read_text();
-    if (key == "ARROW:extension:name") return value;
+    if (key == kArrowExtensionKey) return value;
   }
   return {};
 }
 
-std::optional<ArrowFormat> parse_format(std::string_view text, const char* metadata) {
+std::optional<ArrowFormat> parse_format(std::string_view text, std::string_view extension) {
   if (text.starts_with("d:")) return parse_decimal_format(text.substr(2));
-  if (text == "w:16" && extension_name(metadata) == "arrow.uuid") return ArrowFormat{TypeId::kUuid, kUuid, 16};
+  if (text == "w:16" && extension == kArrowUuidExtension) return ArrowFormat{TypeId::kUuid, kUuid, 16};
   if (text.starts_with("w:")) {
     const std::vector<int> width = parse_numbers(text.substr(2));
     if (width.size() != 1 || width[0] < 0) return std::nullopt;
@@ -124,10 +132,21 @@ std::optional<ArrowFormat> parse_format(std::string_view text, const char* metad
 
 }  // namespace
 
+std::size_t ArrowFormat::values_bytes(std::size_t row_count) const {
+  if (layout == kBits) return (row_count + 7) / 8;
+  std::size_t bytes = 0;
+  return __builtin_mul_overflow(layout == kOffsets ? row_count + 1 : row_count, width, &bytes) ? ~std::size_t{0}
+                                                                                               : bytes;
+}
+
 ArrowFormat parse_arrow_format(const ArrowSchema& field) {
   if (field.format == nullptr) throw Error(ErrorCode::kInvalidArgument, "it has no format");
   const std::string_view text = field.format;
-  if (const std::optional<ArrowFormat> format = parse_format(text, field.metadata)) return *format;
+  return parse_arrow_format(text, text == "w:16" ? extension_name(field.metadata) : "");
+}
+
+ArrowFormat parse_arrow_format(std::string_view text, std::string_view extension_name) {
+  if (const std::optional<ArrowFormat> format = parse_format(text, extension_name)) return *format;
   for (const auto& [prefix, name] : kRefusedPrefixes) {
     if (text.starts_with(prefix))
       throw Error(ErrorCode::kUnsupported, "the type {} (\"{}\") is not supported", name, text);

@@ -1,6 +1,10 @@
 // What the format string of an Arrow field says: the SQL type that it is imported as, and how its values lie in memory.
 #pragma once
 
+#include <optional>
+#include <string_view>
+
+#include "common/error.h"
 #include "tiercel/arrow_abi.h"
 #include "types/type.h"
 
@@ -27,9 +31,34 @@ struct ArrowFormat {
   // From Arrow's unit of time to the type's. At most one is not 1.
   std::int64_t multiplier = 1;
   std::int64_t divisor = 1;
+  // Whether kSimdPadding readable bytes follow every buffer, which Arrow does not promise.
+  bool is_padded = false;
+
+  // Of the buffer that follows the validity bitmap.
+  std::size_t values_bytes(std::size_t row_count) const;
+};
+
+struct ArrowField {
+  std::string name;
+  ArrowFormat values;
+  std::optional<ArrowFormat> codes;     // If the values are in a dictionary.
+  std::optional<ArrowFormat> run_ends;  // If the values, or their codes, are one for each run of rows.
 };
 
 // Of the field itself, so of the codes if it has a dictionary. Throws kUnsupported, naming the type, if SQL has none.
 ArrowFormat parse_arrow_format(const ArrowSchema& field);
+ArrowFormat parse_arrow_format(std::string_view text, std::string_view extension_name);
+
+inline constexpr std::string_view kArrowExtensionKey = "ARROW:extension:name";
+inline constexpr std::string_view kArrowUuidExtension = "arrow.uuid";
+
+// Names the column in what the action throws.
+auto in_arrow_column(const std::string& name, const auto& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw Error(error.code(), "in Arrow column \"{}\": {}", name, error.message()).hint(error.hint());
+  }
+}
 
 }  // namespace tiercel

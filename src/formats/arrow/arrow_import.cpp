@@ -4,8 +4,8 @@
 
 #include "common/error.h"
 #include "formats/arrow/arrow_column.h"
+#include "formats/arrow/arrow_encodings.h"
 #include "formats/piece_source.h"
-#include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
@@ -13,26 +13,29 @@ namespace {
 // Bounds what a stream of empty or tiny batches holds, and how long it goes unchecked for interruption.
 constexpr std::size_t kMaxBatchesPerRead = 4096;
 
-auto in_column(const std::string& name, const auto& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw Error(error.code(), "in Arrow column \"{}\": {}", name, error.message()).hint(error.hint());
-  }
-}
-
-ArrowField import_field(const ArrowSchema& field, const std::string& name) {
+ArrowField import_values(const ArrowSchema& field, const std::string& name) {
   const ArrowFormat format = parse_arrow_format(field);
   if (field.dictionary == nullptr) return {name, format};
-  if (!format.type.is_integer()) throw Error(ErrorCode::kInvalidArgument, "a dictionary's codes must be integers");
   if (field.dictionary->dictionary != nullptr) {
     throw Error(ErrorCode::kUnsupported, "a dictionary within a dictionary is not supported");
   }
   return {name, parse_arrow_format(*field.dictionary), format};
 }
 
+ArrowField import_field(const ArrowSchema& field, const std::string& name) {
+  if (field.format == nullptr || std::string_view(field.format) != "+r") return import_values(field, name);
+  if (field.n_children != 2 || field.children == nullptr || field.children[0] == nullptr ||
+      field.children[1] == nullptr) {
+    throw Error(ErrorCode::kInvalidArgument, "runs need their ends and their values");
+  }
+  ArrowField runs = import_values(*field.children[1], name);
+  runs.run_ends = parse_arrow_format(*field.children[0]);
+  return runs;
+}
+
 bool have_same_values(const ArrowArray& a, const ArrowArray& b) {
   return a.length == b.length && a.offset == b.offset && a.n_buffers == b.n_buffers && a.null_count == b.null_count &&
+         a.buffers != nullptr && b.buffers != nullptr && a.n_buffers > 0 &&
          std::equal(a.buffers, a.buffers + a.n_buffers, b.buffers);
 }
 
@@ -43,17 +46,15 @@ class ImportedBatches {
   void add(const ArrowArray& batch) {
     check_batch(batch);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      columns_.push_back(in_column(fields_[i].name, [&] { return import_column(batch, i); }));
+      columns_.push_back(in_arrow_column(fields_[i].name, [&] { return import_column(batch, i); }));
     }
   }
 
   Vector read(const PieceRows& rows, std::size_t position, Arena& arena) const {
     const ArrowField& field = fields_[position];
     const Column& column = columns_[rows.piece * fields_.size() + position];
-    return in_column(field.name, [&] {
-      const Vector own = read_arrow_array(field.codes.value_or(field.values), *column.array, column.first + rows.first,
-                                          rows.count, arena);
-      return field.codes ? decode(own, rows.count, column, arena) : own;
+    return in_arrow_column(field.name, [&] {
+      return read_arrow_column(field, *column.array, column.dictionary, column.first + rows.first, rows.count, arena);
     });
   }
 
@@ -61,7 +62,8 @@ class ImportedBatches {
   struct Column {
     const ArrowArray* array;
     std::size_t first;  // The batch's own offset.
-    Vector entries;     // Of its dictionary.
+    const ArrowArray* entries = nullptr;
+    ArrowDictionary dictionary;
   };
 
   void check_batch(const ArrowArray& batch) {
@@ -78,39 +80,18 @@ class ImportedBatches {
 
   Column import_column(const ArrowArray& batch, std::size_t position) {
     const ArrowField& field = fields_[position];
-    Column column{batch.children[position], static_cast<std::size_t>(batch.offset),
-                  null_vector(field.values.type.full_lane())};
-    check_arrow_array(field.codes.value_or(field.values), column.array,
-                      static_cast<std::size_t>(batch.offset + batch.length));
+    Column column{batch.children[position], static_cast<std::size_t>(batch.offset)};
+    const ArrowArray& values =
+        check_arrow_column(field, column.array, static_cast<std::size_t>(batch.offset + batch.length), arena_);
     if (!field.codes) return column;
-    const ArrowArray* dictionary = column.array->dictionary;
-    check_arrow_array(field.values, dictionary, 0);
-    if (dictionary->length == 0 || field.values.layout == ArrowLayout::kNull) return column;
-    if (dictionary->length > ~RowIndex{0}) throw Error(ErrorCode::kLimitExceeded, "its dictionary is too large");
+    column.entries = values.dictionary;
+    check_arrow_array(field.values, column.entries, 0);
     // The batches of a stream usually share one.
     const Column* earlier = columns_.size() >= fields_.size() ? &columns_[columns_.size() - fields_.size()] : nullptr;
-    column.entries =
-        earlier != nullptr && have_same_values(*earlier->array->dictionary, *dictionary)
-            ? earlier->entries
-            : read_arrow_array(field.values, *dictionary, 0, static_cast<std::size_t>(dictionary->length), arena_);
+    column.dictionary = earlier != nullptr && have_same_values(*earlier->entries, *column.entries)
+                            ? earlier->dictionary
+                            : read_arrow_dictionary(field.values, {&column.entries, 1}, arena_);
     return column;
-  }
-
-  static Vector decode(Vector codes, std::size_t count, const Column& column, Arena& arena) {
-    const IntegerRange used = measure_range(codes, count);
-    if (used.empty()) return null_vector(column.entries.lane);
-    if (used.min < 0 || used.max >= column.array->dictionary->length) {
-      throw Error(ErrorCode::kInvalidArgument, "a code lies outside its dictionary");
-    }
-    if (column.entries.is_constant()) return column.entries;
-    auto* rows = arena.allocate<RowIndex>(count);
-    dispatch_integer_lane(codes.lane, [&]<typename Code>(Code) {
-      for (std::size_t i = 0; i < count; ++i)
-        rows[i] = codes.is_valid(i) ? static_cast<RowIndex>(codes.values<Code>()[i]) : 0;
-    });
-    Vector values = gather(column.entries, rows, count, arena);
-    values.validity = intersect_validity(values.validity, codes.validity, count, arena);
-    return values;
   }
 
   std::vector<ArrowField> fields_;
@@ -130,7 +111,7 @@ std::vector<ArrowField> import_arrow_schema(const ArrowSchema& schema) {
     const ArrowSchema* field = schema.children != nullptr ? schema.children[i] : nullptr;
     if (field == nullptr) throw Error(ErrorCode::kInvalidArgument, "column {} of the Arrow schema is missing", i);
     const std::string name = field->name != nullptr && *field->name != '\0' ? field->name : fmt::format("column{}", i);
-    fields.push_back(in_column(name, [&] { return import_field(*field, name); }));
+    fields.push_back(in_arrow_column(name, [&] { return import_field(*field, name); }));
   }
   return fields;
 }

@@ -1,18 +1,10 @@
 // Arrow record batches as a source of rows. Nothing here takes ownership of what it is given.
 #pragma once
 
-#include <optional>
-
 #include "formats/arrow/arrow_format.h"
 #include "types/table_source.h"
 
 namespace tiercel {
-
-struct ArrowField {
-  std::string name;
-  ArrowFormat values;
-  std::optional<ArrowFormat> codes;  // If the values are in a dictionary.
-};
 
 // Of a record batch, which is a struct. Throws kUnsupported for a type that SQL lacks.
 std::vector<ArrowField> import_arrow_schema(const ArrowSchema& schema);

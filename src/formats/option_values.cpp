@@ -1,0 +1,45 @@
+#include "formats/option_values.h"
+
+#include <limits>
+
+#include "common/ascii.h"
+#include "common/error.h"
+#include "types/text.h"
+
+namespace tiercel {
+
+void throw_bad_option(const NamedArgument& option, std::string_view expected) {
+  throw Error(ErrorCode::kInvalidArgument, "the option \"{}\" takes {}, not {}", option.name, expected,
+              option.value.to_sql());
+}
+
+const std::string& option_text(const NamedArgument& option) {
+  if (option.value.is_null() || option.value.type() != TypeId::kVarchar) throw_bad_option(option, "text");
+  return option.value.as_string();
+}
+
+bool option_boolean(const NamedArgument& option) {
+  bool result = false;
+  if (!parse_boolean(option.value.to_string(), result)) throw_bad_option(option, "true or false");
+  return result;
+}
+
+std::int64_t option_integer(const NamedArgument& option, std::int64_t min) {
+  const IntegerRange allowed{min, std::numeric_limits<std::int64_t>::max()};
+  if (option.value.is_null() || !option.value.type().is_integer() || !allowed.contains(option.value.as_integral())) {
+    throw_bad_option(option, fmt::format("an integer from {} up", min));
+  }
+  return static_cast<std::int64_t>(option.value.as_integral());
+}
+
+std::size_t option_choice(const NamedArgument& option, std::initializer_list<std::string_view> choices) {
+  std::string listed;
+  for (const std::string_view& choice : choices) {
+    if (equal_ignoring_case(option.value.to_string(), choice))
+      return static_cast<std::size_t>(&choice - choices.begin());
+    listed += fmt::format("{}'{}'", listed.empty() ? "" : ", ", choice);
+  }
+  throw_bad_option(option, "one of " + listed);
+}
+
+}  // namespace tiercel
