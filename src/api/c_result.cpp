@@ -227,7 +227,8 @@ tiercel_error* tiercel_get_text(tiercel_result* result, size_t column, const cha
 
 tiercel_error* tiercel_get_bytes(tiercel_result* result, size_t column, const void** out, size_t* size) {
   return get(result, column, out, [&](const Requested& value) {
-    const std::string_view bytes = value.cell_if(value.type().is_string(), "bytes").bytes();
+    const std::string_view bytes =
+        value.cell_if(value.type().is_string() && !value.type().is_nested(), "bytes").bytes();
     *not_null(size, "size") = bytes.size();
     return bytes.data();
   });

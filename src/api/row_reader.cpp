@@ -75,6 +75,8 @@ const std::string& RowReader::text(std::size_t column) {
   std::string& text = texts_[column];
   if (type == TypeId::kVarchar) return text = cell(column).bytes();
   if (type == TypeId::kBlob) return text.assign(std::string_view(format_blob(cell(column).bytes())));
+  if (type.is_string()) return text = Value::bytes(type, std::string(cell(column).bytes())).to_string();
+  if (type == TypeId::kEnum) return text = Value::integral(type, cell(column).integral()).to_string();
   char formatted[kMaxFormattedBytes];
   return text.assign(formatted, format_fixed_width(cell(column), type, formatted));
 }

@@ -11,6 +11,8 @@
 namespace tiercel::binding {
 namespace {
 
+constexpr std::size_t kMaxColumnPathParts = 4;
+
 // Names that DuckDB gives a meaning although no table defines them.
 bool is_implicit_name(std::string_view name) {
   constexpr std::string_view kNames[] = {"rowid", "current_time"};
@@ -19,11 +21,40 @@ bool is_implicit_name(std::string_view name) {
 
 }  // namespace
 
-ExprPtr ExpressionBinder::bind_node(const syntax::ColumnName& column, Syntax expression) {
+// Null if no level has the name.
+ExprPtr ExpressionBinder::bind_name(const syntax::Path& path, SourceSpan span) {
   for (ExpressionBinder* level = this; level; level = level->environment_.outer) {
-    if (ExprPtr bound = level->bind_own_name(column.path, expression.span))
-      return borrow_from(*level, std::move(bound));
+    if (ExprPtr bound = level->bind_own_name(path, span)) return borrow_from(*level, std::move(bound));
   }
+  return nullptr;
+}
+
+// Null if no level has the table.
+ExprPtr ExpressionBinder::bind_table_as_struct(const syntax::Name& table) {
+  const ExpressionBinder* level = this;
+  while (level && !level->scope_.has_table({&table, 1})) level = level->environment_.outer;
+  if (!level) return nullptr;
+  std::vector<std::string> names;
+  ExprList fields;
+  for (const ScopeColumn& column : level->scope_.columns()) {
+    if (column.hidden || !column.belongs_to({&table, 1})) continue;
+    names.push_back(column.name);
+    fields.push_back(bind_name({{table, {column.name, table.span}}}, table.span));
+  }
+  return make_call(environment_.context().functions, "struct_pack", std::move(fields), names);
+}
+
+ExprPtr ExpressionBinder::bind_node(const syntax::ColumnName& column, Syntax expression) {
+  if (ExprPtr parameter = bind_lambda_parameter(column.path)) return parameter;
+  if (ExprPtr bound = bind_name(column.path, expression.span)) return bound;
+  // The longest start of the path that is a column, and then its fields.
+  const std::span<const syntax::Name> parts = column.path.parts;
+  for (std::size_t size = std::min(parts.size() - 1, kMaxColumnPathParts); size > 0; --size) {
+    ExprPtr bound = bind_name({{parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(size)}}, expression.span);
+    if (bound && (bound->type.is_nested() || !scope_.has_table(parts.first(size))))
+      return bind_fields(std::move(bound), parts.subspan(size));
+  }
+  if (ExprPtr row = parts.size() == 1 ? bind_table_as_struct(parts[0]) : nullptr) return row;
   const std::string name = column.path.parts.size() == 1 ? ascii_lower(column.path.last()) : "";
   if (is_clock_keyword(name)) return bind_clock_function(name, {}, *environment_.statement);
   if (is_session_keyword(name)) return bind_session_function(name, {}, *environment_.statement);
@@ -152,9 +183,6 @@ void ExpressionBinder::throw_unknown_column(const syntax::Path& path) const {
     throw Error(ErrorCode::kUnknownColumn, "table \"{}\" has no column \"{}\"", table->text, name.text)
         .at(name.span)
         .suggest(closest_name(name.text, columns));
-  }
-  if (scope_.has_table({&name, 1})) {
-    throw Error(ErrorCode::kUnsupported, "using the table \"{}\" as a struct value is not supported", name.text);
   }
   if (items_ && items_->find_alias(name.text, items_->size())) {
     throw Error(ErrorCode::kUnknownColumn, "the alias \"{}\" cannot be used before it is defined", name.text);

@@ -47,7 +47,7 @@ ExprPtr as_condition(ExprPtr expression) { return make_cast(std::move(expression
 
 bool is_row(const syntax::Expression& expression) {
   const auto* call = expression.as<syntax::Call>();
-  return call && call->name.text == "row" && !expression.arguments.empty();
+  return call && call->name.text == "row" && expression.arguments.size() > 1;
 }
 
 // The first fields that differ decide, and NULL is the greatest value.
@@ -64,8 +64,16 @@ ExprPtr compare_row_order(Comparison comparison, const ExprList& left, const Exp
   return make_case(std::move(branches));
 }
 
-// Compares field by field. A single value is a row of one.
+// Compares field by field. A single value is a row of one, unless it is a struct that meets a row.
 ExprPtr compare_rows(Comparison comparison, const ExprList& left, const ExprList& right) {
+  const auto is_whole = [](const ExprList& side) {
+    return side.size() == 1 && (side[0]->type.has_fields() || side[0]->type == TypeId::kNull);
+  };
+  const auto whole = [&](const ExprList& side) {
+    return is_whole(side) ? side[0] : make_call(builtin_functions(), "row", side);
+  };
+  if (is_whole(left) != is_whole(right) && left.size() != right.size())
+    return make_compare(comparison, whole(left), whole(right));
   if (left.size() != right.size()) {
     throw Error(ErrorCode::kTypeMismatch, "cannot compare a row of {} values with a row of {}", left.size(),
                 right.size());
@@ -82,6 +90,7 @@ ExprPtr compare_rows(Comparison comparison, const ExprList& left, const ExprList
 
 // Between two row values, as between structs, a NULL field equals a NULL field. Against a subquery it does not.
 ExprPtr compare_values(Comparison comparison, const ExprList& left, const ExprList& right) {
+  if (right.size() == 1) return compare_rows(comparison, left, right);
   if (left.size() > 1 && comparison == Comparison::kEqual) comparison = Comparison::kNotDistinct;
   if (left.size() > 1 && comparison == Comparison::kNotEqual) comparison = Comparison::kDistinct;
   return compare_rows(comparison, left, right);
@@ -90,8 +99,17 @@ ExprPtr compare_values(Comparison comparison, const ExprList& left, const ExprLi
 // The symbol has a ? for each bound that is given.
 ExprPtr make_subscript(const FunctionRegistry& functions, std::string_view symbol, ExprList arguments) {
   if (symbol == "[?]") return make_call(functions, "array_extract", std::move(arguments));
-  if (symbol.starts_with("[:")) arguments.insert(arguments.begin() + 1, make_constant(Value::bigint(1)));
-  if (symbol.ends_with(":]")) arguments.push_back(make_constant(Value::bigint(-1)));
+  const bool has_step = std::ranges::count(symbol, ':') == 2;
+  const ExprPtr step = has_step ? arguments.back() : nullptr;
+  // A missing bound is the end that the step starts from, or runs to.
+  const auto end = [&](std::int64_t forwards) {
+    ExprPtr bound = make_constant(Value::bigint(forwards));
+    if (!step) return bound;
+    return make_case({make_compare(Comparison::kLess, step, make_literal(Value::bigint(0))),
+                      make_constant(Value::bigint(-forwards)), bound});
+  };
+  if (symbol.starts_with("[:")) arguments.insert(arguments.begin() + 1, end(1));
+  if (arguments.size() < (has_step ? 4 : 3)) arguments.insert(arguments.begin() + 2, end(-1));
   return make_call(functions, "array_slice", std::move(arguments));
 }
 
@@ -101,6 +119,18 @@ ExprPtr make_try(const FunctionRegistry& functions, const ExprPtr& argument) {
   if (argument->arguments.empty()) return argument;
   if (argument->kind != ExpressionKind::kCast) return make_call(functions, "try", {argument});
   return make_try_cast(make_try(functions, argument->arguments[0]), argument->type);
+}
+
+// A column that is given to struct_pack() without a name lends its own.
+std::vector<std::string> argument_names(const syntax::Call& call, const syntax::Expression& expression) {
+  std::vector<std::string> names = call.argument_names;
+  if (!call.name.text.starts_with("struct_") || call.name.text.starts_with("struct_extract")) return names;
+  names.resize(expression.arguments.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const auto* column = expression.arguments[i]->as<syntax::ColumnName>();
+    if (column && names[i].empty()) names[i] = column->path.last();
+  }
+  return names;
 }
 
 void expect_argument_count(std::string_view name, const syntax::Expression& call, std::size_t count) {
@@ -200,6 +230,9 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Operator& operation, Syntax ex
 ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression) {
   const FunctionRegistry& functions = environment_.context().functions;
   const std::string& name = call.name.text;
+  if (!call.argument_names.empty() && (call.over || is_aggregate_name(functions, name))) {
+    throw Error(ErrorCode::kUnsupported, "a named argument of {}() is not supported", name);
+  }
   if (call.over) return bind_window(call, expression);
   if (is_aggregate_name(functions, name)) {
     ExpressionBinder& level = level_of_aggregate(expression);
@@ -210,15 +243,16 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
     return borrow_from(level, level.bind_grouping_mask(expression));
   }
   if (find_window_function(name)) throw Error(ErrorCode::kInvalidQuery, "the window function {}() needs OVER", name);
-  if (name == "row") throw Error(ErrorCode::kUnsupported, "a row value outside a comparison or IN is not supported");
   if (name == "typeof") environment_.statement->require_settled_types();
   ExprPtr bound = bind_conditional_call(name, expression);
+  if (!bound) bound = bind_lambda_call(call, expression);
   if (is_clock_function(name, expression.arguments.size()))
     bound = bind_clock_function(name, bind_arguments(expression), *environment_.statement);
   if (is_session_function(name))
     bound = bind_session_function(name, bind_arguments(expression), *environment_.statement);
   try {
-    if (!bound) bound = make_call(functions, registered_name(name), bind_arguments(expression));
+    if (!bound)
+      bound = make_call(functions, registered_name(name), bind_arguments(expression), argument_names(call, expression));
   } catch (Error& error) {
     if (error.code() == ErrorCode::kUnknownFunction) error.at(call.name.span);
     throw;
@@ -321,7 +355,11 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Subquery& subquery, Syntax exp
   ColumnList correlated(lent_columns_.begin() + loans_before, lent_columns_.end());
 
   const std::size_t expected = subquery.kind == Kind::kAny ? left.size() : 1;
-  if (subquery.kind != Kind::kExists && relation.columns.size() != expected) {
+  const bool compares_structs =
+      subquery.kind == Kind::kAny &&
+      (relation.columns.size() == 1 ? environment_.columns()[relation.columns[0]].type.has_fields()
+                                    : expected == 1 && left[0]->type.has_fields());
+  if (subquery.kind != Kind::kExists && relation.columns.size() != expected && !compares_structs) {
     throw Error(ErrorCode::kInvalidQuery, "the subquery returns {} columns, but {} expected", relation.columns.size(),
                 expected == 1 ? "one is" : fmt::format("{} are", expected))
         .at(subquery.query->span);

@@ -85,6 +85,14 @@ class ExpressionBinder {
   ExprList bind_row(Syntax expression, std::size_t use_count = 1);
   ExprPtr bind_aggregate(const syntax::Call& call, Syntax expression);
 
+  // nested_expressions.cpp
+  ExprPtr bind_node(const syntax::FieldAccess& access, Syntax expression);
+  ExprPtr bind_node(const syntax::Lambda&, Syntax);
+  ExprPtr bind_lambda_call(const syntax::Call& call, Syntax expression);
+  ExprPtr bind_lambda_body(Syntax lambda, const ColumnList& parameters);
+  ExprPtr bind_lambda_parameter(const syntax::Path& path);
+  ExprPtr bind_fields(ExprPtr value, std::span<const syntax::Name> fields);
+
   // window_calls.cpp
   ExprPtr bind_window(const syntax::Call& call, Syntax expression);
   std::vector<OrderExpression> bind_order_expressions(std::span<const syntax::OrderKey> keys);
@@ -93,6 +101,8 @@ class ExpressionBinder {
   // column_references.cpp
   ExprPtr bind_node(const syntax::ColumnName& column, Syntax expression);
   ExprPtr bind_node(const syntax::ColumnPosition& position, Syntax expression);
+  ExprPtr bind_name(const syntax::Path& path, SourceSpan span);
+  ExprPtr bind_table_as_struct(const syntax::Name& table);
   std::optional<std::size_t> find_alias(const syntax::Path& path) const;
   ExpressionBinder* level_of(const syntax::Path& path);
   ExpressionBinder& level_of_aggregate(Syntax call);
@@ -108,6 +118,7 @@ class ExpressionBinder {
   const SelectList* items_;
   Grouping* grouping_;
   std::vector<SubqueryJoin> subqueries_;
+  ColumnList lambda_parameters_;  // Those in scope, innermost last.
   ColumnList lent_columns_;
   ExprList lent_after_grouping_;
   std::unordered_set<ColumnId> borrowed_columns_;

@@ -100,9 +100,11 @@ ExprPtr make_literal(Value value) {
   return share({.type = value.type(), .value = std::move(value), .is_literal = adapts});
 }
 
-ExprPtr make_call(const FunctionRegistry& functions, std::string_view name, ExprList arguments) {
+ExprPtr make_call(const FunctionRegistry& functions, std::string_view name, ExprList arguments,
+                  const std::vector<std::string>& argument_names) {
   fold_typing_arguments(functions.find_scalar(name), arguments);
-  const std::vector<Operand> operands = operands_of(arguments);
+  std::vector<Operand> operands = operands_of(arguments);
+  for (std::size_t i = 0; i < argument_names.size(); ++i) operands[i].name = argument_names[i];
   Binding binding = bind_call(functions, name, operands);
   if (binding.constant) return make_constant(std::move(*binding.constant));
   if (!binding.forward_to.empty())
@@ -166,7 +168,7 @@ ExprPtr make_coalesce(ExprList arguments) {
 
 ExprPtr with_arguments(const Expression& expression, ExprList arguments) {
   return share({expression.kind, expression.type, std::move(arguments), expression.column, expression.value,
-                expression.is_literal, expression.comparison, expression.function});
+                expression.is_literal, expression.comparison, expression.function, expression.lambda});
 }
 
 Type common_type(const ExprList& expressions) { return unify(operands_of(expressions)); }

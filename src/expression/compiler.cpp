@@ -123,6 +123,7 @@ class Compiler {
       case kCoalesce:
         return make_choice_node(expression.kind, site, std::move(arguments));
       default:
+        if (expression.lambda) return make_lambda_node(expression, std::move(arguments), context_);
         if (site.function->catches_errors) return make_try_node(arguments[0], context_.memory);
         if (use_fast_paths_ && site.function->as_filter != nullptr) {
           if (auto filter = site.function->as_filter(site)) return make_filter_node(std::move(*filter), arguments[0]);

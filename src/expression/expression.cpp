@@ -39,7 +39,8 @@ std::string_view function_name(const Expression& expression) {
 bool same_node(const Expression& a, const Expression& b) {
   return a.kind == b.kind && a.type == b.type && a.column == b.column && a.comparison == b.comparison &&
          a.function == b.function && a.arguments.size() == b.arguments.size() && !is_volatile_call(a) &&
-         (a.kind != kConstant || a.value == b.value);
+         (a.kind != kConstant || a.value == b.value) &&
+         (!a.lambda || same_expression(*a.lambda->body, *b.lambda->body));
 }
 
 std::uint64_t hash_node(const Expression& expression) {

@@ -59,6 +59,14 @@ struct Expression;
 using ExprPtr = std::shared_ptr<const Expression>;
 using ExprList = std::vector<ExprPtr>;
 
+// The function that a call such as list_transform() applies. It is closed, so no rewrite need look inside: its body
+// numbers its own columns from 0, first the parameters and then the call's arguments after those that it works on.
+struct Lambda {
+  Schema columns;
+  std::size_t parameter_count = 0;
+  ExprPtr body;
+};
+
 struct Expression {
   ExpressionKind kind = ExpressionKind::kConstant;
   Type type;
@@ -68,6 +76,7 @@ struct Expression {
   bool is_literal = false;                     // kConstant: as typed in the SQL, so it adapts to the other operand.
   Comparison comparison = Comparison::kEqual;  // kCompare
   const ScalarFunction* function = nullptr;    // kCall
+  std::shared_ptr<const Lambda> lambda = {};   // kCall
 };
 
 // The builders apply DuckDB's typing rules: they choose overloads and insert implicit casts. Where types do not fit
@@ -75,7 +84,8 @@ struct Expression {
 ExprPtr make_column(ColumnId column, Type type);
 ExprPtr make_constant(Value value);
 ExprPtr make_literal(Value value);
-ExprPtr make_call(const FunctionRegistry& functions, std::string_view name, ExprList arguments);
+ExprPtr make_call(const FunctionRegistry& functions, std::string_view name, ExprList arguments,
+                  const std::vector<std::string>& argument_names = {});
 // An explicit cast. It returns the argument if that has the type already.
 ExprPtr make_cast(ExprPtr argument, Type type);
 ExprPtr make_try_cast(ExprPtr argument, Type type);

@@ -91,6 +91,10 @@ NodePtr make_list_node(Node* needle, std::span<const Analysis> items, Arena& are
 // choice_nodes.cpp
 NodePtr make_choice_node(ExpressionKind case_or_coalesce, const CallSite& site, NodeList arguments);
 
+// lambda_nodes.cpp
+struct EvaluationContext;
+NodePtr make_lambda_node(const Expression& call, NodeList arguments, const EvaluationContext& context);
+
 // try_node.cpp
 NodePtr make_try_node(Node* argument, MemoryPool& memory);
 

@@ -69,8 +69,19 @@ class Printer {
     return text;
   }
 
+  std::string print_lambda_call(const Expression& call) const {
+    const Lambda& lambda = *call.lambda;
+    const auto name_of = [&](ColumnId column) { return lambda.columns[static_cast<std::size_t>(column)].name; };
+    std::string text = fmt::format("{}({}, lambda ", function_name(call), print(*call.arguments[0]));
+    for (std::size_t i = 0; i < lambda.parameter_count; ++i) text += (i == 0 ? "" : ", ") + lambda.columns[i].name;
+    text += ": " + Printer(name_of).print(*lambda.body);
+    const bool has_start = call.arguments.size() + lambda.parameter_count == lambda.columns.size() + 2;
+    return text + (has_start ? ", " + print(*call.arguments[1]) : "") + ')';
+  }
+
   std::string print_call(const Expression& call) const {
     const std::string_view name = function_name(call);
+    if (call.lambda) return print_lambda_call(call);
     const Precedence precedence = call_precedence(call);
     if (precedence == Precedence::kAtom) return fmt::format("{}({})", name, join(call.arguments, ", "));
     if (precedence == Precedence::kPrefix)

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "functions/integer_arithmetic.h"
-#include "functions/row_adapter.h"
+#include "functions/nested/nested_support.h"
 #include "types/text.h"
 #include "types/vector_ops.h"
 
@@ -308,6 +308,7 @@ const ScalarFunction& cast_function(const Type& from, const Type& to) {
 
   const auto is_number = [](const Type& type) { return type.is_numeric() || type == kBoolean; };
   if (from == kNull || to == kNull) return kRefuse;
+  if (const ScalarFunction* composite = composite_cast(from, to)) return *composite;
   if (to == kVarchar) return kToText;
   if (from == kVarchar) return kFromText;
   if (is_number(from) && is_number(to)) return numeric_cast(from, to);

@@ -24,6 +24,8 @@ std::span<const FunctionFamily> function_families() {
       {"Formatting and parsing times", register_time_format_functions},
       {"Intervals", register_interval_functions},
       {"UUIDs", register_uuid_functions},
+      {"Making nested values and taking them apart", register_nested_functions},
+      {"Lambdas", register_lambda_functions},
       {"Any type", register_generic_functions},
   };
   return kFamilies;

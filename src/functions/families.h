@@ -31,6 +31,8 @@ void register_date_distance_functions(FunctionRegistry& registry);
 void register_time_format_functions(FunctionRegistry& registry);
 void register_interval_functions(FunctionRegistry& registry);
 void register_uuid_functions(FunctionRegistry& registry);
+void register_nested_functions(FunctionRegistry& registry);
+void register_lambda_functions(FunctionRegistry& registry);
 void register_generic_functions(FunctionRegistry& registry);
 
 }  // namespace tiercel

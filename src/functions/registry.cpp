@@ -77,7 +77,7 @@ struct FunctionRegistry::State {
     std::vector<ScalarFunction> overloads;
   };
   std::deque<Entry> entries;  // A deque, since overloads and names point into it.
-  std::unordered_map<std::string_view, const Entry*> by_name;
+  std::unordered_map<std::string_view, Entry*> by_name;
 };
 
 FunctionRegistry::FunctionRegistry() : state_(std::make_unique<State>()) {}
@@ -88,6 +88,11 @@ void FunctionRegistry::add_scalar(FunctionInfo info, std::vector<ScalarFunction>
   for (ScalarFunction& overload : entry.overloads) overload.info = &entry.info;
   TIERCEL_CHECK(state_->by_name.emplace(entry.info.name, &entry).second);
   for (const std::string_view alias : entry.info.aliases) TIERCEL_CHECK(state_->by_name.emplace(alias, &entry).second);
+}
+
+void FunctionRegistry::add_overloads(std::string_view name, std::vector<ScalarFunction> overloads) {
+  State::Entry& entry = *state_->by_name.at(name);
+  for (ScalarFunction& overload : overloads) entry.overloads.emplace_back(std::move(overload)).info = &entry.info;
 }
 
 std::span<const ScalarFunction> FunctionRegistry::find_scalar(std::string_view name) const {

@@ -55,6 +55,8 @@ class FunctionRegistry {
 
   // Between overloads of equal cost, the earlier is chosen.
   void add_scalar(FunctionInfo info, std::vector<ScalarFunction> overloads);
+  // For a function that another family has added, as length() of a list.
+  void add_overloads(std::string_view name, std::vector<ScalarFunction> overloads);
 
   // By name or alias, in any case. Empty if there is no such function.
   std::span<const ScalarFunction> find_scalar(std::string_view name) const;

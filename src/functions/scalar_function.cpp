@@ -25,6 +25,12 @@ std::optional<int> call_cost(const ScalarFunction& function, std::span<const Ope
   return total;
 }
 
+Type fit_parameter(const Type& parameter, const Type& given) {
+  if (parameter == TypeId::kDecimal) return as_decimal(given);
+  if (parameter == kAnyType || (is_pattern(parameter) && given.id() == parameter.id())) return given;
+  return is_pattern(parameter) ? Type::list(given == TypeId::kNull ? given : given.element()) : parameter;
+}
+
 std::string describe_parameters(const ScalarFunction& function) {
   std::string text;
   for (const Type& type : function.parameters) {
@@ -72,16 +78,22 @@ Binding bind_call(const FunctionRegistry& functions, std::string_view name, std:
   if (overloads.empty()) functions.throw_unknown_function(name);
   const ScalarFunction& function = choose_overload(name, overloads, arguments);
 
+  if (!function.takes_names &&
+      std::ranges::any_of(arguments, [](const Operand& argument) { return !argument.name.empty(); })) {
+    throw Error(ErrorCode::kUnsupported, "a named argument of {}() is not supported", name);
+  }
+
   Binding binding{.arguments = arguments, .function = &function, .result = function.result};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Type& parameter = parameter_at(function, i);
     const Type& given = arguments[i].type;
-    if (parameter == TypeId::kDecimal && given == TypeId::kNull) return {.function = &function, .constant = Value()};
-    binding.parameters.push_back(parameter == kAnyType           ? given
-                                 : parameter == TypeId::kDecimal ? as_decimal(given)
-                                                                 : parameter);
+    if (is_pattern(parameter) && given == TypeId::kNull && !(parameter == TypeId::kList && function.sees_nulls)) {
+      const bool has_plain_result = parameter != TypeId::kDecimal && !is_pattern(function.result);
+      return {.function = &function, .constant = Value::null(has_plain_result ? function.result : Type())};
+    }
+    binding.parameters.push_back(fit_parameter(parameter, given));
   }
-  if (function.result == TypeId::kDecimal) binding.result = binding.parameters.front();
+  if (is_pattern(function.result)) binding.result = binding.parameters.front();
   if (function.result == TypeId::kTimestamp) binding.result = timestamp_like(arguments);
   if (function.bind != nullptr) function.bind(binding);
   return binding;

@@ -66,8 +66,8 @@ using Kernel = Vector (*)(const Call& call);
 inline constexpr TypeId kAnyType = TypeId::kNull;
 
 struct ScalarFunction {
-  std::vector<Type> parameters;  // A bare TypeId::kDecimal takes any decimal.
-  Type result;  // A bare TypeId::kDecimal is the type of the first argument; for kTimestamp see timestamp_like().
+  std::vector<Type> parameters;  // A pattern, such as a bare TypeId::kList, takes any type of its kind.
+  Type result;                   // A pattern is the type of the first argument; for kTimestamp see timestamp_like().
   Kernel kernel = nullptr;
   void (*bind)(Binding&) = nullptr;
   void (*analyze)(CallSite&) = nullptr;  // Tightens the facts, or shows that the call cannot fail.
@@ -80,6 +80,7 @@ struct ScalarFunction {
   bool sees_nulls = false;   // Otherwise a NULL argument gives NULL.
   bool is_variadic = false;  // The last parameter repeats.
   bool is_volatile = false;
+  bool takes_names = false;            // Its bind rule reads the names of its arguments.
   bool catches_errors = false;         // TRY, which the evaluator computes itself.
   const FunctionInfo* info = nullptr;  // Set by the registry; null for a cast.
 };

@@ -29,7 +29,7 @@ int target_cost(const Type& type) {
     case TypeId::kVarchar:
       return 149;
     default:
-      return 110;
+      return type.is_nested() || type == TypeId::kEnum ? 160 : 110;
   }
 }
 
@@ -41,6 +41,8 @@ int moment_rank(const Type& type) {
 }
 
 bool widens_to(const Type& from, const Type& to) {
+  if (from == TypeId::kEnum) return to == TypeId::kVarchar;
+  if (from == TypeId::kArray) return to == TypeId::kList;
   if (from.is_integer()) return to.is_integer() ? to.range().contains(from.range()) : to.is_numeric();
   if (from.is_numeric()) return to.is_floating() && from != TypeId::kDouble;
   return from == TypeId::kNull || (to.is_timestamp() && moment_rank(from) < moment_rank(to));
@@ -48,6 +50,11 @@ bool widens_to(const Type& from, const Type& to) {
 
 bool literal_fits(const Operand& operand, const Type& type) {
   return operand.is_integer_literal() && type.is_integer() && type.range().contains(operand.constant->as_integral());
+}
+
+// Text that is none of an ENUM's labels meets it as text.
+bool takes_literal(const Type& type, const Operand& text) {
+  return type != TypeId::kEnum || type.find_label(text.constant->as_string());
 }
 
 // Past 38 digits something must give: places, to hold every value, or else the largest values, to stay exact.
@@ -70,10 +77,45 @@ Type unify_numbers(const Type& a, const Type& b, bool keep_scale) {
   return TypeId::kHugeInt;
 }
 
+std::optional<Type> unify_pair(const Operand& a, const Operand& b, bool keep_scale);
+
+// Fields meet by name, and those of only one side are kept. With a tuple they meet by position.
+std::optional<Type> unify_fields(const Type& a, const Type& b, bool keep_scale) {
+  const bool by_position = a.is_tuple() || b.is_tuple();
+  if (by_position && a.fields().size() != b.fields().size()) return std::nullopt;
+  if (a.is_tuple() && !b.is_tuple()) return unify_fields(b, a, keep_scale);
+  Schema fields = a.fields();
+  for (std::size_t i = a == TypeId::kUnion ? 1 : 0; i < b.fields().size(); ++i) {
+    const Field& field = b.fields()[i];
+    const std::optional<std::size_t> position = by_position ? i : a.find_field(field.name);
+    if (!position) {
+      fields.push_back(field);
+    } else if (const std::optional<Type> type = unify_pair({fields[*position].type}, {field.type}, keep_scale)) {
+      fields[*position].type = *type;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return a == TypeId::kUnion ? Type::tagged_union({fields.begin() + 1, fields.end()})
+                             : Type::structure(std::move(fields));
+}
+
+std::optional<Type> unify_nested(const Type& a, const Type& b, bool keep_scale) {
+  if (a.has_fields() && a.id() == b.id()) return unify_fields(a, b, keep_scale);
+  if (a == TypeId::kUnion || b == TypeId::kUnion) return a == TypeId::kUnion ? a : b;
+  if (!a.has_elements() || !b.has_elements() || (a == TypeId::kMap) != (b == TypeId::kMap)) return std::nullopt;
+  const std::optional<Type> element = unify_pair({a.element()}, {b.element()}, keep_scale);
+  if (!element) return std::nullopt;
+  return a.array_size() == b.array_size() ? a.with_field_types({*element}) : Type::list(*element);
+}
+
 std::optional<Type> unify_pair(const Operand& a, const Operand& b, bool keep_scale) {
   if (a.type == b.type || b.type == TypeId::kNull) return a.type;
-  if (a.type == TypeId::kNull || a.is_string_literal()) return b.type;
-  if (b.is_string_literal()) return a.type;
+  if (a.type == TypeId::kNull) return b.type;
+  if (a.is_string_literal()) return takes_literal(b.type, a) ? b.type : a.type;
+  if (b.is_string_literal()) return takes_literal(a.type, b) ? a.type : b.type;
+  if (a.type.is_nested() || b.type.is_nested()) return unify_nested(a.type, b.type, keep_scale);
+  if (a.type == TypeId::kEnum && b.type == TypeId::kEnum) return TypeId::kVarchar;
   if (!b.is_literal && literal_fits(a, b.type)) return b.type;
   if (!a.is_literal && literal_fits(b, a.type)) return a.type;
   if (a.type.is_numeric() && b.type.is_numeric()) return unify_numbers(a.type, b.type, keep_scale);
@@ -113,11 +155,16 @@ std::optional<int> implicit_cast_cost(const Type& from, const Type& to) {
   return widens_to(from, to) ? std::optional(target_cost(to)) : std::nullopt;
 }
 
+bool is_pattern(const Type& type) {
+  return (type == TypeId::kDecimal || type == TypeId::kEnum || type.is_nested()) && type == Type(type.id());
+}
+
 std::optional<int> argument_cost(const Operand& argument, const Type& parameter) {
   constexpr int kStringLiteralCost = 20;
   constexpr int kIntegerLiteralDiscount = 90;
   if (argument.type.id() == parameter.id()) return 0;
-  if (argument.is_string_literal() && parameter.id() != TypeId::kDecimal) return kStringLiteralCost;
+  if (argument.is_string_literal() && parameter.id() != TypeId::kDecimal && !is_pattern(parameter))
+    return kStringLiteralCost;
   if (literal_fits(argument, parameter) || (argument.is_integer_literal() && parameter.is_floating())) {
     return target_cost(parameter) - kIntegerLiteralDiscount;
   }

@@ -13,10 +13,14 @@ struct Operand {
   Type type;
   const Value* constant = nullptr;  // Null if the value depends on the row, or is yet to be computed.
   bool is_literal = false;
+  std::string_view name = {};  // Of a named argument.
 
   bool is_string_literal() const { return is_literal && type == TypeId::kVarchar; }
   bool is_integer_literal() const { return is_literal && type.is_integer() && !constant->is_null(); }
 };
+
+// A bare TypeId::kDecimal, kEnum or nested id, which in a signature stands for any type of that kind.
+bool is_pattern(const Type& type);
 
 // implicit_cast_cost(), with literals: a string converts to anything, and an integer to any integer type that holds it.
 std::optional<int> argument_cost(const Operand& argument, const Type& parameter);

@@ -110,10 +110,15 @@ void parse_arguments(Parser& parser, Call& call, ExpressionList& arguments) {
   call.distinct = parser.accept("distinct");
   if (!call.distinct) parser.accept("all");
   while (!parser.is(")") && !parser.is("order")) {
-    if (parser.is_any({":=", "=>"}, 1)) parser.refuse("a named argument");
+    if (parser.is_any({":=", "=>"}, 1)) {
+      call.argument_names.resize(arguments.size());
+      call.argument_names.push_back(parser.expect_label("an argument's name").text);
+      parser.advance();
+    }
     arguments.push_back(parse_expression(parser));
     if (!parser.accept(",")) break;
   }
+  if (!call.argument_names.empty()) call.argument_names.resize(arguments.size());
   if (parser.accept("order")) call.order_by = parse_call_order(parser);
   call.ignore_nulls = parser.accept({"ignore", "nulls"});
   if (!call.ignore_nulls) parser.accept({"respect", "nulls"});

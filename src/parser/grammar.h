@@ -64,6 +64,11 @@ ExpressionPtr parse_interval_literal(Parser& parser);
 // Takes DAY, YEARS or the like, if one comes next.
 bool accept_interval_unit(Parser& parser);
 
+// nested_literals.cpp
+// Whether a list, a struct, a map or a lambda comes next.
+bool starts_nested_literal(const Parser& parser);
+ExpressionPtr parse_nested_literal(Parser& parser);
+
 // type_names.cpp
 TypeName parse_type(Parser& parser);
 

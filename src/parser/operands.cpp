@@ -178,8 +178,6 @@ ExpressionPtr parse_word(Parser& parser, std::uint32_t begin) {
   }
   if (ExpressionPtr call = parse_keyword_call(parser)) return call;
   if (starts_typed_literal(parser)) return parse_typed_literal(parser, begin);
-  parser.refuse_any({"array", "lambda"});
-  if (parser.is("map") && parser.is("{", 1)) parser.refuse("MAP");
 
   const WordClass word_class = classify_word(parser.peek().text);
   if (word_class == WordClass::kReserved || (word_class == WordClass::kFunctionOnly && !parser.is("(", 1))) {
@@ -188,21 +186,24 @@ ExpressionPtr parse_word(Parser& parser, std::uint32_t begin) {
   return parse_named(parser, begin);
 }
 
-// x[i] or x[first:last]. The symbol has a ? for each bound that is given.
+// x[i], x[first:last] or x[first:last:step]. The symbol has a ? for each number that is given.
 ExpressionPtr parse_subscript(Parser& parser, ExpressionPtr operand) {
+  constexpr std::string_view kSlices[] = {"[:]", "[?:]", "[:?]", "[?:?]", "[::?]", "[?::?]", "[:?:?]", "[?:?:?]"};
   const std::uint32_t begin = operand->span.begin;
   ExpressionList arguments = list_of(std::move(operand));
-  const bool has_first = !parser.is(":");
-  if (has_first) arguments.push_back(parse_expression(parser));
-  std::string_view symbol = "[?]";
-  if (parser.accept(":")) {
-    const bool has_last = !parser.is("]");
-    if (has_last) arguments.push_back(parse_expression(parser));
-    symbol = has_first ? has_last ? "[?:?]" : "[?:]" : has_last ? "[:?]" : "[:]";
+  const auto parse_if = [&](bool is_given) -> std::size_t {
+    if (is_given) arguments.push_back(parse_expression(parser));
+    return is_given ? 1 : 0;
+  };
+  std::size_t given = parse_if(!parser.is(":"));
+  const bool is_slice = parser.accept(":");
+  if (is_slice) {
+    const bool runs_to_end = parser.is(":", 1) && parser.accept("-");
+    given += 2 * parse_if(!runs_to_end && !parser.is_any({"]", ":"}));
+    given += 4 * parse_if(parser.accept(":") && !parser.is("]"));
   }
-  if (parser.is(":")) parser.refuse("a slice with a step");
   parser.expect("]");
-  return make_expression(Operator{symbol}, parser.span_from(begin), std::move(arguments));
+  return make_expression(Operator{is_slice ? kSlices[given] : "[?]"}, parser.span_from(begin), std::move(arguments));
 }
 
 ExpressionPtr parse_suffix(Parser& parser, ExpressionPtr operand) {
@@ -213,15 +214,16 @@ ExpressionPtr parse_suffix(Parser& parser, ExpressionPtr operand) {
   }
   if (parser.accept("[")) return parse_subscript(parser, std::move(operand));
   parser.expect(".");
-  if (!parser.is("(", 1)) parser.refuse("access to a struct's field");
-  Name function = parser.expect_label("a function name");
-  return parse_call(parser, std::move(function), std::move(operand), begin);
+  Name name = parser.expect_label("a field or function name");
+  if (parser.is("(")) return parse_call(parser, std::move(name), std::move(operand), begin);
+  return make_expression(FieldAccess{std::move(name)}, parser.span_from(begin), list_of(std::move(operand)));
 }
 
 }  // namespace
 
 ExpressionPtr parse_primary(Parser& parser) {
   const std::uint32_t begin = parser.begin();
+  if (starts_nested_literal(parser)) return parse_nested_literal(parser);
   switch (parser.peek().kind) {
     case TokenKind::kNumber:
     case TokenKind::kString:
@@ -239,8 +241,6 @@ ExpressionPtr parse_primary(Parser& parser) {
   if (parser.is("(")) return parse_parentheses(parser, begin);
   if (parser.accept("*")) return parse_star(parser, {}, begin);
   if (parser.accept("#")) return parse_column_position(parser, begin);
-  if (parser.is("[")) parser.refuse("a list literal");
-  if (parser.is("{")) parser.refuse("a struct literal");
   parser.fail("an expression");
 }
 

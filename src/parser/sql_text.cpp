@@ -75,6 +75,12 @@ class Writer {
   void put_node(const Between&, Arguments arguments) {
     write("(", arguments[0], " BETWEEN ", arguments[1], " AND ", arguments[2], ")");
   }
+  void put_node(const FieldAccess& access, Arguments arguments) { write("(", arguments[0], ").", access.field); }
+  void put_node(const Lambda& lambda, Arguments arguments) {
+    put("(lambda ");
+    put_list(lambda.parameters);
+    write(": ", arguments[0], ")");
+  }
   void put_node(const Cast& cast, Arguments arguments) {
     write(cast.is_try ? "TRY_CAST(" : "CAST(", arguments[0], " AS ", cast.target.text, ")");
   }
@@ -118,7 +124,12 @@ class Writer {
     if (call.chained) write(arguments[0], ".");
     put(function_text(call));
     put(call.distinct ? "(DISTINCT " : "(");
-    put_list(arguments.subspan(call.chained ? 1 : 0));
+    for (std::size_t first = call.chained ? 1 : 0, i = first; i < arguments.size(); ++i) {
+      if (i != first) put(", ");
+      if (!call.argument_names.empty() && !call.argument_names[i].empty())
+        write(name_to_sql(call.argument_names[i]), " := ");
+      put(arguments[i]);
+    }
     if (!call.order_by.empty()) put(" ORDER BY ");
     put_list(call.order_by);
     put(call.ignore_nulls ? " IGNORE NULLS)" : ")");

@@ -126,7 +126,7 @@ struct Window {
   }
 };
 
-// count(*) is "count_star", and (a, b) is "row".
+// count(*) is "count_star", (a, b) is "row", [a, b] is "list_value", and {a: 1} is "struct_pack".
 struct Call {
   Name name;  // In lower case.
   bool distinct = false;
@@ -135,6 +135,17 @@ struct Call {
   std::vector<OrderKey> order_by;  // Written after the arguments.
   bool ignore_nulls = false;
   std::shared_ptr<const Window> over;
+  std::vector<std::string> argument_names;  // Of f(a := 1): one for each argument, or none.
+};
+
+// lambda x, y: body. The body is its argument.
+struct Lambda {
+  std::vector<Name> parameters;
+};
+
+// (x).name
+struct FieldAccess {
+  Name field;
 };
 
 struct Cast {
@@ -171,7 +182,7 @@ struct Subquery {
 
 struct Expression {
   using Node = std::variant<ColumnName, ColumnPosition, Star, Literal, Parameter, Default, Operator, Call, Cast, And,
-                            Or, Not, IsNull, Between, InList, Case, Subquery>;
+                            Or, Not, IsNull, Between, InList, Case, Subquery, Lambda, FieldAccess>;
   Expression(Node node, ExpressionList arguments, SourceSpan span);
   ~Expression();
 

@@ -80,8 +80,7 @@ constexpr TypeSpelling kSpellings[] = {
 };
 
 constexpr std::string_view kUnsupportedTypes[] = {
-    "timetz",  "time_ns",  "uhugeint", "uint128", "bit", "bitstring", "bignum", "varint", "json",
-    "variant", "geometry", "enum",     "struct",  "row", "tuple",     "map",    "union",  "list",
+    "timetz", "time_ns", "uhugeint", "uint128", "bit", "bitstring", "bignum", "varint", "json", "variant", "geometry",
 };
 
 const TypeSpelling& find_spelling(const Name& name) {
@@ -98,16 +97,18 @@ const TypeSpelling& find_spelling(const Name& name) {
       .suggest(closest_name(name.text, names));
 }
 
+int parse_whole_number(Parser& parser) {
+  const Value value = parser.peek().kind == TokenKind::kNumber ? number_value(parser.peek().text) : Value();
+  if (value.type() != TypeId::kInteger) parser.fail("a whole number");
+  parser.advance();
+  return static_cast<int>(value.as_integral());
+}
+
 // The numbers in parentheses after a type's name, if any.
 std::vector<int> parse_modifiers(Parser& parser) {
   std::vector<int> modifiers;
   if (parser.accept({"(", ")"}) || !parser.is("(")) return modifiers;
-  parse_parenthesized_list(parser, [&] {
-    const Value value = parser.peek().kind == TokenKind::kNumber ? number_value(parser.peek().text) : Value();
-    if (value.type() != TypeId::kInteger) parser.fail("a whole number");
-    parser.advance();
-    modifiers.push_back(static_cast<int>(value.as_integral()));
-  });
+  parse_parenthesized_list(parser, [&] { modifiers.push_back(parse_whole_number(parser)); });
   return modifiers;
 }
 
@@ -149,10 +150,9 @@ std::string type_text(const TypeSpelling& spelling, const Name& name, const std:
                                : fmt::format("{}({}, {})", text, modifiers[0], modifiers[1]);
 }
 
-}  // namespace
-
-TypeName parse_type(Parser& parser) {
-  if (!parser.is_name() && !parser.is_any({"binary", "union"})) parser.fail("a type");
+TypeName parse_flat_type(Parser& parser) {
+  if (parser.accept("\"null\"")) return {TypeId::kNull, "\"NULL\""};
+  if (!parser.is_name() && !parser.is("binary")) parser.fail("a type");
   if (parser.is_any({"char", "character"}, 1)) parser.accept("national");
   const Name name = parser.take_name();
   const TypeSpelling& spelling = find_spelling(name);
@@ -166,13 +166,69 @@ TypeName parse_type(Parser& parser) {
     parser.refuse("the type TIME WITH TIME ZONE");
   const bool has_zone = spelling.id == TypeId::kTimestamp && parser.accept({"with", "time", "zone"});
   if (spelling.id == TypeId::kTimestamp || spelling.id == TypeId::kTime) parser.accept({"without", "time", "zone"});
-  if (parser.is_any({"[", "array"})) parser.refuse("a list or array type");
+  const Type type = has_zone ? TypeId::kTimestampTz : modified_type(spelling.id, modifiers);
+  const bool is_refined = spelling.id == TypeId::kTimestamp && (has_zone || !modifiers.empty());
+  return {type, is_refined ? type.name() : type_text(spelling, name, modifiers)};
+}
+
+// (a INTEGER, b TEXT), or the same without the names. `text` gets them as they were typed.
+Schema parse_fields(Parser& parser, bool has_names, std::string& text) {
+  Schema fields;
+  parse_parenthesized_list(parser, [&] {
+    std::string name = has_names ? parser.expect_label("a field name").text : "";
+    TypeName type = parse_type(parser);
+    text += fmt::format("{}{}{}", fields.empty() ? "(" : ", ", has_names ? name_to_sql(name) + ' ' : "", type.text);
+    fields.push_back({std::move(name), std::move(type.type)});
+  });
+  text += ')';
+  return fields;
+}
+
+TypeName parse_composite_type(Parser& parser) {
+  std::string text = upper_case(parser.take_name().text);
+  const std::string word = text;
+  if (word == "ENUM") {
+    std::vector<std::string> labels;
+    parse_parenthesized_list(parser, [&] {
+      if (parser.peek().kind != TokenKind::kString) parser.fail("a string");
+      labels.push_back(parser.take_string());
+    });
+    const Type type = Type::enumeration(std::move(labels));
+    return {type, type.name()};
+  }
+  Schema fields = parse_fields(parser, word != "MAP" && word != "TUPLE", text);
+  if (word == "UNION") return {Type::tagged_union(std::move(fields)), text};
+  if (word != "MAP") return {Type::structure(std::move(fields)), text};
+  if (fields.size() != 2) throw Error(ErrorCode::kInvalidArgument, "a MAP takes a key type and a value type");
+  return {Type::map(fields[0].type, fields[1].type), text};
+}
+
+// [], [3], ARRAY or ARRAY[3], any number of times.
+void parse_list_suffixes(Parser& parser, TypeName& name) {
+  while (parser.is_any({"[", "array"})) {
+    parser.accept("array");
+    std::optional<std::size_t> size;
+    if (parser.accept("[") && !parser.accept("]")) {
+      size = static_cast<std::size_t>(parse_whole_number(parser));
+      parser.expect("]");
+    }
+    name.type = size ? Type::array(name.type, *size) : Type::list(name.type);
+    name.text += size ? fmt::format("[{}]", *size) : "[]";
+  }
+}
+
+}  // namespace
+
+TypeName parse_type(Parser& parser) {
+  const TokenStream::Nesting nesting(parser);
+  const std::uint32_t begin = parser.begin();
+  const bool is_composite = parser.is_any({"struct", "row", "tuple", "map", "union", "enum"}) && parser.is("(", 1);
   try {
-    const Type type = has_zone ? TypeId::kTimestampTz : modified_type(spelling.id, modifiers);
-    const bool is_refined = spelling.id == TypeId::kTimestamp && (has_zone || !modifiers.empty());
-    return {type, is_refined ? type.name() : type_text(spelling, name, modifiers)};
+    TypeName name = is_composite ? parse_composite_type(parser) : parse_flat_type(parser);
+    parse_list_suffixes(parser, name);
+    return name;
   } catch (Error& error) {
-    error.at(parser.span_from(name.span.begin));
+    error.at(parser.span_from(begin));
     throw;
   }
 }

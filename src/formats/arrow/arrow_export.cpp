@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <optional>
 
 #include "common/error.h"
 #include "types/core/date_arithmetic.h"
 #include "types/mask_bits.h"
+#include "types/nested.h"
 #include "types/text.h"
 #include "types/vector_arrays.h"
 #include "types/vector_ops.h"
@@ -71,11 +73,35 @@ ArrowType arrow_type_of(const Type& type) {
       return {"tin", Lane::kInterval};
     case TypeId::kUuid:
     case TypeId::kVarchar:
+    case TypeId::kJson:
       return {"u", Lane::kString};
     case TypeId::kBlob:
       return {"z", Lane::kString};
+    case TypeId::kEnum: {
+      const std::size_t count = type.labels().size();
+      return arrow_type_of(count < 256 ? TypeId::kUTinyInt : count < 65'536 ? TypeId::kUSmallInt : TypeId::kUInteger);
+    }
+    case TypeId::kList:
+      return {"+l"};
+    case TypeId::kArray:
+      return {fmt::format("+w:{}", type.array_size())};
+    case TypeId::kMap:
+      return {"+m"};
+    case TypeId::kStruct:
+      return {"+s"};
+    case TypeId::kUnion: {
+      std::string format = "+us:0";
+      for (std::size_t tag = 1; tag + 1 < type.fields().size(); ++tag) format += fmt::format(",{}", tag);
+      return {format, Lane::kInt8};
+    }
+    default:
+      throw Error(ErrorCode::kUnsupported, "{} in Arrow is not supported", type.name());
   }
-  throw Error(ErrorCode::kInternal, "{} has no Arrow type", type.name());
+}
+
+// A union's tag is no child in Arrow.
+std::span<const Field> child_fields(const Type& type) {
+  return std::span(type.fields()).subspan(type == TypeId::kUnion ? 1 : 0);
 }
 
 // The children of a schema or an array. Those that the consumer has not moved out are released with their parent.
@@ -107,6 +133,7 @@ struct SchemaStorage {
   explicit SchemaStorage(std::size_t child_count) : children(child_count) {}
 
   Children<ArrowSchema> children;
+  std::optional<Children<ArrowSchema>> dictionary;
   std::string format;
   std::string name;
 };
@@ -115,6 +142,7 @@ struct ArrayStorage {
   explicit ArrayStorage(std::size_t child_count) : children(child_count) {}
 
   Children<ArrowArray> children;
+  std::optional<Children<ArrowArray>> dictionary;
   std::shared_ptr<MemoryPool> memory;  // Declared before the buffers, so that it outlives them.
   std::array<Buffer, 3> buffers;
   std::array<const void*, 3> addresses{};
@@ -132,6 +160,7 @@ void publish(std::unique_ptr<SchemaStorage> storage, std::int64_t flags, ArrowSc
          .flags = flags,
          .n_children = storage->children.count(),
          .children = storage->children.pointers(),
+         .dictionary = storage->dictionary ? &(*storage->dictionary)[0] : nullptr,
          .release = release_node<SchemaStorage>};
   out.private_data = storage.release();
 }
@@ -145,6 +174,7 @@ void publish(std::unique_ptr<ArrayStorage> storage, std::size_t row_count, std::
          .n_children = storage->children.count(),
          .buffers = storage->addresses.data(),
          .children = storage->children.pointers(),
+         .dictionary = storage->dictionary ? &(*storage->dictionary)[0] : nullptr,
          .release = release_node<ArrayStorage>};
   out.private_data = storage.release();
 }
@@ -208,30 +238,69 @@ Vector spell_uuids(Vector vector, std::size_t row_count, Arena& arena) {
   return flat_vector(strings, vector.validity);
 }
 
+// A map's entries and their keys are the only fields that cannot be NULL.
+enum class Role : std::uint8_t { kAny, kMapEntry, kMapKey };
+
+void export_field(std::string_view name, const Type& type, Role role, ArrowSchema& out) {
+  const std::span<const Field> fields = child_fields(type);
+  auto storage = std::make_unique<SchemaStorage>(fields.size());
+  storage->format = arrow_type_of(type).format;
+  storage->name = name;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const std::string child_name = type == TypeId::kMap  ? "entries"
+                                   : type.has_elements() ? "l"
+                                   : type.is_tuple()     ? fmt::format("element{}", i + 1)
+                                                         : fields[i].name;
+    const Role child_role = type == TypeId::kMap                ? Role::kMapEntry
+                            : role == Role::kMapEntry && i == 0 ? Role::kMapKey
+                                                                : Role::kAny;
+    export_field(child_name, fields[i].type, child_role, storage->children[i]);
+  }
+  if (type == TypeId::kEnum) export_field("", TypeId::kVarchar, Role::kAny, storage->dictionary.emplace(1)[0]);
+  publish(std::move(storage), role == Role::kAny ? ARROW_FLAG_NULLABLE : 0, out);
+}
+
+// Arrow gives a NULL array its elements too.
+ListColumn pad_null_arrays(const ListColumn& arrays, std::size_t row_count, std::size_t size, const Type& element,
+                           Arena& arena) {
+  if (arrays.offsets[row_count] == row_count * size) return arrays;
+  std::vector<VectorPiece> pieces;
+  for (std::size_t row = 0; row < row_count; ++row) {
+    const bool is_null = arrays.offsets[row] == arrays.offsets[row + 1];
+    pieces.push_back(
+        {is_null ? null_vector(element.full_lane()) : slice(arrays.elements, arrays.offsets[row], size, arena), size});
+  }
+  return {nullptr, concatenate(pieces, {.lane = element.full_lane()}, arena)};
+}
+
 }  // namespace
 
 void export_arrow_schema(const Schema& schema, ArrowSchema& out) {
   auto root = std::make_unique<SchemaStorage>(schema.size());
   root->format = "+s";
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    auto child = std::make_unique<SchemaStorage>(0);
-    child->format = arrow_type_of(schema[i].type).format;
-    child->name = schema[i].name;
-    publish(std::move(child), ARROW_FLAG_NULLABLE, root->children[i]);
-  }
+  for (std::size_t i = 0; i < schema.size(); ++i)
+    export_field(schema[i].name, schema[i].type, Role::kAny, root->children[i]);
   publish(std::move(root), 0, out);
 }
 
 class ArrowBatchBuilder::Column {
  public:
-  Column(const Type& type, MemoryPool& memory) : type_(type), lane_(arrow_type_of(type).lane), memory_(&memory) {}
+  Column(const Type& type, MemoryPool& memory) : type_(type), lane_(arrow_type_of(type).lane), memory_(&memory) {
+    for (const Field& field : child_fields(type)) children_.emplace_back(field.type, memory);
+  }
 
-  std::size_t size_bytes() const { return validity_.size() + values_.size() + text_.size(); }
+  std::size_t size_bytes() const {
+    std::size_t bytes = validity_.size() + values_.size() + text_.size();
+    for (const Column& child : children_) bytes += child.size_bytes();
+    return bytes;
+  }
 
   void append(Vector vector, const Placement& placement, Arena& scratch) {
-    if (type_ == TypeId::kNull) return;
+    if (type_ == TypeId::kNull || placement.row_count == 0) return;
     vector = flatten(vector, placement.row_count, scratch);
-    append_validity(vector.validity, placement);
+    if (type_ != TypeId::kUnion) append_validity(vector.validity, placement);
+    if (type_.has_elements()) return append_lists(vector, placement, scratch);
+    if (type_.has_fields()) return append_fields(vector, placement, scratch);
     if (type_ == TypeId::kBoolean) {
       append_booleans(vector, placement, scratch);
     } else if (lane_ == Lane::kString) {
@@ -242,10 +311,12 @@ class ArrowBatchBuilder::Column {
   }
 
   void finish(std::size_t row_count, const std::shared_ptr<MemoryPool>& memory, ArrowArray& out) {
-    auto storage = std::make_unique<ArrayStorage>(0);
+    auto storage = std::make_unique<ArrayStorage>(children_.size());
     if (type_ == TypeId::kNull) return publish(std::move(storage), row_count, row_count, 0, out);
     storage->memory = memory;
     if (null_count_ != 0) storage->buffers[0] = validity_.take(*memory_);
+    if (type_.is_nested()) return finish_nested(std::move(storage), row_count, out);
+    if (type_ == TypeId::kEnum) export_labels(memory, storage->dictionary.emplace(1)[0]);
     if (lane_ == Lane::kString) {
       if (row_count == 0) grow_offsets({0, 0, 0});
       storage->buffers[2] = text_.take(*memory_);
@@ -255,6 +326,53 @@ class ArrowBatchBuilder::Column {
   }
 
  private:
+  void append_lists(Vector vector, const Placement& placement, Arena& scratch) {
+    ListColumn lists = unpack_lists(vector, type_, placement.row_count, scratch);
+    const bool is_array = type_ == TypeId::kArray;
+    const std::size_t count = is_array ? placement.row_count * type_.array_size() : lists.offsets[placement.row_count];
+    if (element_count_ + count > std::numeric_limits<std::int32_t>::max()) {
+      throw Error(ErrorCode::kLimitExceeded, "{} consecutive rows of a result column hold 2^31 elements or more",
+                  placement.end_row());
+    }
+    if (is_array) {
+      lists = pad_null_arrays(lists, placement.row_count, type_.array_size(), type_.element(), scratch);
+    } else {
+      std::transform(lists.offsets + 1, lists.offsets + 1 + placement.row_count,
+                     grow_offsets(placement) + placement.first_row + 1,
+                     [&](std::uint64_t offset) { return static_cast<std::int32_t>(element_count_ + offset); });
+    }
+    const std::size_t expected = (element_count_ + count) * placement.expected_row_count / placement.end_row();
+    children_[0].append(lists.elements, {element_count_, count, std::min(expected, kLargeBatchBytes / 8)}, scratch);
+    element_count_ += count;
+  }
+
+  void append_fields(Vector vector, const Placement& placement, Arena& scratch) {
+    const std::vector<Vector> fields = unpack_fields(vector, type_, placement.row_count, scratch);
+    const std::size_t first_child = fields.size() - children_.size();
+    if (first_child != 0) append_fixed_width(fields[0], placement);  // A NULL union has tag 0, and a NULL member.
+    for (std::size_t i = 0; i < children_.size(); ++i) children_[i].append(fields[first_child + i], placement, scratch);
+  }
+
+  void finish_nested(std::unique_ptr<ArrayStorage> storage, std::size_t row_count, ArrowArray& out) {
+    const std::size_t child_rows = type_.has_fields() ? row_count : std::exchange(element_count_, 0);
+    for (std::size_t i = 0; i < children_.size(); ++i)
+      children_[i].finish(child_rows, storage->memory, storage->children[i]);
+    const bool has_offsets = type_ == TypeId::kList || type_ == TypeId::kMap;
+    if (has_offsets && row_count == 0) grow_offsets({0, 0, 0});
+    if (has_offsets || type_ == TypeId::kUnion) storage->buffers[has_offsets ? 1 : 0] = values_.take(*memory_);
+    publish(std::move(storage), row_count, std::exchange(null_count_, 0), has_offsets ? 2 : 1, out);
+  }
+
+  void export_labels(const std::shared_ptr<MemoryPool>& memory, ArrowArray& out) const {
+    const std::vector<std::string>& labels = type_.labels();
+    Arena scratch(*memory_);
+    auto* texts = scratch.allocate<StringRef>(labels.size());
+    std::ranges::transform(labels, texts, [](std::string_view label) { return StringRef(label); });
+    Column column(TypeId::kVarchar, *memory_);
+    column.append(flat_vector(texts), {0, labels.size(), labels.size()}, scratch);
+    column.finish(labels.size(), memory, out);
+  }
+
   // The new words are zeroed, so that the bits past the last row reveal nothing of the memory's earlier use.
   std::uint64_t* grow_bitmap(GrowingBuffer& bitmap, const Placement& placement) {
     const std::size_t old_size = bitmap.size();
@@ -343,8 +461,10 @@ class ArrowBatchBuilder::Column {
   Lane lane_;
   MemoryPool* memory_;
   GrowingBuffer validity_;
-  GrowingBuffer values_;  // The offsets, for strings.
+  GrowingBuffer values_;  // The offsets, for strings and lists.
   GrowingBuffer text_;
+  std::vector<Column> children_;
+  std::size_t element_count_ = 0;
   std::size_t null_count_ = 0;
 };
 
