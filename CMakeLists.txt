@@ -19,6 +19,7 @@ tiercel_layer(functions src/functions LIBRARIES PkgConfig::utf8proc PkgConfig::r
 tiercel_layer(expression src/expression)
 tiercel_layer(storage storage LIBRARIES PkgConfig::lz4)
 tiercel_layer(catalog src/catalog)
+tiercel_layer(remote src/remote)
 tiercel_layer(formats src/formats LIBRARIES PkgConfig::zstd ZLIB::ZLIB PkgConfig::lz4 PkgConfig::brotli)
 tiercel_layer(plan src/plan)
 tiercel_layer(binder src/binder)
@@ -28,6 +29,8 @@ tiercel_layer(gpu gpu)
 tiercel_layer(api src/api)
 
 include(cmake/FlatBuffers.cmake)
+
+target_include_directories(tiercel_remote SYSTEM PRIVATE ${TIERCEL_CURL_INCLUDE_DIR} ${TIERCEL_LIBPQ_INCLUDE_DIR})
 
 # Kernels are compiled at run time, against copies of these headers in the library.
 file(GLOB device_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} gpu/device/*.h src/types/core/*.h)

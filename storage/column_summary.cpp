@@ -81,8 +81,10 @@ void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, Pace 
     if (zone.null_count == segment->row_count()) continue;
     if (!zone.integers.empty()) range_ = range_.unite(zone.integers);
     max_string_bytes_ = std::max<std::size_t>(max_string_bytes_, zone.max_string_bytes);
-    sketch_.merge(segment->sketch());
-    dictionary_possible_ = dictionary_possible_ && segment->has_dictionary();
+    lacks_sketch_ = lacks_sketch_ || segment->is_remote();
+    if (!lacks_sketch_) sketch_.merge(segment->sketch());
+    dictionary_possible_ = dictionary_possible_ && !lacks_sketch_ && segment->has_dictionary();
+    has_only_dictionaries_ = has_only_dictionaries_ && segment->has_dictionary();
   }
   dictionary_possible_ =
       dictionary_possible_ && may_fit_dictionary(sketch_) && extend_dictionary(segments, pace, memory);
@@ -127,9 +129,11 @@ ColumnStatistics ColumnSummary::statistics(const Type& type) const {
   const std::uint64_t row_count = value_count_ - patch_row_count_;
   auto most_distinct = static_cast<double>(std::min(row_count, value_count_ - null_count_));
   if (type.is_integral()) most_distinct = std::min(most_distinct, static_cast<double>(result.facts.range.span()) + 1);
+  const double guess = has_only_dictionaries_ ? std::sqrt(most_distinct) : most_distinct;
   result.distinct_count = result.unique ? static_cast<double>(row_count)
-                          : dictionary_ ? static_cast<double>(dictionary_->size)
-                                        : std::min(std::round(sketch_.estimate()), most_distinct);
+                          : dictionary_
+                              ? static_cast<double>(dictionary_->size)
+                              : std::min(std::round(lacks_sketch_ ? guess : sketch_.estimate()), most_distinct);
   if (value_count_ != 0) result.null_fraction = static_cast<double>(null_count_) / static_cast<double>(value_count_);
   return result;
 }
@@ -137,7 +141,7 @@ ColumnStatistics ColumnSummary::statistics(const Type& type) const {
 ColumnSample draw_sample(std::span<const StoredSegmentPtr> segments, const ColumnLayout& layout, Arena& arena) {
   std::uint64_t row_count = 0;
   for (const StoredSegmentPtr& segment : segments) row_count += segment->row_count();
-  if (row_count == 0) return {};
+  if (row_count == 0 || std::ranges::any_of(segments, &StoredSegment::is_remote)) return {};
   const std::size_t sample_size = std::min<std::uint64_t>(row_count, kBatchRows);
   Arena scratch(arena.pool());
   std::vector<VectorPiece> pieces;

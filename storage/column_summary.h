@@ -39,6 +39,8 @@ class ColumnSummary {
   Int128 last_integer_ = 0;
   std::string last_text_;
   DistinctSketch sketch_;
+  bool lacks_sketch_ = false;  // A segment is remote.
+  bool has_only_dictionaries_ = true;
   bool dictionary_possible_ = true;
   std::shared_ptr<const Dictionary> dictionary_;
 };

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace tiercel {
 
@@ -29,7 +30,17 @@ class ExtentStore {
   // Any thread may call this while the process is the file's writer. The bytes become durable with the first
   // checkpoint that lists them; if none does, their space is free again once the extent is destroyed.
   virtual ExtentPtr write(std::span<const std::byte> bytes) = 0;
+  // The same for several, which then lie side by side.
+  virtual std::vector<ExtentPtr> write_together(std::span<const std::span<const std::byte>> parts) {
+    std::vector<ExtentPtr> extents;
+    for (const std::span<const std::byte> bytes : parts) extents.push_back(write(bytes));
+    return extents;
+  }
   virtual bool owns(const Extent& extent) const = 0;
+
+  // As those of SharedFile.
+  virtual bool is_remote() const { return false; }
+  virtual std::shared_ptr<const void> fetch_ahead(std::span<const Extent* const> /*extents*/) const { return nullptr; }
 };
 
 }  // namespace tiercel

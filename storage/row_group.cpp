@@ -111,7 +111,12 @@ bool RowGroup::is_written() const {
 }
 
 void RowGroup::write_to(const StorageContext& context) const {
-  for (const PatchedColumn& column : columns) column.segment->write_to(context);
+  SegmentBundle bundle(context);
+  for (const PatchedColumn& column : columns) {
+    bundle.add(column.segment);
+    if (is_short_of_memory(*context.memory)) bundle.write();
+  }
+  bundle.write();
   if (id_offsets) id_offsets->write_to(*context.file);
   if (deletions) deletions->write_to(*context.file);
 }
@@ -128,13 +133,16 @@ RowGroupPtr encode_row_group(const Schema& schema, std::span<const std::vector<V
   };
   const bool writes_at_once = is_worth_writing(group->row_count);
   Arena scratch(*context.memory);
+  SegmentBundle bundle(context);
   for (std::size_t column = 0; column < schema.size(); ++column) {
     scratch.reset();
     const StoredSegmentPtr segment = StoredSegment::make(encode_segment(schema[column].type, columns[column], scratch));
     TIERCEL_CHECK(segment->row_count() == group->row_count);
-    if (writes_at_once) segment->write_to(context);
+    if (writes_at_once) bundle.add(segment);
+    if (is_short_of_memory(*context.memory)) bundle.write();
     group->columns.push_back({.segment = segment});
   }
+  bundle.write();
   if (!writes_at_once && is_worth_writing(weigh_rows(*group, group->row_count, context))) group->write_to(context);
   return group;
 }

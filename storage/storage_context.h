@@ -19,6 +19,7 @@ struct StorageContext {
   BufferPool* buffers = nullptr;               // Null if `file` is.
   ExtentStore* file = nullptr;                 // Null for a database in memory.
   std::size_t row_group_rows = kRowGroupRows;  // A multiple of 2,048.
+  bool is_remote = false;                      // Each read of `file` costs a round trip.
 };
 
 }  // namespace tiercel

@@ -101,19 +101,39 @@ class CachedSegment final : public StoredSegment, public std::enable_shared_from
     return segment;
   }
 
+  void list_missing_extents(std::vector<const Extent*>& extents) const override {
+    if (!frame_.peek()) extents_.list(extents);
+  }
+
   void write_to(const StorageContext& context) const override {
+    SegmentBundle bundle(context);
+    bundle.add(shared_from_this());
+    bundle.write();
+  }
+
+  // Nothing if it is in the file already.
+  std::optional<CompressedSegment> compress(const StorageContext& context) const {
     const std::scoped_lock lock(transfer_mutex_);
     if (is_written()) {
       TIERCEL_CHECK(context.file->owns(extents_.outline()));
-      return;
+      return std::nullopt;
     }
-    extents_ = write_extents(*frame_.peek(), context);
+    const SegmentPtr segment = frame_.peek();
+    return CompressedSegment(*segment, encode_sample(*segment, *context.memory).get(), *context.memory);
+  }
+
+  // If another thread was quicker, these extents are let go.
+  void adopt(SegmentExtents extents, const StorageContext& context) const {
+    const std::scoped_lock lock(transfer_mutex_);
+    if (is_written()) return;
+    extents_ = std::move(extents);
     context_ = context;
     written_.store(true, std::memory_order_release);
     context.buffers->share(extents_.outline(), shared_from_this());
     context.buffers->admit_written(frame_);
   }
 
+  bool is_remote() const override { return is_written() && context_.is_remote; }
   bool is_written() const override { return written_.load(std::memory_order_acquire); }
 
   void save(RecordWriter& writer) const override {
@@ -123,21 +143,18 @@ class CachedSegment final : public StoredSegment, public std::enable_shared_from
   }
 
  private:
-  static SegmentExtents write_extents(const Segment& segment, const StorageContext& context) {
-    SegmentPtr sample;
-    if (segment.row_count() >= kMinRowsForSample) {
-      Arena arena(*context.memory);
-      const RowIndex* rows = scattered_positions(kOutlineRows, segment.row_count(), 0, arena);
-      const VectorPiece piece = {copy_rows(segment, {rows, kOutlineRows}, arena), kOutlineRows};
-      sample = encode_segment(segment.header().lane, {&piece, 1}, arena);
-    }
-    return SegmentExtents::write(segment, sample.get(), *context.file, *context.memory);
+  static SegmentPtr encode_sample(const Segment& segment, MemoryPool& memory) {
+    if (segment.row_count() < kMinRowsForSample) return nullptr;
+    Arena arena(memory);
+    const RowIndex* rows = scattered_positions(kOutlineRows, segment.row_count(), 0, arena);
+    const VectorPiece piece = {copy_rows(segment, {rows, kOutlineRows}, arena), kOutlineRows};
+    return encode_segment(segment.header().lane, {&piece, 1}, arena);
   }
 
   const std::uint64_t id_ = new_segment_id();
   const SegmentDigest digest_;
   mutable BufferFrame frame_;
-  mutable std::mutex transfer_mutex_;  // Held while the segment is read or written, so that each happens once.
+  mutable std::mutex transfer_mutex_;  // Held while the segment is read or compressed.
   // Both are set once, before written_ is. The frame is never empty until then.
   mutable SegmentExtents extents_;
   mutable StorageContext context_;
@@ -154,6 +171,26 @@ StoredSegmentPtr StoredSegment::load(RecordReader& reader, const StorageContext&
   const Extent& outline = extents.outline();
   return context.buffers->share(outline,
                                 std::make_shared<CachedSegment>(std::move(digest), std::move(extents), context));
+}
+
+SegmentBundle::SegmentBundle(const StorageContext& context) : context_(context) {}
+SegmentBundle::~SegmentBundle() = default;
+
+void SegmentBundle::add(const StoredSegmentPtr& segment) {
+  std::optional<CompressedSegment> compressed = static_cast<const CachedSegment&>(*segment).compress(context_);
+  if (!compressed) return;
+  segments_.push_back(segment);
+  compressed_.push_back(std::move(*compressed));
+}
+
+void SegmentBundle::write() {
+  if (segments_.empty()) return;
+  std::vector<SegmentExtents> extents = SegmentExtents::write(compressed_, *context_.file);
+  for (std::size_t i = 0; i < extents.size(); ++i) {
+    static_cast<const CachedSegment&>(*segments_[i]).adopt(std::move(extents[i]), context_);
+  }
+  segments_.clear();
+  compressed_.clear();
 }
 
 }  // namespace tiercel

@@ -44,6 +44,9 @@ class StoredSegment {
   // From the digest alone.
   virtual ZoneVerdict judge(const ColumnFilter& filter, const ColumnLayout& layout) const = 0;
 
+  // Then even its outline costs a round trip, so planning makes do with the digest.
+  virtual bool is_remote() const = 0;
+
   // These three read at most the outline, a small extent, or the extent of a large dictionary.
   virtual DistinctSketch sketch() const = 0;
   // If has_dictionary().
@@ -57,11 +60,33 @@ class StoredSegment {
   // Reads it if need be. It stays in memory while the pointer lives.
   virtual SegmentPtr pin() const = 0;
 
+  // Adds what pin() would read now.
+  virtual void list_missing_extents(std::vector<const Extent*>& extents) const = 0;
+
   // Compresses it into context.file, unless it is there already. From then on it can be evicted.
   virtual void write_to(const StorageContext& context) const = 0;
   virtual bool is_written() const = 0;
   // Its digest and extent, after write_to().
   virtual void save(RecordWriter& writer) const = 0;
+};
+
+struct CompressedSegment;
+
+// Does what write_to() does for several segments, and puts them side by side, so that one request can fetch them.
+class SegmentBundle {
+ public:
+  explicit SegmentBundle(const StorageContext& context);
+  ~SegmentBundle();
+
+  // Compresses it at once, unless it is in the file already.
+  void add(const StoredSegmentPtr& segment);
+  // Writes those that were added since the last call.
+  void write();
+
+ private:
+  StorageContext context_;
+  std::vector<StoredSegmentPtr> segments_;
+  std::vector<CompressedSegment> compressed_;
 };
 
 }  // namespace tiercel

@@ -10,6 +10,7 @@ class StoredTableSource : public TableSource {
  public:
   // Never repeats in a process. Two sources with one id have the same rows, row groups and statistics.
   virtual std::uint64_t version_id() const = 0;
+  virtual bool is_remote() const = 0;
 
   // In row order. A tail of plain rows counts as the last one. Row group i is morsel i of a scan, before refine().
   virtual std::size_t row_group_count() const = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "common/interruption.h"
 #include "execution/scan/index_keys.h"
 #include "execution/scan/morsel_filter.h"
 #include "execution/scan/selection_cursor.h"
@@ -85,6 +86,7 @@ class TableScan final : public Source {
     }
 
     void start(std::size_t index) override {
+      const InterruptScope interrupt_scope(scan_.context_.interrupted);  // For a source that waits for a server.
       const std::size_t morsel = scan_.morsels_.empty() ? index : scan_.morsels_[index];
       cursor_ = {};
       if (scan_.bound_) own_conditions_[0] = scan_.bound_->condition();
@@ -95,6 +97,7 @@ class TableScan final : public Source {
     }
 
     bool next(Batch& batch) override {
+      const InterruptScope interrupt_scope(scan_.context_.interrupted);
       arena_.reset();
       RowSelection selection;
       if (!cursor_.next(selection, arena_)) return false;

@@ -273,7 +273,9 @@ ColumnCache::~ColumnCache() = default;
 
 std::shared_ptr<const DeviceTable> ColumnCache::open(const std::shared_ptr<const TableSource>& source) {
   auto stored = std::dynamic_pointer_cast<const StoredTableSource>(source);
-  return stored ? std::make_shared<CachedTable>(*resident_, *prefetcher_, std::move(stored)) : nullptr;
+  // The cache takes whole columns, where a scan would fetch only the row groups that it needs.
+  return stored && !stored->is_remote() ? std::make_shared<CachedTable>(*resident_, *prefetcher_, std::move(stored))
+                                        : nullptr;
 }
 
 void ColumnCache::drop_unreachable() { resident_->drop_unreachable(); }

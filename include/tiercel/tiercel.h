@@ -122,6 +122,9 @@ TIERCEL_API tiercel_error* tiercel_query(tiercel_connection* connection, const c
 TIERCEL_API tiercel_error* tiercel_split_script(const char* script, size_t size,
                                                 void (*found)(void* context, size_t begin, size_t end), void* context,
                                                 size_t* rest);
+/* For histories and logs. Whether the text has a secret's options, a password or a signed URL. Any thread may call it.
+ */
+TIERCEL_API tiercel_error* tiercel_holds_credentials(const char* sql, size_t size, bool* out);
 
 /* ---- Types and values. ---- */
 

@@ -527,5 +527,9 @@ inline SplitScript split_statements(std::string_view script) {
   return pieces;
 }
 
+inline bool holds_credentials(std::string_view sql) {
+  return !sql.empty() && detail::call<bool>(tiercel_holds_credentials, sql.data(), sql.size());
+}
+
 }  // namespace v1
 }  // namespace tiercel

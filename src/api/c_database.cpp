@@ -2,6 +2,7 @@
 #include "api/arrow_stream.h"
 #include "api/c_error.h"
 #include "api/c_handles.h"
+#include "parser/secrets.h"
 
 using namespace tiercel;
 
@@ -75,5 +76,12 @@ tiercel_error* tiercel_split_script(const char* script, size_t size, void (*foun
       found(context, offset_of(piece), offset_of(piece) + piece.size());
     }
     *rest = pieces.rest.empty() ? size : offset_of(pieces.rest);
+  });
+}
+
+tiercel_error* tiercel_holds_credentials(const char* sql, size_t size, bool* out) {
+  return guard([&] {
+    const std::string_view text(not_null(sql, "sql"), size);
+    *not_null(out, "out") = hide_credentials_in_sql(text) != text;
   });
 }

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <new>
 
+#include "common/credentials.h"
+#include "parser/secrets.h"
+
 namespace tiercel {
 namespace {
 
@@ -38,13 +41,20 @@ Error current_exception_as_error() {
   }
 }
 
+// A message may quote any value, and that may be a URL or a connection string.
+Error without_credentials(const Error& error) {
+  return Error(error.code(), "{}", hide_credentials(error.message()))
+      .at(error.span())
+      .hint(hide_credentials(error.hint()));
+}
+
 }  // namespace
 
 tiercel_error* current_error(std::string_view sql) noexcept {
   try {
-    const Error error = current_exception_as_error();
+    const Error error = without_credentials(current_exception_as_error());
     const auto code = static_cast<tiercel_code>(std::ranges::find(kPublicOrder, error.code()) - kPublicOrder + 1);
-    return new tiercel_error{code, error.span(), error.render(sql), error.hint()};
+    return new tiercel_error{code, error.span(), error.render(hide_credentials_in_sql(sql)), error.hint()};
   } catch (...) {
     return out_of_memory_error();
   }

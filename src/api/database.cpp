@@ -1,6 +1,7 @@
 #include "api/database.h"
 
 #include "common/error.h"
+#include "remote/secrets.h"
 
 namespace tiercel {
 
@@ -8,13 +9,15 @@ StoreOptions store_options(std::string_view path, bool read_only) {
   const bool in_memory = path.empty() || path.starts_with(":memory:");
   if (in_memory && read_only) throw Error(ErrorCode::kInvalidArgument, "an in-memory database cannot be read-only");
   if (path.find("://") != std::string_view::npos) {
-    throw Error(ErrorCode::kUnsupported, "a database at a URL is not supported");
+    throw Error(ErrorCode::kUnsupported, "opening a database at a URL is not supported").hint("ATTACH it");
   }
   return {.path = std::string(in_memory ? "" : path), .read_only = read_only};
 }
 
 Database::Database(const StoreOptions& first, Settings settings)
     : memory_(std::make_shared<MemoryPool>()),
+      secrets_(std::make_shared<Secrets>()),
+      http_connections_(std::make_shared<HttpConnections>()),
       accelerator_(*memory_),
       attachments_(first, *memory_, [this] { accelerator_.stop_prefetching(); }) {
   configure(std::move(settings));

@@ -8,11 +8,14 @@
 
 #include "api/settings.h"
 #include "catalog/attachments.h"
-#include "common/spool.h"
 #include "common/memory_pool.h"
 #include "common/scheduler.h"
+#include "common/spool.h"
 
 namespace tiercel {
+
+class HttpConnections;
+class Secrets;
 
 // A statement keeps the one that it began with, whatever SET does meanwhile.
 struct Configuration {
@@ -40,6 +43,8 @@ class Database {
   // refuse it: the caller would take the change for undone.
   const std::shared_ptr<MemoryPool>& count_memory() const { return count_memory_; }
   Attachments& attachments() { return attachments_; }
+  const std::shared_ptr<Secrets>& secrets() const { return secrets_; }
+  const std::shared_ptr<HttpConnections>& http_connections() const { return http_connections_; }
   KeptInput& kept_input() { return kept_input_; }
 
   std::shared_ptr<const Configuration> configuration() const;
@@ -53,6 +58,8 @@ class Database {
   std::shared_ptr<MemoryPool> count_memory_ = std::make_shared<MemoryPool>();
   mutable std::mutex configuration_mutex_;
   std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
+  std::shared_ptr<Secrets> secrets_;
+  std::shared_ptr<HttpConnections> http_connections_;
   gpu::Accelerator accelerator_;
   Attachments attachments_;
   KeptInput kept_input_;

@@ -25,6 +25,7 @@ struct StatementScope final : SettingsReader {
   Value setting_value(std::string_view name) const override { return find_setting(name).value(settings()); }
   std::vector<GpuStatus> gpu_devices() const override { return database->accelerator().status(); }
   bool is_optimization_enabled(std::string_view name) const override { return settings().optimizations.enabled(name); }
+  std::vector<SecretSummary> secrets() const override;
   MemoryPool& memory() const { return *database->memory(); }
   WriteContext write_context() const { return configuration->write_context(*interrupted); }
 

@@ -56,14 +56,31 @@ void assign_checkpoint_threshold(Settings& settings, std::string_view text) {
   settings.checkpoint_threshold_bytes = parse_size("checkpoint_threshold", text);
 }
 
-void assign_busy_timeout(Settings& settings, std::string_view text) {
-  Int128 milliseconds = 0;
-  if (!parse_integer(text, milliseconds) || milliseconds < 0 ||
-      milliseconds > std::numeric_limits<std::int32_t>::max()) {
-    throw_bad_value("busy_timeout", text, "a number of milliseconds");
-  }
-  settings.busy_timeout = std::chrono::milliseconds(static_cast<std::int64_t>(milliseconds));
+int parse_count(std::string_view name, std::string_view text, int least, int most, std::string_view wanted) {
+  Int128 count = 0;
+  if (!parse_integer(text, count) || count < least || count > most) throw_bad_value(name, text, wanted);
+  return static_cast<int>(count);
 }
+
+void assign_busy_timeout(Settings& settings, std::string_view text) {
+  settings.busy_timeout = std::chrono::milliseconds(
+      parse_count("busy_timeout", text, 0, std::numeric_limits<std::int32_t>::max(), "a number of milliseconds"));
+}
+
+void assign_http_timeout(Settings& settings, std::string_view text) {
+  settings.http.timeout = std::chrono::seconds(parse_count("http_timeout", text, 1, 86'400, "from 1 to 86400 seconds"));
+}
+
+void assign_http_retries(Settings& settings, std::string_view text) {
+  settings.http.retries = parse_count("http_retries", text, 0, 100, "a number from 0 to 100");
+}
+
+void assign_http_retry_wait(Settings& settings, std::string_view text) {
+  settings.http.retry_wait =
+      std::chrono::milliseconds(parse_count("http_retry_wait_ms", text, 0, 60'000, "from 0 to 60000 milliseconds"));
+}
+
+void assign_ca_cert_file(Settings& settings, std::string_view text) { settings.http.ca_cert_file = text; }
 
 void assign_threads(Settings& settings, std::string_view text) {
   Int128 count = 0;
@@ -152,6 +169,13 @@ constexpr Setting kSettings[] = {
      [](const Settings& now) { return Value::bigint(now.busy_timeout.count()); }},
     {"checkpoint_threshold", "wal_autocheckpoint", [] { return std::string("16MiB"); }, assign_checkpoint_threshold,
      [](const Settings& now) { return size_value(now.checkpoint_threshold_bytes); }},
+    {"http_timeout", "", [] { return std::string("30"); }, assign_http_timeout,
+     [](const Settings& now) { return Value::bigint(now.http.timeout.count()); }},
+    {"http_retries", "", [] { return std::string("3"); }, assign_http_retries,
+     [](const Settings& now) { return Value::bigint(now.http.retries); }},
+    {"http_retry_wait_ms", "", [] { return std::string("100"); }, assign_http_retry_wait,
+     [](const Settings& now) { return Value::bigint(now.http.retry_wait.count()); }},
+    {"ca_cert_file", "", [] { return std::string(); }, assign_ca_cert_file},
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "binder/null_order.h"
 #include "common/optimizations.h"
 #include "gpu/accelerator.h"
+#include "remote/http_options.h"
 #include "types/value.h"
 
 namespace tiercel {
@@ -27,6 +28,7 @@ struct Settings {
   Optimizations optimizations;
   gpu::GpuMode gpu_mode = gpu::GpuMode::kAuto;
   std::optional<std::size_t> gpu_memory_limit_bytes;
+  HttpOptions http;
   std::map<std::string_view, std::string> texts;  // What each was last given, by name.
 
   static Settings defaults();

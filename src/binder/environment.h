@@ -48,7 +48,8 @@ class StatementState {
   // While a stored default is being bound: its table, in whose database its sequences are.
   const Located* owner_of_stored_sql = nullptr;
   bool draws_from_sequence = false;
-  bool only_describes = false;  // The plan will not run: only the names and types of its columns matter.
+  bool has_credentials = false;  // In the path or the connection string of a table function.
+  bool only_describes = false;   // The plan will not run: only the names and types of its columns matter.
   std::vector<ScannedTable> scanned_tables;
 
  private:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/gpu_status.h"
+#include "remote/secret_summary.h"
 #include "types/value.h"
 
 namespace tiercel {
@@ -15,6 +16,7 @@ class SettingsReader {
   // By name or alias. Throws kUnknownSetting.
   virtual Value setting_value(std::string_view name) const = 0;
   virtual std::vector<GpuStatus> gpu_devices() const { return {}; }
+  virtual std::vector<SecretSummary> secrets() const { return {}; }
   virtual bool is_optimization_enabled(std::string_view name) const = 0;
 
  protected:

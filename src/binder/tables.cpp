@@ -10,6 +10,7 @@
 #include "binder/names.h"
 #include "binder/query.h"
 #include "common/ascii.h"
+#include "common/credentials.h"
 #include "expression/evaluator.h"
 #include "formats/table_functions.h"
 #include "formats/type_widening.h"
@@ -57,7 +58,12 @@ Relation call_table_function(const TableFunction& function, const TableFunctionC
     if (!context.enable_external_access) {
       throw Error(ErrorCode::kPermission, "{} cannot read files, because enable_external_access is off", name);
     }
-    if (!call.arguments.empty()) name = shown_path(call.arguments.front().to_string());
+    if (!call.arguments.empty()) {
+      const std::string place = call.arguments.front().to_string();
+      name = function.label ? function.label(call) : hide_credentials(shown_path(place));
+      if (environment.statement->open_views.size() <= 1)
+        environment.statement->has_credentials |= holds_credentials(place);
+    }
   }
   const auto open = [&] { return function.open(call, context.source_context()); };
   const bool is_watched = context.guesses != nullptr && !environment.statement->only_describes;

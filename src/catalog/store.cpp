@@ -42,7 +42,7 @@ Store::Store(std::string name, const StoreOptions& options, MemoryPool& memory, 
     : name_(std::move(name)),
       options_(options),
       file_(options.path.empty() ? nullptr : DatabaseFile::open(options.path, options.read_only, options.file_system)),
-      context_{&memory, file_ ? &buffers : nullptr, file_.get(), options.row_group_rows},
+      context_{&memory, file_ ? &buffers : nullptr, file_.get(), options.row_group_rows, file_ && file_->is_remote()},
       head_(std::make_shared<CatalogSnapshot>()) {
   publish(head_);
   if (!file_) return;

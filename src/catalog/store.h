@@ -22,7 +22,8 @@ struct StoreOptions {
   std::string path;  // Empty for a database in memory.
   bool read_only = false;
   std::size_t row_group_rows = kRowGroupRows;
-  FileSystem* file_system = nullptr;  // Tests put a faulty disk here.
+  FileSystem* file_system = nullptr;   // Tests put a faulty disk here.
+  std::shared_ptr<FileSystem> remote;  // Keeps `file_system` alive, for a database at a URL.
 };
 
 // What a statement that may write brings with it.

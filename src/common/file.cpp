@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "common/ascii.h"
+#include "common/credentials.h"
 #include "common/error.h"
 #include "common/file_errors.h"
 #include "common/system.h"
@@ -134,11 +135,10 @@ std::string shown_path(std::string_view path) {
   if (!is_url(path)) return std::string(path);
   const std::string_view scheme = path.substr(0, path.find("://") + 3);
   std::string_view rest = path.substr(scheme.size());
-  const std::size_t at = rest.substr(0, rest.find('/')).rfind('@');
-  if (at != std::string_view::npos) rest.remove_prefix(at + 1);
+  rest.remove_prefix(user_info_bytes(rest));
   // In the name of an S3 object, ? is a wildcard.
   if (ascii_lower(scheme).starts_with("http")) rest = rest.substr(0, rest.find_first_of("?#"));
-  return std::string(scheme) + std::string(rest);
+  return hide_credentials(std::string(scheme) + std::string(rest));
 }
 
 std::unique_ptr<File> open_file(const std::string& path) {

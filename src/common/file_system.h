@@ -43,6 +43,11 @@ class SharedFile {
   // Leaves less for the next sync to wait for.
   virtual void start_write_back() noexcept = 0;
 
+  // Whether each read costs a round trip.
+  virtual bool is_remote() const { return false; }
+  // While the result lives, reads within these ranges cost no round trip.
+  virtual std::shared_ptr<const void> fetch_ahead(std::span<const FileRange> /*ranges*/) const { return nullptr; }
+
   // Locks are advisory and belong to this object, so they end with it or with the process. A range is not empty, and
   // may lie past the end of the file. An exclusive lock needs a file that is open for writing.
   virtual bool try_lock(FileRange range, LockMode mode) = 0;

@@ -46,6 +46,8 @@ struct TableFunction {
   std::string_view name;
   bool reads_files;  // So it is refused when enable_external_access is off.
   std::shared_ptr<const TableSource> (*open)(const TableFunctionCall& call, const SourceContext& context);
+  // What a plan calls the source, if not by its first argument or by the function.
+  std::string (*label)(const TableFunctionCall& call) = nullptr;
 };
 
 // range, generate_series, read_parquet, read_csv and their aliases.

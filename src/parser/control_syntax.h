@@ -56,6 +56,24 @@ struct IntegrityCheck {
   std::string database;  // Empty for the current one.
 };
 
+// Its values are credentials, which no message may show.
+struct CreateSecret {
+  struct Option {
+    std::string name;  // In lower case.
+    std::vector<std::string> values;
+    std::vector<std::string> keys;  // One for each value of a MAP.
+  };
+  std::string name;  // Empty for the default secret of its type.
+  bool or_replace = false;
+  bool if_not_exists = false;
+  std::vector<Option> options;
+};
+
+struct DropSecret {
+  std::string name;
+  bool if_exists = false;
+};
+
 struct Prepare {
   std::string name;
   tiercel::Statement statement;
@@ -66,6 +84,6 @@ struct Deallocate {
 };
 
 using Control = std::variant<TransactionControl, Checkpoint, Analyze, Attach, Detach, Use, CopyDatabase, IntegrityCheck,
-                             Prepare, Deallocate>;
+                             Prepare, Deallocate, CreateSecret, DropSecret>;
 
 }  // namespace tiercel::syntax

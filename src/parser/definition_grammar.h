@@ -22,6 +22,9 @@ Alter::Action parse_table_alteration(Parser& parser);
 // control.cpp
 std::optional<Control> accept_control(Parser& parser);
 
+// secrets.cpp
+std::optional<Control> accept_secret(Parser& parser);
+
 // inspection.cpp
 // Each makes a query of a table function.
 // From the word DESCRIBE, DESC or SHOW on.

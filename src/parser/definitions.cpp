@@ -7,7 +7,7 @@ namespace tiercel::syntax {
 namespace {
 
 ObjectKind parse_object_kind(Parser& parser, std::string_view verb) {
-  if (parser.is_any({"macro", "function", "type", "secret", "persistent", "database", "trigger"})) {
+  if (parser.is_any({"macro", "function", "type", "database", "trigger"})) {
     parser.refuse(fmt::format("{} {}", verb, upper_case(parser.peek().text)));
   }
   if (parser.is("materialized")) parser.refuse("MATERIALIZED VIEW");

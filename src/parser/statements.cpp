@@ -51,6 +51,7 @@ Deallocate parse_deallocate(Parser& parser) {
 Statement parse_plain_statement(Parser& parser) {
   const Parser::Nesting nesting(parser);
   const std::uint32_t begin = parser.begin();
+  if (std::optional<Control> secret = accept_secret(parser)) return {std::move(*secret)};
   if (std::optional<Definition> definition = accept_definition(parser)) return {std::move(*definition)};
   if (std::optional<Control> control = accept_control(parser)) return {std::move(*control)};
   if (parser.is("desc")) return {QueryStatement{parse_show(parser)}};

@@ -6,6 +6,7 @@
 #include "common/system.h"
 #include "parser/literals.h"
 #include "parser/parser.h"
+#include "parser/secrets.h"
 #include "types/text.h"
 
 namespace tiercel::syntax {
@@ -144,7 +145,8 @@ std::size_t TokenStream::after_parentheses(std::size_t ahead) const {
 }
 
 void TokenStream::fail(std::string_view expected) const {
-  const std::string place = at_end() ? "at end of input" : fmt::format("at or near \"{}\"", shortened(peek().text));
+  const std::string token = at_end() ? "" : hide_credentials_in_sql(sql_).substr(begin(), peek().text.size());
+  const std::string place = at_end() ? "at end of input" : fmt::format("at or near \"{}\"", shortened(token));
   Error error(ErrorCode::kSyntax, "syntax error {}: expected {}", place, expected);
   // A misspelt keyword often passes for an alias, so that the error shows one token later.
   for (const std::size_t index : {position_, position_ - 1}) {

@@ -29,9 +29,12 @@ LineEditor::Outcome LineEditor::read(std::string prompt, std::string& line) {
   if (text == nullptr) return size < 0 && errno == EINTR ? Outcome::kCancelled : Outcome::kEndOfInput;
   line = text;
   if (line.ends_with('\n')) line.pop_back();
+  return Outcome::kLine;
+}
+
+void LineEditor::remember(const std::string& line) {
   HistEvent event;
   if (!line.empty()) history(history_.get(), &event, H_ENTER, line.c_str());
-  return Outcome::kLine;
 }
 
 char* LineEditor::prompt_of(EditLine* editor) {

@@ -18,6 +18,8 @@ class LineEditor {
   LineEditor& operator=(const LineEditor&) = delete;
 
   Outcome read(std::string prompt, std::string& line);
+  // Adds a line to the history.
+  void remember(const std::string& line);
 
  private:
   static char* prompt_of(EditLine* editor);

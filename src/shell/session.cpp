@@ -141,6 +141,7 @@ void Session::run_terminal() {
       continue;
     }
     try {
+      if (!holds_credentials(pending + line)) editor.remember(line);
       feed(line, pending);
     } catch (const Error& error) {
       report(error);

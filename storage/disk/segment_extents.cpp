@@ -54,11 +54,10 @@ class Outline {
   std::string_view values_;
 };
 
-// Returns null if it went into the outline.
-ExtentPtr place_part(const DiskWriter& part, DiskWriter& outline, ExtentStore& file) {
-  const bool is_inline = part.bytes().size() <= kMaxInlineBytes;
-  outline.write_text(is_inline ? part.text() : std::string_view());
-  return is_inline ? nullptr : file.write(part.bytes());
+void move_to_outline_if_small(std::optional<DiskWriter>& part, DiskWriter& outline) {
+  const bool is_inline = part->bytes().size() <= kMaxInlineBytes;
+  outline.write_text(is_inline ? part->text() : std::string_view());
+  if (is_inline) part.reset();
 }
 
 void write_sample(const Segment& sample, DiskWriter& outline) {
@@ -82,19 +81,38 @@ bool lies_within(const SegmentDigest& part, const SegmentDigest& whole) {
 
 }  // namespace
 
-SegmentExtents SegmentExtents::write(const Segment& segment, const Segment* sample, ExtentStore& file,
-                                     MemoryPool& memory) {
-  DiskWriter outline(memory);
-  DiskWriter dictionary(memory);
-  DiskWriter values(memory);
+CompressedSegment::CompressedSegment(const Segment& segment, const Segment* sample, MemoryPool& memory)
+    : outline(memory), dictionary(memory), values(memory) {
   compress_sketch(segment.sketch(), outline);
-  compress_segment(segment, dictionary, values);
-  SegmentExtents extents;
-  extents.dictionary_ = place_part(dictionary, outline, file);
-  extents.values_ = place_part(values, outline, file);
-  if (sample != nullptr && (extents.dictionary_ || extents.values_)) write_sample(*sample, outline);
-  extents.outline_ = file.write(outline.bytes());
-  return extents;
+  compress_segment(segment, *dictionary, *values);
+  move_to_outline_if_small(dictionary, outline);
+  move_to_outline_if_small(values, outline);
+  if (sample != nullptr && (dictionary || values)) write_sample(*sample, outline);
+}
+
+std::vector<SegmentExtents> SegmentExtents::write(std::span<const CompressedSegment> segments, ExtentStore& file) {
+  std::vector<std::span<const std::byte>> parts;
+  for (const CompressedSegment& segment : segments) {
+    if (segment.dictionary) parts.push_back(segment.dictionary->bytes());
+    if (segment.values) parts.push_back(segment.values->bytes());
+    parts.push_back(segment.outline.bytes());
+  }
+  const std::vector<ExtentPtr> written = file.write_together(parts);
+  auto next = written.begin();
+  std::vector<SegmentExtents> result;
+  for (const CompressedSegment& segment : segments) {
+    SegmentExtents& extents = result.emplace_back();
+    if (segment.dictionary) extents.dictionary_ = *next++;
+    if (segment.values) extents.values_ = *next++;
+    extents.outline_ = *next++;
+  }
+  return result;
+}
+
+void SegmentExtents::list(std::vector<const Extent*>& extents) const {
+  for (const Extent* extent : {dictionary_.get(), values_.get(), outline_.get()}) {
+    if (extent != nullptr) extents.push_back(extent);
+  }
 }
 
 SegmentExtents SegmentExtents::load(RecordReader& reader) {

@@ -2,20 +2,34 @@
 // values are part of the outline if they are small, and otherwise each has an extent of its own.
 #pragma once
 
+#include <optional>
+
+#include "storage/disk/disk_writer.h"
 #include "storage/segment_digest.h"
 
 namespace tiercel {
 
+// The bytes of a segment's extents. The dictionary and the values are empty if the outline has them.
+struct CompressedSegment {
+  // `sample` may be null.
+  CompressedSegment(const Segment& segment, const Segment* sample, MemoryPool& memory);
+
+  DiskWriter outline;
+  std::optional<DiskWriter> dictionary;
+  std::optional<DiskWriter> values;
+};
+
 // A damaged extent makes each reader throw kCorruptFile with its location. `digest` is that of the segment.
 class SegmentExtents {
  public:
-  // `sample` may be null.
-  static SegmentExtents write(const Segment& segment, const Segment* sample, ExtentStore& file, MemoryPool& memory);
+  // Writes them side by side.
+  static std::vector<SegmentExtents> write(std::span<const CompressedSegment> segments, ExtentStore& file);
   static SegmentExtents load(RecordReader& reader);
   void save(RecordWriter& writer) const;
 
   // It stands for the segment, since no two share one.
   const Extent& outline() const { return *outline_; }
+  void list(std::vector<const Extent*>& extents) const;
   // The outline has any dictionary, and not the values.
   bool has_only_values_apart() const { return values_ && !dictionary_; }
 

@@ -51,7 +51,16 @@ class SharedDatabaseFile final : public DatabaseFile {
     return space_->write(bytes);
   }
 
+  std::vector<ExtentPtr> write_together(std::span<const std::span<const std::byte>> parts) override {
+    signal_.require_writable();
+    return space_->write_together(parts);
+  }
+
   bool owns(const Extent& extent) const override { return space_->owns(extent); }
+  bool is_remote() const override { return file_.is_remote(); }
+  std::shared_ptr<const void> fetch_ahead(std::span<const Extent* const> extents) const override {
+    return space_->fetch_ahead(extents);
+  }
 
   bool has_news() const override { return role_ != Role::kWriter && (!is_up_to_date_ || signal_.has_new_notice()); }
 

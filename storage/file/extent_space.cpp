@@ -107,16 +107,30 @@ FreeSpace& ExtentSpace::free_space() {
   return *free_space_;
 }
 
-ExtentPtr ExtentSpace::write(std::span<const std::byte> bytes) {
-  FileExtentPtr extent;
+std::vector<ExtentPtr> ExtentSpace::write_together(std::span<const std::span<const std::byte>> parts) {
+  std::uint64_t total_bytes = 0;
+  for (const std::span<const std::byte> bytes : parts) total_bytes += footprint({0, bytes.size()}).size_bytes;
+  std::vector<FileExtentPtr> extents(parts.size());
   {
     const std::scoped_lock lock(mutex_);
-    make_extent({.id = next_id_++, .range = {free_space().take(bytes.size()), bytes.size()}}, extent);
+    std::uint64_t offset = free_space().take(total_bytes);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      make_extent({.id = next_id_++, .range = {offset, parts[i].size()}}, extents[i]);
+      offset = footprint(extents[i]->range()).end();
+    }
     wrote_in_turn_ = true;
   }
-  extent->expected_checksum = checksum(bytes);
-  fill(*extent, bytes);
-  return extent;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    extents[i]->expected_checksum = checksum(parts[i]);
+    fill(*extents[i], parts[i]);
+  }
+  return {extents.begin(), extents.end()};
+}
+
+std::shared_ptr<const void> ExtentSpace::fetch_ahead(std::span<const Extent* const> extents) const {
+  std::vector<FileRange> ranges;
+  for (const Extent* extent : extents) ranges.push_back(static_cast<const FileExtent*>(extent)->range());
+  return file_->fetch_ahead(ranges);
 }
 
 void ExtentSpace::fill(const FileExtent& extent, std::span<const std::byte> bytes) {

@@ -33,7 +33,9 @@ class ExtentSpace : public std::enable_shared_from_this<ExtentSpace> {
   SharedFile& file() const { return *file_; }
   RootPins& pins() { return pins_; }
 
-  ExtentPtr write(std::span<const std::byte> bytes);
+  ExtentPtr write(std::span<const std::byte> bytes) { return write_together({&bytes, 1}).front(); }
+  std::vector<ExtentPtr> write_together(std::span<const std::span<const std::byte>> parts);
+  std::shared_ptr<const void> fetch_ahead(std::span<const Extent* const> extents) const;
   bool owns(const Extent& extent) const;
   // The only way to sync the file, since a failure leaves extents to be written again.
   void sync();

@@ -24,9 +24,10 @@ struct Morsel {
 
 class RowGroupScan final : public SourceScan {
  public:
-  RowGroupScan(ScannedTable table, std::size_t thread_count)
+  RowGroupScan(ScannedTable table, const ScanOptions& options)
       : table_(std::move(table)),
-        thread_count_(thread_count),
+        columns_(options.columns),
+        thread_count_(options.thread_count),
         arena_(table_.table->memory()),
         pin_budget_bytes_(table_.table->memory().available_bytes() / kShareOfMemoryPinned) {}
 
@@ -37,11 +38,11 @@ class RowGroupScan final : public SourceScan {
   }
 
   std::vector<std::size_t> refine(std::vector<std::size_t> morsels) override {
-    if (thread_count_ == 1) return morsels;
+    if (thread_count_ == 1 || context().is_remote) return morsels;
     std::size_t row_count = 0;
     for (const std::size_t morsel : morsels) row_count += morsel_at(morsel).rows.count;
     const std::size_t even_share = row_count / (thread_count_ * kMorselsPerThread);
-    if (even_share >= std::max(kRowGroupRows, table_.table->body->context.row_group_rows)) return morsels;
+    if (even_share >= std::max(kRowGroupRows, context().row_group_rows)) return morsels;
     std::vector<std::size_t> pieces;
     for (const std::size_t morsel : morsels) cut(morsel_at(morsel), std::max(even_share, kMinMorselRows), pieces);
     return pieces;
@@ -78,7 +79,7 @@ class RowGroupScan final : public SourceScan {
         : scan_(scan),
           layouts_(scan.table_.layouts),
           row_id_column_(layouts_.size() - 1),
-          is_in_memory_(scan.table_.table->body->context.file == nullptr),
+          is_in_memory_(scan.context().file == nullptr),
           pins_(row_id_column_) {}
 
     ZoneVerdict judge(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
@@ -128,8 +129,21 @@ class RowGroupScan final : public SourceScan {
     };
 
     Pin& pin(std::size_t column) {
+      if (!pins_[column].column && scan_.context().is_remote) pin_all();
       if (!pins_[column].column) pins_[column].column = PinnedColumn(group_->columns[column]);
       return pins_[column];
+    }
+
+    // A round trip for each column would cost more than the columns that a filter might save.
+    void pin_all() {
+      std::vector<const Extent*> missing;
+      for (const std::size_t column : scan_.columns_) {
+        if (column != row_id_column_) group_->columns[column].segment->list_missing_extents(missing);
+      }
+      const std::shared_ptr<const void> fetched = scan_.context().file->fetch_ahead(missing);
+      for (const std::size_t column : scan_.columns_) {
+        if (column != row_id_column_) pins_[column].column = PinnedColumn(group_->columns[column]);
+      }
     }
 
     const RowGroupScan& scan_;
@@ -140,6 +154,8 @@ class RowGroupScan final : public SourceScan {
     const RowGroup* group_ = nullptr;
     std::vector<Pin> pins_;  // Of the columns of group_ that were used so far.
   };
+
+  const StorageContext& context() const { return table_.table->body->context; }
 
   bool try_keep(const PinnedColumn& column, std::size_t size_bytes) const {
     const std::scoped_lock lock(mutex_);
@@ -171,6 +187,7 @@ class RowGroupScan final : public SourceScan {
   }
 
   ScannedTable table_;
+  std::vector<std::size_t> columns_;
   std::size_t thread_count_;
   Arena arena_;
   std::vector<Morsel> pieces_;  // The morsels whose numbers follow those of the whole row groups.
@@ -181,8 +198,8 @@ class RowGroupScan final : public SourceScan {
 
 }  // namespace
 
-std::unique_ptr<SourceScan> scan_row_groups(ScannedTable table, std::size_t thread_count) {
-  return std::make_unique<RowGroupScan>(std::move(table), thread_count);
+std::unique_ptr<SourceScan> scan_row_groups(ScannedTable table, const ScanOptions& options) {
+  return std::make_unique<RowGroupScan>(std::move(table), options);
 }
 
 }  // namespace tiercel

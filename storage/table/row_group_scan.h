@@ -17,6 +17,6 @@ struct ScannedTable {
 };
 
 // A scan whose morsels are the row groups, runs of their blocks where there are few, or the blocks that an index names.
-std::unique_ptr<SourceScan> scan_row_groups(ScannedTable table, std::size_t thread_count);
+std::unique_ptr<SourceScan> scan_row_groups(ScannedTable table, const ScanOptions& options);
 
 }  // namespace tiercel

@@ -63,10 +63,11 @@ class VersionSource final : public StoredTableSource {
       scanned.layouts[column] = layout(column);
       if (column < scanned.tail.columns.size()) scanned.tail.columns[column].segment = tail_segment(column);
     }
-    return scan_row_groups(std::move(scanned), options.thread_count);
+    return scan_row_groups(std::move(scanned), options);
   }
 
   std::uint64_t version_id() const override { return version_id_; }
+  bool is_remote() const override { return table_.body->context.is_remote; }
   std::size_t row_group_count() const override { return groups().size() + (table_.tail.size() != 0 ? 1 : 0); }
   std::size_t stored_row_count(std::size_t row_group) const override { return group(row_group).row_count; }
   const std::uint64_t* visible_rows(std::size_t row_group) const override { return group(row_group).visible_rows(); }

@@ -71,7 +71,9 @@ ColumnStatistics column_statistics(const TableState& table, std::size_t column, 
   const bool is_all_lasting = lasting_count == body.groups.size() && !tail;
   statistics.unique |= (is_all_lasting && entry.latest->proven_unique) ||
                        (!statistics.facts.nullable && is_declared_unique(table.shape(), column));
-  const std::uint64_t max_proof_rows = body.context.file != nullptr ? kMaxProofRowsInFile : kMaxProofRows;
+  const std::uint64_t max_proof_rows = body.context.is_remote         ? 0
+                                       : body.context.file != nullptr ? kMaxProofRowsInFile
+                                                                      : kMaxProofRows;
   if (!statistics.unique && table.row_count() <= max_proof_rows &&
       is_worth_proving(type, statistics, table.row_count(), entry.rows_at_last_proof)) {
     statistics.unique = !has_patches(body, column) && prove_unique(list_segments(body, column, tail),

@@ -1,5 +1,6 @@
 // Runs SET, the transaction statements, and those about whole databases.
 #include "api/statements/databases.h"
+#include "api/statements/remote.h"
 #include "binder/names.h"
 #include "common/ascii.h"
 #include "parser/statement.h"

@@ -1,5 +1,6 @@
 #include "api/statements/databases.h"
 
+#include "api/statements/remote.h"
 #include "common/ascii.h"
 
 namespace tiercel {
@@ -12,8 +13,9 @@ std::shared_ptr<Store> require_store(std::string_view name, Session& session) {
 
 void perform(const syntax::Attach& attach, const StatementRun& statement) {
   const Settings& settings = statement.scope->settings();
-  StoreOptions options = store_options(attach.path, attach.read_only.value_or(false));
-  if (!options.path.empty()) {
+  StoreOptions options = is_url(attach.path) ? remote_store_options(attach, *statement.scope)
+                                             : store_options(attach.path, attach.read_only.value_or(false));
+  if (!options.path.empty() && !options.remote) {
     if (!settings.enable_external_access) {
       throw Error(ErrorCode::kPermission, "ATTACH cannot open files, because enable_external_access is off");
     }

@@ -1,5 +1,7 @@
 #include "api/statements/statement_run.h"
 
+#include "api/statements/remote.h"
+
 namespace tiercel {
 
 BindContext StatementRun::bind_context(std::span<const Value> parameters) const {
@@ -11,6 +13,7 @@ BindContext StatementRun::bind_context(std::span<const Value> parameters) const 
           .parameters = parameters,
           .enable_external_access = scope->settings().enable_external_access,
           .default_null_order = scope->settings().default_null_order,
+          .files = file_access(*scope),
           .guesses = &scope->guesses,
           .spool = scope->spool.get()};
 }

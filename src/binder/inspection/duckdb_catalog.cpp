@@ -1,6 +1,8 @@
 // duckdb_tables() and its kin, and sqlite_master.
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "binder/inspection/catalog_objects.h"
 #include "binder/inspection/computed_tables.h"
 #include "catalog/sequence.h"
@@ -105,6 +107,13 @@ void list_settings(Listing& listing) {
   }
 }
 
+void list_secrets(Listing& listing) {
+  for (const SecretSummary& secret : listing.context().settings.secrets()) {
+    listing.add({secret.name, secret.type, secret.provider, false, "memory",
+                 fmt::format("[{}]", fmt::join(secret.scope, ", ")), secret.options});
+  }
+}
+
 void list_gpu_devices(Listing& listing) {
   for (const GpuStatus& gpu : listing.context().settings.gpu_devices()) {
     listing.add({gpu.ordinal, gpu.name, gpu.architecture, gpu.memory_bytes, gpu.limit_bytes, gpu.used_bytes,
@@ -159,6 +168,7 @@ constexpr ComputedTable kTables[] = {
                             "last_value BIGINT, sql",
      list_sequences},
     {"duckdb_settings", "name, value, input_type, scope", list_settings},
+    {"duckdb_secrets", "name, type, provider, persistent BOOLEAN, storage, scope, secret_string", list_secrets},
     {"gpu_devices",
      "id INTEGER, name, architecture, memory_bytes BIGINT, limit_bytes BIGINT, used_bytes BIGINT, "
      "cached_bytes BIGINT, status",
