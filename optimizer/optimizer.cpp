@@ -40,6 +40,8 @@ constexpr Pass kPasses[] = {
     {kMandatory, join_domains},
     {"inline_shares", inline_shares, true},
     {"filter_pushdown", push_filters, true},
+    // Once the filters are at their scans, and before any estimate.
+    {kMandatory, prune_files},
     // No column is correlated from here on. Without aliases, equal ids mean equal values.
     {"inline_projections", inline_projections},
     {"merge_aggregates", merge_aggregates},

@@ -32,6 +32,7 @@ void merge_aggregates(OptimizerContext& context);
 void normalize_joins(OptimizerContext& context);
 void place_join_filters(OptimizerContext& context);
 void prune_columns(OptimizerContext& context);
+void prune_files(OptimizerContext& context);
 void push_filters(OptimizerContext& context);
 void reduce_group_keys(OptimizerContext& context);
 void relax_single_joins(OptimizerContext& context);

@@ -15,6 +15,10 @@ class ScanStatistics {
       found = known_.emplace(column.column, scan.source->statistics(column.source_index)).first;
     return found->second;
   }
+  // After its source has been replaced.
+  void forget(const Scan& scan) {
+    for (const ScanColumn& column : scan.columns) known_.erase(column.column);
+  }
 
  private:
   std::unordered_map<ColumnId, ColumnStatistics> known_;

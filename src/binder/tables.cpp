@@ -24,7 +24,7 @@ struct NamedRelation {
   std::string name;
   bool alias_names_column = false;   // In FROM range(3) AS n, the column is n as well as range.
   std::optional<SchemaName> schema;  // Of a stored table or view.
-  bool ends_in_row_id = false;
+  bool ends_in_hidden_column = false;  // rowid, or filename.
 };
 
 // A view sees nothing of the query that uses it.
@@ -50,27 +50,34 @@ Relation bind_view(const Located& found, StatementState& statement) {
   return relation;
 }
 
-Relation call_table_function(const TableFunction& function, const TableFunctionCall& call,
-                             const Environment& environment) {
+// For a plan, which must show no credentials.
+std::string shown_paths(const Value& argument) {
+  if (argument.is_null() || argument.type().id() != TypeId::kList) return shown_path(argument.to_string());
+  const std::vector<Value> paths = argument.elements();
+  return paths.empty() ? "" : shown_path(paths.front().to_string()) + (paths.size() > 1 ? ", ..." : "");
+}
+
+NamedRelation call_table_function(const TableFunction& function, TableFunctionCall call, std::string alias,
+                                  const Environment& environment) {
   const BindContext& context = environment.context();
   std::string name(function.name);
   if (function.reads_files) {
-    if (!context.enable_external_access) {
-      throw Error(ErrorCode::kPermission, "{} cannot read files, because enable_external_access is off", name);
-    }
+    require_external_access(context, name);
     if (!call.arguments.empty()) {
       const std::string place = call.arguments.front().to_string();
-      name = function.label ? function.label(call) : hide_credentials(shown_path(place));
+      name = function.label ? function.label(call) : hide_credentials(shown_paths(call.arguments.front()));
       if (environment.statement->open_views.size() <= 1)
         environment.statement->has_credentials |= holds_credentials(place);
     }
   }
+  call.takes_hidden_columns = true;
   const auto open = [&] { return function.open(call, context.source_context()); };
   const bool is_watched = context.guesses != nullptr && !environment.statement->only_describes;
-  Relation relation =
-      make_scan(std::move(name), is_watched ? context.guesses->watch(open) : open(), environment.columns());
+  const std::shared_ptr<const TableSource> source = is_watched ? context.guesses->watch(open) : open();
+  Relation relation = make_scan(std::move(name), source, environment.columns());
   make_names_unique(relation.names);
-  return relation;
+  const bool generates_one_column = !function.reads_files && relation.names.size() == 1;
+  return {std::move(relation), std::move(alias), generates_one_column, std::nullopt, source->hidden_column_count() != 0};
 }
 
 NamedRelation bind_stored(const Located& found, const std::string& name, const Environment& environment) {
@@ -96,8 +103,6 @@ std::optional<NamedRelation> bind_file(const syntax::Path& path, const Environme
   if (!function) return std::nullopt;
   const std::string shown = shown_path(file);
   const std::string name = shown.substr(shown.rfind('/') + 1);
-  return NamedRelation{call_table_function(*function, {.arguments = {Value::varchar(file)}}, environment),
-                       name.substr(0, name.find('.'))};
 }
 
 // In FROM flights.csv, the qualifier is no schema.

@@ -58,11 +58,6 @@ class LocalFile final : public File {
 
 bool has_wildcard(std::string_view text) { return text.find_first_of("*?[") != std::string_view::npos; }
 
-bool is_regular_file(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-}
-
 // Links are not followed, since they may form a cycle.
 bool is_real_folder(const std::string& path) {
   struct stat status{};
@@ -141,6 +136,11 @@ std::string shown_path(std::string_view path) {
   return hide_credentials(std::string(scheme) + std::string(rest));
 }
 
+bool is_regular_file(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 std::unique_ptr<File> open_file(const std::string& path) {
   require_no_zero_byte(path);
   return std::make_unique<LocalFile>(path);
@@ -159,7 +159,6 @@ std::vector<std::string> glob_files(const std::string& pattern) {
   if (!has_wildcard(pattern) || is_regular_file(pattern)) return {pattern};
   std::vector<std::string> paths;
   collect_matches("", pattern, paths);
-  if (paths.empty()) throw Error(ErrorCode::kIo, "no file matches \"{}\"", pattern);
   std::ranges::sort(paths);
   paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
   return paths;

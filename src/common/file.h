@@ -73,12 +73,13 @@ bool is_url(std::string_view path);
 // messages and plans show, what File::path() returns, and where to look for an extension.
 std::string shown_path(std::string_view path);
 
+bool is_regular_file(const std::string& path);
 // Throws kIo unless `path` is a regular file that can be read.
 std::unique_ptr<File> open_file(const std::string& path);
 // The same, and throws kIo if the file has changed.
 std::unique_ptr<File> reopen_file(const std::string& path, const FileVersion& version);
 
-// The files that a pattern names, in byte order; throws kIo if there is none. Within a name it takes *, ? and [...],
+// The files that a pattern names, in byte order; there may be none. Within a name it takes *, ? and [...],
 // and a component ** stands for any depth of folders. A path that exists, or has no wildcard, names itself.
 std::vector<std::string> glob_files(const std::string& pattern);
 

@@ -50,6 +50,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"join_key_lists", "Skips the row groups and blocks that lie between the few keys of a build side."},
     {"dictionary_pruning", "Skips a row group whose dictionary has no value that passes a filter."},
     {"zone_map_aggregates", "Takes min, max and count from zone maps, where the filters pass a whole row group."},
+    {"file_pruning", "Leaves unopened the files whose Hive partitions or names rule a filter out."},
     {"index_scans", "Finds rows through an index where the filters allow only a few keys."},
     {"column_filters", "Tests a condition on one column against the stored form, before anything is decoded."},
     {"dictionary_filters", "Turns a condition on a column with a table-wide dictionary into a set of codes."},

@@ -13,25 +13,13 @@ namespace tiercel {
 
 class SpoolSpace {
  public:
-  explicit SpoolSpace(std::string folder) {
-    if (folder.empty()) {
-      const char* named = std::getenv("TMPDIR");
-      folder = named != nullptr && *named != 0 ? named : "/tmp";
-    }
-    require_no_zero_byte(folder);
-    ::mkdir(folder.c_str(), S_IRWXU);
-    path_ = fmt::format("{}/tiercel-{:016x}", folder, local_file_system().random_number());
-    if (const int error = descriptor_.open(path_, O_RDWR | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR)) {
-      throw_system_error("create a temporary file in", folder, error);
-    }
-    ::unlink(path_.c_str());
-  }
+  explicit SpoolSpace(const std::string& folder) : file_(create_unnamed_file(folder.empty() ? system_folder() : folder)) {}
 
   // Returns where the bytes end.
   std::uint64_t append(std::span<const std::byte> bytes) {
     const std::uint64_t offset = size_bytes_.fetch_add(bytes.size());
     try {
-      write_at(descriptor_.number(), offset, bytes, path_);
+      file_->write(offset, bytes);
     } catch (Error& error) {
       error.hint("pipes and compressed files are read through a temporary file; temp_directory says where it goes");
       throw;
@@ -40,12 +28,16 @@ class SpoolSpace {
   }
 
   void read(std::uint64_t offset, std::span<std::byte> bytes) const {
-    if (read_at(descriptor_.number(), offset, bytes, path_) != bytes.size()) throw_system_error("read", path_, EIO);
+    if (file_->read(offset, bytes) != bytes.size()) throw_system_error("read", file_->path(), EIO);
   }
 
  private:
-  std::string path_;
-  Descriptor descriptor_;
+  static std::string system_folder() {
+    const char* named = std::getenv("TMPDIR");
+    return named != nullptr && *named != 0 ? named : "/tmp";
+  }
+
+  std::unique_ptr<SharedFile> file_;
   std::atomic<std::uint64_t> size_bytes_ = 0;
 };
 
@@ -95,6 +87,14 @@ SpoolWriter Spool::start(std::string path) {
 
 namespace {
 
+constexpr std::string_view kStandardInput = "/dev/stdin";
+
+bool examine_stream(const std::string& path, struct stat& status) {
+  require_no_zero_byte(path);
+  if (path == kStandardInput) return ::fstat(STDIN_FILENO, &status) == 0 && !S_ISREG(status.st_mode);
+  return ::stat(path.c_str(), &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 std::shared_ptr<const File> drain(int descriptor, const std::string& path, SpoolWriter writer,
                                   const std::atomic<bool>& interrupted) {
   std::vector<std::byte> block(std::size_t{256} << 10);
@@ -109,17 +109,18 @@ std::shared_ptr<const File> drain(int descriptor, const std::string& path, Spool
 
 }  // namespace
 
-std::shared_ptr<const File> Spool::read_stream(const std::string& path, const std::atomic<bool>& interrupted) {
-  require_no_zero_byte(path);
-  const bool is_standard_input = path == "/dev/stdin";
+bool is_stream(const std::string& path) {
   struct stat status{};
-  if ((is_standard_input ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status)) != 0) return nullptr;
-  if (is_standard_input ? S_ISREG(status.st_mode) : !S_ISFIFO(status.st_mode)) return nullptr;
+  return examine_stream(path, status);
+}
 
+std::shared_ptr<const File> Spool::read_stream(const std::string& path, const std::atomic<bool>& interrupted) {
+  struct stat status{};
+  if (!examine_stream(path, status)) return nullptr;
   const std::scoped_lock lock(streams_mutex_);
   std::shared_ptr<const File>& file = streams_[{status.st_dev, status.st_ino}];
   if (file != nullptr) return file;
-  if (!is_standard_input) {
+  if (path != kStandardInput) {
     Descriptor pipe;
     if (const int error = pipe.open(path, O_RDONLY)) throw_system_error("open", path, error);
     return file = drain(pipe.number(), path, start(path), interrupted);

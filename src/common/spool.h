@@ -40,6 +40,9 @@ struct KeptInput {
   std::shared_ptr<const File> file;  // Guarded by mutex.
 };
 
+// Whether it is a pipe, or standard input that is no regular file.
+bool is_stream(const std::string& path);
+
 // One for each statement, and for any number of threads. However many files it makes, it takes one descriptor for them.
 class Spool {
  public:
@@ -49,7 +52,7 @@ class Spool {
 
   // `path` is what the file calls itself.
   SpoolWriter start(std::string path);
-  // All that a pipe, a socket or a terminal gives, which is read only once. Null if the path leads to none of those.
+  // All that a stream gives, which is read only once. Null if the path leads to none.
   std::shared_ptr<const File> read_stream(const std::string& path, const std::atomic<bool>& interrupted);
 
  private:

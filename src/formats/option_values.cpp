@@ -4,6 +4,7 @@
 
 #include "common/ascii.h"
 #include "common/error.h"
+#include "parser/grammar.h"
 #include "types/text.h"
 
 namespace tiercel {
@@ -30,6 +31,24 @@ std::int64_t option_integer(const NamedArgument& option, std::int64_t min) {
     throw_bad_option(option, fmt::format("an integer from {} up", min));
   }
   return static_cast<std::int64_t>(option.value.as_integral());
+}
+
+std::vector<std::string> option_texts(const NamedArgument& option) {
+  if (option.value.is_null() || option.value.type().id() != TypeId::kList) return {option_text(option)};
+  std::vector<std::string> texts;
+  for (Value& item : option.value.elements()) texts.push_back(option_text({option.name, std::move(item)}));
+  return texts;
+}
+
+Type option_type(const NamedArgument& option) {
+  const std::string& name = option_text(option);
+  try {
+    syntax::Parser parser(name);
+    Type type = syntax::parse_type(parser).type;
+    if (parser.at_end()) return type;
+  } catch (const Error&) {  // Its position would be in the name, and not in the statement.
+  }
+  throw_bad_option(option, "the name of a type");
 }
 
 std::size_t option_choice(const NamedArgument& option, std::initializer_list<std::string_view> choices) {

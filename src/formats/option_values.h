@@ -12,6 +12,10 @@ namespace tiercel {
 const std::string& option_text(const NamedArgument& option);
 bool option_boolean(const NamedArgument& option);
 std::int64_t option_integer(const NamedArgument& option, std::int64_t min);
+// One text, or a list of them.
+std::vector<std::string> option_texts(const NamedArgument& option);
+// From its name.
+Type option_type(const NamedArgument& option);
 // The position of its text among the choices, whatever the case.
 std::size_t option_choice(const NamedArgument& option, std::initializer_list<std::string_view> choices);
 

@@ -1,7 +1,10 @@
 #include "formats/table_functions.h"
 
-#include "common/ascii.h"
+#include <algorithm>
+
+#include "common/error.h"
 #include "formats/csv/csv_source.h"
+#include "formats/files/file_functions.h"
 #include "formats/many_files.h"
 #include "formats/parquet/parquet_source.h"
 #include "formats/range_source.h"
@@ -23,6 +26,9 @@ const std::vector<TableFunction>& table_functions() {
   static const std::vector<TableFunction> functions = {
       {"range", false, open_range},
       {"generate_series", false, open_generate_series},
+      {"glob", true, open_glob},
+      {"read_text", true, open_read_text},
+      {"read_blob", true, open_read_blob},
       kReadParquet,
       {"parquet_scan", true, open_parquet},
       kReadArrow,
@@ -33,13 +39,10 @@ const std::vector<TableFunction>& table_functions() {
 }
 
 const TableFunction* table_function_for_file(std::string_view path) {
-  const std::string name = ascii_lower(shown_path(path));
-  if (name.ends_with(".parquet")) return &kReadParquet;
-  if (find_file_format(extension_of(path)) == find_file_format("arrow")) return &kReadArrow;
-  for (const std::string_view extension : {".csv", ".tsv", ".csv.gz", ".tsv.gz"}) {
-    if (name.ends_with(extension)) return &kReadCsv;
-  }
-  return nullptr;
+  const FileFormat* format = find_file_format(extension_of(path));
+  if (format == nullptr) return nullptr;
+  const auto found = std::ranges::find(table_functions(), fmt::format("read_{}", format->name), &TableFunction::name);
+  return found == table_functions().end() ? nullptr : &*found;
 }
 
 }  // namespace tiercel

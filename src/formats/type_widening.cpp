@@ -81,7 +81,7 @@ class CountingScan final : public SourceScan {
 
 class TypeGuesses::WatchedSource final : public TableSource {
  public:
-  explicit WatchedSource(SourcePtr source) : source_(std::move(source)) {}
+  WatchedSource(SourcePtr source, TypeGuesses& guesses) : source_(std::move(source)), guesses_(guesses) {}
 
   const Schema& schema() const override { return source_->schema(); }
   double estimated_row_count() const override { return source_->estimated_row_count(); }
@@ -92,11 +92,20 @@ class TypeGuesses::WatchedSource final : public TableSource {
     progress.options = options;
     return std::make_unique<CountingScan>(source_->scan(options), progress);
   }
+  std::size_t hidden_column_count() const override { return source_->hidden_column_count(); }
+  std::size_t part_count() const override { return source_->part_count(); }
+  std::vector<Value> part_values(std::size_t column) const override { return source_->part_values(column); }
+  SourcePtr keep_parts(std::span<const std::size_t> parts) const override {
+    SourcePtr kept = source_->keep_parts(parts);
+    if (kept == nullptr || !guesses_.is_pending()) return kept;
+    is_replaced_ = true;
+    return guesses_.watched_.emplace_back(std::make_shared<WatchedSource>(std::move(kept), guesses_));
+  }
 
   void expect(std::vector<std::size_t> columns) { expected_.push_back(std::move(columns)); }
 
   void confirm(Scheduler& scheduler, MemoryPool& memory) {
-    if (expected_.empty()) expect(numbers_below(schema().size()));
+    if (expected_.empty() && !is_replaced_) expect(numbers_below(schema().size()));
     // What one scan has pruned, such as other partitions, stays unread, unless a second scan may want it.
     const bool is_only_scan = expected_.size() == 1 && scans_.size() == 1;
     for (const std::vector<std::size_t>& columns : expected_) {
@@ -119,6 +128,8 @@ class TypeGuesses::WatchedSource final : public TableSource {
   }
 
   SourcePtr source_;
+  TypeGuesses& guesses_;
+  mutable bool is_replaced_ = false;  // By one of fewer parts, which is watched in its place.
   std::vector<std::vector<std::size_t>> expected_;
   mutable std::deque<ScanProgress> scans_;  // Only the statement's thread starts a scan.
 };
@@ -129,11 +140,16 @@ bool TypeGuesses::may_guess() {
   return true;
 }
 
+bool TypeGuesses::may_defer() {
+  has_deferred_ |= allowed_;
+  return allowed_;
+}
+
 TypeGuesses::SourcePtr TypeGuesses::watch(FunctionRef<SourcePtr()> open) {
   const std::size_t earlier_count = guess_count_;
   SourcePtr source = open();
   if (guess_count_ == earlier_count) return source;
-  return watched_.emplace_back(std::make_shared<WatchedSource>(std::move(source)));
+  return watched_.emplace_back(std::make_shared<WatchedSource>(std::move(source), *this));
 }
 
 void TypeGuesses::expect_scan(const TableSource& source, std::vector<std::size_t> columns) {
@@ -151,11 +167,13 @@ bool TypeGuesses::may_have_caused(const Error& error) const {
 void TypeGuesses::confirm(Scheduler& scheduler, MemoryPool& memory) {
   for (const auto& source : watched_) source->confirm(scheduler, memory);
   watched_.clear();
+  has_deferred_ = false;
 }
 
 void TypeGuesses::abandon() {
   forbid();
   watched_.clear();
+  has_deferred_ = false;
 }
 
 }  // namespace tiercel

@@ -28,6 +28,9 @@ class TypeGuesses {
   // A reader calls this only when it would guess, and must read every row instead if it returns false.
   bool may_guess();
 
+  // Whether a source may take its schema from one file, and leave the rest to TableSource::keep_parts().
+  bool may_defer();
+
   // Opens a source, and keeps track of its scans if any reader below it guessed.
   SourcePtr watch(FunctionRef<SourcePtr()> open);
   // The plan has this scan. Of a source that it does not scan at all, every column counts as used.
@@ -35,7 +38,7 @@ class TypeGuesses {
   // For what shows a type without reading its column, or cannot be undone. It is called while binding.
   void forbid() { allowed_ = false; }
 
-  bool is_pending() const { return !watched_.empty(); }
+  bool is_pending() const { return has_deferred_ || !watched_.empty(); }
   // Guesses were made before forbid(), so the statement must be bound again.
   bool are_void() const { return is_pending() && !allowed_; }
   // Whether the error might not arise with the true types.
@@ -50,6 +53,7 @@ class TypeGuesses {
   class WatchedSource;
 
   std::atomic<bool> allowed_ = true;
+  bool has_deferred_ = false;
   std::atomic<std::size_t> guess_count_ = 0;
   std::vector<std::shared_ptr<WatchedSource>> watched_;
 };
