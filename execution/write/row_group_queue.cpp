@@ -78,4 +78,15 @@ std::optional<PendingRowGroup> RowGroupQueue::take() {
   return std::nullopt;
 }
 
+PendingRowGroup::Position RowGroupQueue::skip_finished(PendingRowGroup::Position position) {
+  const std::scoped_lock lock(mutex_);
+  while (true) {
+    const auto found = runs_.find(position.first);
+    if (found == runs_.end()) return position;
+    const Run& run = found->second;
+    if (!run.complete || run.row_count != 0 || position.second < run.groups_taken) return position;
+    position = {run.last_morsel + 1, 0};
+  }
+}
+
 }  // namespace tiercel

@@ -44,6 +44,8 @@ class RowGroupQueue {
 
   // A group that is ready to be encoded, if there is one.
   std::optional<PendingRowGroup> take();
+  // The position itself if a group has it or may yet have it, and otherwise the next such one.
+  PendingRowGroup::Position skip_finished(PendingRowGroup::Position position);
 
  private:
   struct Run {

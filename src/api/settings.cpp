@@ -21,27 +21,11 @@ constexpr std::size_t kUnlimitedBytes = std::numeric_limits<std::size_t>::max();
   throw Error(ErrorCode::kInvalidArgument, "{} must be {}, not '{}'", name, wanted, text);
 }
 
-// Zero if there is no such unit.
-double unit_bytes(std::string_view unit) {
-  struct Unit {
-    std::string_view name;
-    double bytes;
-  };
-  constexpr Unit kUnits[] = {{"b", 1},        {"bytes", 1},    {"k", 1e3},      {"kb", 1e3},    {"m", 1e6},
-                             {"mb", 1e6},     {"g", 1e9},      {"gb", 1e9},     {"t", 1e12},    {"tb", 1e12},
-                             {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
-  if (unit == "%") return static_cast<double>(physical_memory_bytes()) / 100;
-  const auto* found = std::ranges::find(kUnits, unit, &Unit::name);
-  return found == std::end(kUnits) ? 0 : found->bytes;
-}
-
 std::size_t parse_size(std::string_view name, std::string_view text) {
   std::string spelling = ascii_lower(text);
   std::erase(spelling, ' ');
   if (spelling == "none" || spelling == "-1") return kUnlimitedBytes;
-  double count = 0;
-  const char* unit = std::from_chars(spelling.data(), spelling.data() + spelling.size(), count).ptr;
-  const double bytes = count * unit_bytes(unit);
+  const double bytes = parse_size_text(spelling);
   if (!(bytes >= 1)) throw_bad_value(name, text, "a size such as '2GB', '512MiB' or '50%', or 'none'");
   return bytes < 0x1p63 ? static_cast<std::size_t>(bytes) : kUnlimitedBytes;
 }

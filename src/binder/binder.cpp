@@ -1,6 +1,7 @@
 #include "binder/binder.h"
 
 #include "binder/changes.h"
+#include "binder/copy.h"
 #include "binder/definitions/definitions.h"
 #include "binder/expression_binder.h"
 #include "binder/prepared.h"

@@ -77,11 +77,11 @@ struct BoundSet {
 };
 
 struct BoundExplain {
-  std::variant<BoundQuery, BoundDefinition, BoundChange> subject;  // A BoundDefinition here has rows.
+  std::variant<BoundQuery, BoundDefinition, BoundChange, BoundCopy> subject;  // A BoundDefinition here has rows.
   bool analyze = false;
 };
 
-using BoundStatement = std::variant<BoundQuery, BoundDefinition, BoundChange, BoundSet, syntax::Control, BoundExplain>;
+using BoundStatement = std::variant<BoundQuery, BoundDefinition, BoundChange, BoundCopy, BoundSet, syntax::Control, BoundExplain>;
 
 BoundStatement bind(const Statement& statement, const BindContext& context);
 

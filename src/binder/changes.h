@@ -28,6 +28,10 @@ ChangePlan bind_change(const syntax::Update& update, const ChangeSite& site);
 ChangePlan bind_change(const syntax::Delete& removal, const ChangeSite& site);
 ChangePlan bind_change(const syntax::Merge& merge, const ChangeSite& site);
 
+// An INSERT of the rows into the named columns, or into all if there are no names.
+BoundChange bind_insertion(const Located& target, std::span<const syntax::Name> columns, Relation rows,
+                           StatementState& statement);
+
 // The positions of the named columns, or of all if there are no names. Throws if one is unknown or named twice.
 std::vector<std::size_t> choose_columns(std::span<const syntax::Name> names, const CatalogEntry& table);
 // Throws unless the counts agree.

@@ -182,6 +182,13 @@ ChangePlan bind_change(const syntax::Insert& insert, const ChangeSite& site) {
   return {std::move(action), finish_plan(std::move(rows), *site.environment.statement)};
 }
 
+BoundChange bind_insertion(const Located& target, std::span<const syntax::Name> columns, Relation rows,
+                           StatementState& statement) {
+  const syntax::Change change;
+  const ChangeSite site{change, target, {&statement}};
+  return {target, {InsertRows{}, finish_plan(InsertBinder(site).bind(columns, std::move(rows)), statement)}};
+}
+
 }  // namespace tiercel::binding
 
 namespace tiercel {
@@ -207,13 +214,11 @@ AppendTarget find_append_target(std::string_view table, std::span<const std::str
 
 BoundChange bind_append(const AppendTarget& target, std::shared_ptr<const TableSource> rows,
                         const BindContext& context) {
-  const syntax::Change change{.table = {as_names(target.path)}};
   std::vector<syntax::Name> columns;
   for (const Field& column : target.columns) columns.push_back({column.name});
   StatementState statement(context, 0);
-  const ChangeSite site{change, find_target_table(change.table, context), {&statement}};
-  Relation complete = InsertBinder(site).bind(columns, make_scan("appender", std::move(rows), statement.columns));
-  return {site.target, {InsertRows{}, finish_plan(std::move(complete), statement)}};
+  const Located table = find_target_table({as_names(target.path)}, context);
+  return bind_insertion(table, columns, make_scan("appender", std::move(rows), statement.columns), statement);
 }
 
 }  // namespace tiercel

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "binder/common_tables.h"
+#include "binder/copy.h"
 #include "binder/expression_binder.h"
 #include "binder/from_clause.h"
 #include "binder/inspection/computed_tables.h"
@@ -103,6 +104,7 @@ std::optional<NamedRelation> bind_file(const syntax::Path& path, const Environme
   if (!function) return std::nullopt;
   const std::string shown = shown_path(file);
   const std::string name = shown.substr(shown.rfind('/') + 1);
+  return call_table_function(*function, {.arguments = {Value::varchar(file)}}, name.substr(0, name.find('.')), environment);
 }
 
 // In FROM flights.csv, the qualifier is no schema.
@@ -179,7 +181,7 @@ Relation bind_repeat(const TableFunctionCall& call, const Environment& environme
   if (count.is_null() || count.as_integral() < 0) {
     throw Error(ErrorCode::kInvalidArgument, "the number of rows of repeat() cannot be negative or NULL");
   }
-  Relation rows = call_table_function(find_table_function({"range"}), {.arguments = {count}}, environment);
+  Relation rows = call_table_function(find_table_function({"range"}), {.arguments = {count}}, "", environment).relation;
   const std::string name = call.arguments[0].to_string();
   AssignmentSet constant(environment.columns());
   const ColumnId column = constant.add(make_constant(call.arguments[0]), name);
@@ -199,9 +201,7 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
   if (std::optional<Relation> series = bind_lateral_series(call, environment))
     return {std::move(*series), call.name.text, true};
   const TableFunction& function = find_table_function(call.name);
-  Relation relation = call_table_function(function, evaluate_arguments(call, environment), environment);
-  const bool generates_one_column = !function.reads_files && relation.names.size() == 1;
-  return {std::move(relation), call.name.text, generates_one_column};
+  return call_table_function(function, evaluate_arguments(call, environment), call.name.text, environment);
 }
 
 NamedRelation bind_source(const syntax::Table& table, const Environment& environment) {
@@ -219,9 +219,11 @@ FromClause name_columns(NamedRelation source, const syntax::Name& alias, std::sp
                         const Environment& environment) {
   Relation& relation = source.relation;
   environment.statement->count_nodes(relation.columns.size());
-  std::optional<ColumnId> row_id;
-  if (source.ends_in_row_id) {
-    row_id = relation.columns.back();
+  std::optional<ColumnId> hidden;
+  std::string hidden_name;
+  if (source.ends_in_hidden_column) {
+    hidden = relation.columns.back();
+    hidden_name = source.schema ? "rowid" : relation.names.back();
     relation.columns.pop_back();
     relation.names.pop_back();
   }
@@ -235,7 +237,7 @@ FromClause name_columns(NamedRelation source, const syntax::Name& alias, std::sp
   }
   Scope scope(name, relation.columns, std::move(relation.names));
   if (!synonym.empty()) scope.add_synonym(0, std::move(synonym));
-  if (row_id) scope.add_hidden(name, "rowid", *row_id);
+  if (hidden) scope.add_hidden(name, std::move(hidden_name), *hidden);
   if (source.schema && alias.text.empty()) scope.set_schema(std::move(*source.schema));
   return {std::move(relation.plan), std::move(scope)};
 }

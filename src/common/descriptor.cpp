@@ -46,6 +46,11 @@ void take_permissions(int descriptor, const struct stat& model) {
   ::fchmod(descriptor, model.st_mode & kPermissionBits);
 }
 
+void try_to_sync_folder(const std::string& path) {
+  Descriptor folder;
+  if (folder.open(path, O_RDONLY | O_DIRECTORY) == 0) ::fsync(folder.number());
+}
+
 void wait_until_ready(int descriptor, short event, const std::atomic<bool>& interrupted) {
   constexpr int kPatienceMillis = 50;
   for (pollfd wanted{descriptor, event, 0};;) {

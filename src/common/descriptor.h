@@ -78,6 +78,8 @@ std::size_t read_at(int descriptor, std::uint64_t offset, std::span<std::byte> b
 void write_at(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes, const std::string& path);
 // As far as this user may. Some file systems have no permissions at all.
 void take_permissions(int descriptor, const struct stat& model);
+// After a rename that has already taken effect, so a failure is not reported.
+void try_to_sync_folder(const std::string& path);
 // Until it is ready for POLLIN or POLLOUT, or has ended. Throws once the flag is raised.
 void wait_until_ready(int descriptor, short event, const std::atomic<bool>& interrupted);
 

@@ -13,6 +13,7 @@
 #include "common/credentials.h"
 #include "common/error.h"
 #include "common/file_errors.h"
+#include "common/output_file.h"
 #include "common/system.h"
 
 namespace tiercel {
@@ -116,7 +117,7 @@ std::unique_ptr<File> FileAccess::reopen(const std::string& path, const FileVers
 std::vector<std::string> FileAccess::glob(const std::string& pattern) { return glob_files(pattern); }
 
 std::unique_ptr<OutputFile> FileAccess::create(const std::string& path) {
-  throw Error(ErrorCode::kUnsupported, "cannot write \"{}\": writing files is not supported", path);
+  return local_output_file(path);
 }
 
 bool is_url(std::string_view path) {

@@ -16,4 +16,7 @@ inline std::string size_text(std::uint64_t bytes) {
   return fmt::format("{}.{} {}", bytes / 1024, bytes % 1024 * 10 / 1024, kUnits[unit]);
 }
 
+// "2GB", "512 MiB", or "50%" of the physical memory, in bytes. Zero if it is no size.
+double parse_size_text(std::string_view text);
+
 }  // namespace tiercel

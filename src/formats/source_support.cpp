@@ -17,7 +17,9 @@ std::vector<std::string> files_named_by(std::string_view function, const TableFu
   for (const std::string_view scheme : {"http://", "https://", "s3://"}) {
     if (pattern.starts_with(scheme)) throw Error(ErrorCode::kUnsupported, "reading from {} is not supported", scheme);
   }
-  return glob_files(pattern);
+  std::vector<std::string> paths = glob_files(pattern);
+  if (paths.empty()) throw Error(ErrorCode::kIo, "no file matches \"{}\"", pattern);
+  return paths;
 }
 
 void make_names_unique(Schema& schema) {

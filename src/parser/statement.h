@@ -2,6 +2,7 @@
 #pragma once
 
 #include "parser/control_syntax.h"
+#include "parser/copy_syntax.h"
 #include "parser/definition_syntax.h"
 #include "parser/syntax.h"
 
@@ -9,7 +10,7 @@ namespace tiercel::syntax {
 
 struct Statement {
   enum class Explain : std::uint8_t { kNo, kPlan, kAnalyze };
-  std::variant<QueryStatement, Definition, ChangeStatement, Set, Control, Execute> node;
+  std::variant<QueryStatement, Definition, ChangeStatement, Set, Control, Execute, CopyFrom, CopyTo> node;
   Explain explain = Explain::kNo;
 };
 

@@ -1,4 +1,5 @@
 // Statements other than queries.
+#include "parser/copy.h"
 #include "parser/definition_grammar.h"
 #include "parser/statement.h"
 
@@ -27,6 +28,10 @@ Statement parse_pragma(Parser& parser) {
   return {parse_set(parser)};
 }
 
+bool is_copy(const Statement& statement) {
+  return std::holds_alternative<CopyFrom>(statement.node) || std::holds_alternative<CopyTo>(statement.node);
+}
+
 // Its parameters are its own, and not those of the PREPARE.
 Prepare parse_prepare(Parser& parser) {
   Prepare prepare{parser.expect_name("a name for the statement").text};
@@ -36,8 +41,8 @@ Prepare parse_prepare(Parser& parser) {
   auto tree = std::make_shared<const Statement>(parse_statement(parser));
   const SourceSpan span = parser.span_from(begin);
   if (!std::holds_alternative<QueryStatement>(tree->node) && !std::holds_alternative<ChangeStatement>(tree->node) &&
-      !std::holds_alternative<Definition>(tree->node)) {
-    throw Error(ErrorCode::kSyntax, "PREPARE takes a query, a change of data or a definition").at(span);
+      !std::holds_alternative<Definition>(tree->node) && !is_copy(*tree)) {
+    throw Error(ErrorCode::kSyntax, "PREPARE takes a query, a change of data, a COPY or a definition").at(span);
   }
   prepare.statement = {std::move(tree), span, std::exchange(parser.parameter_names, {})};
   return prepare;
@@ -59,6 +64,7 @@ Statement parse_plain_statement(Parser& parser) {
   if (parser.accept("reset")) return {Set{parse_setting_name(parser)}};
   if (parser.accept("pragma")) return parse_pragma(parser);
   if (parser.accept("call")) return {QueryStatement{parse_call_query(parser)}};
+  if (parser.accept("copy")) return parse_copy(parser);
   if (parser.accept("prepare")) return {Control{parse_prepare(parser)}};
   if (parser.accept("deallocate")) return {Control{parse_deallocate(parser)}};
   if (parser.accept("execute")) {
@@ -67,7 +73,7 @@ Statement parse_plain_statement(Parser& parser) {
 
   std::vector<std::unique_ptr<CommonTable>> with = parse_with(parser);
   if (starts_change(parser)) return {parse_change(parser, std::move(with))};
-  parser.refuse_any({"copy", "export", "import", "install", "load", "comment", "optimize"});
+  parser.refuse_any({"export", "import", "install", "load", "comment", "optimize"});
   if (!parser.is_any({"(", "values"}) && !starts_query(parser)) parser.fail("a statement");
   return {QueryStatement{parse_query_after_with(parser, std::move(with), begin)}};
 }
@@ -76,7 +82,7 @@ bool has_plan(const Statement& statement) {
   const auto* definition = std::get_if<Definition>(&statement.node);
   const auto* create = definition ? std::get_if<CreateTableAs>(&definition->node) : nullptr;
   return (create && create->with_data) || std::holds_alternative<QueryStatement>(statement.node) ||
-         std::holds_alternative<ChangeStatement>(statement.node) || std::holds_alternative<Execute>(statement.node);
+         std::holds_alternative<ChangeStatement>(statement.node) || std::holds_alternative<Execute>(statement.node) || is_copy(statement);
 }
 
 }  // namespace

@@ -28,6 +28,10 @@ Result run(BoundExplain& explained, const StatementRun& statement) {
     const std::string text = explain(*change, explained.analyze, statement);
     return plan_text(explained.analyze ? "analyzed_plan" : "physical_plan", text, scope);
   }
+  if (auto* copy = std::get_if<BoundCopy>(&explained.subject)) {
+    const std::string text = explain(*copy, explained.analyze, statement);
+    return plan_text(explained.analyze ? "analyzed_plan" : "physical_plan", text, scope);
+  }
   auto* query = std::get_if<BoundQuery>(&explained.subject);
   QueryPlan& plan = query ? query->plan : *std::get<BoundDefinition>(explained.subject).rows;
   if (!explained.analyze) {

@@ -37,6 +37,11 @@ std::string explain(BoundChange& bound, bool analyze, const StatementRun& statem
 // Appends the plan's rows, which have the table's types, with every constraint enforced. Returns how many there were.
 std::uint64_t insert_rows(const Located& target, QueryPlan rows, const StatementRun& statement);
 
+// copy.cpp
+Result run(BoundCopy& copy, const StatementRun& statement);
+// With `analyze` it writes the files too.
+std::string explain(BoundCopy& copy, bool analyze, const StatementRun& statement);
+
 // control.cpp
 Result run(BoundSet& set, const StatementRun& statement);
 Result run(syntax::Control& control, const StatementRun& statement);
