@@ -150,6 +150,7 @@ RowGroupPtr encode_row_group(const Schema& schema, std::span<const std::vector<V
 RowGroupPtr join_row_groups(const Schema& schema, std::span<const RowGroupPtr> row_groups, MemoryPool& memory) {
   const auto joined = std::make_shared<RowGroup>();
   for (const RowGroupPtr& group : row_groups) joined->row_count += group->live_count();
+  if (row_groups.size() == 1) joined->key_span = row_groups[0]->key_span;
   Arena arena(memory);
   Arena scratch(memory);
   auto* ids = arena.allocate<RowId>(joined->row_count);

@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "storage/key_span.h"
 #include "storage/table.h"
 #include "storage/table/patched_column.h"
 #include "storage/table/row_lists.h"
@@ -19,6 +20,7 @@ class RowGroup {
   std::shared_ptr<const IdOffsets> id_offsets;  // Null if the ids are consecutive.
   std::shared_ptr<const Deletions> deletions;   // Null if there are none.
   std::vector<PatchedColumn> columns;
+  std::shared_ptr<KeySpanSlot> key_span = std::make_shared<KeySpanSlot>();
 
   RowId end_id() const { return first_id + static_cast<RowId>(id_offsets ? id_offsets->span() : row_count); }
   std::size_t live_count() const { return row_count - (deletions ? deletions->count() : 0); }

@@ -55,6 +55,7 @@ class CachedSegment final : public StoredSegment, public std::enable_shared_from
   Lane lane() const override { return digest_.lane; }
   std::string_view min_text() const override { return digest_.min_text; }
   std::string_view max_text() const override { return digest_.max_text; }
+  Encoding encoding() const override { return digest_.encoding; }
   bool has_dictionary() const override { return digest_.encoding == Encoding::kDictionaryText; }
   ZoneVerdict judge(const ColumnFilter& filter, const ColumnLayout& layout) const override {
     return digest_.judge(filter, layout);

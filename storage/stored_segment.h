@@ -40,6 +40,7 @@ class StoredSegment {
   // Both are cut to kTextBoundBytes.
   virtual std::string_view min_text() const = 0;
   virtual std::string_view max_text() const = 0;
+  virtual Encoding encoding() const = 0;
   virtual bool has_dictionary() const = 0;
   // From the digest alone.
   virtual ZoneVerdict judge(const ColumnFilter& filter, const ColumnLayout& layout) const = 0;

@@ -20,6 +20,10 @@ class TableVersion final : public Table, public std::enable_shared_from_this<Tab
   const TableShape& shape() const override { return state_.shape(); }
   std::uint64_t row_count() const override { return state_.row_count(); }
   RowId next_row_id() const override { return state_.next_row_id(); }
+  std::vector<RowGroupPtr> row_groups() const override {
+    return state_.body->groups.slice(0, state_.body->groups.size());
+  }
+  RowId first_tail_row() const override { return state_.body->end_row; }
 
   std::shared_ptr<const TableSource> source() const override {
     const std::scoped_lock lock(mutex_);

@@ -40,6 +40,7 @@ struct TableShape {
   Schema schema;
   std::vector<std::uint32_t> column_ids;  // They tell which columns of two shapes are the same.
   std::vector<IndexShape> indexes;
+  std::vector<std::size_t> sort_columns;  // Those that SORTED BY uses, on which the row groups' KeySpans depend.
 };
 
 // How a version differs from an earlier one that it was made from.
@@ -64,6 +65,9 @@ class Table {
   // Without deleted rows.
   virtual std::uint64_t row_count() const = 0;
   virtual RowId next_row_id() const = 0;
+  // In row order, and without the tail, which begins at first_tail_row().
+  virtual std::vector<RowGroupPtr> row_groups() const = 0;
+  virtual RowId first_tail_row() const = 0;
 
   // The rows as a query sees them: the table's columns, and then BIGINT `rowid`. It keeps this version alive.
   virtual std::shared_ptr<const TableSource> source() const = 0;

@@ -65,14 +65,16 @@ void ChangeApplier::run_checks(const RowRules& rules, std::span<const RowId> row
              });
 }
 
+void ChangeApplier::withdraw(EntryId table, const RowIdSet& rows) {
+  transaction_.remove(table, rows, &context_.scheduler);
+  changes_of(table).deleted.unite(rows);
+}
+
 void ChangeApplier::remove(EntryId table, RowIdSet rows) {
   if (rows.empty()) return;
   Cascade cascade = follow_cascade(transaction_.view(), table, std::move(rows), context_);
   context_.check_interrupt();
-  for (auto& [id, deleted] : cascade.deleted) {
-    transaction_.remove(id, deleted, &context_.scheduler);
-    changes_of(id).deleted = std::move(deleted);
-  }
+  for (const auto& [id, deleted] : cascade.deleted) withdraw(id, deleted);
   for (const auto& [key, orphans] : cascade.orphaned) set_null(key.first, key.second, orphans);
 }
 

@@ -17,11 +17,13 @@ class ChangeApplier {
 
   ChangeApplier(Transaction& transaction, RuleBinder bind_rules, QueryContext& context);
 
-  // A statement calls any of these in this order, and then check_keys().
+  // A statement calls any of these in this order, and then check_keys(). Only append() may come at any time.
 
   // As Table::update().
   void update(const RowRules& rules, std::span<const RowId> rows, std::span<const std::size_t> columns,
               std::span<const Vector> values);
+  // Takes out rows that an update is about to append again, so nothing cascades.
+  void withdraw(EntryId table, const RowIdSet& rows);
   // Follows ON DELETE CASCADE and SET NULL.
   void remove(EntryId table, RowIdSet rows);
   // The writer has finished.

@@ -4,8 +4,10 @@
 #include <atomic>
 
 #include "execution/write/batch_holder.h"
+#include "execution/write/key_survey.h"
 #include "execution/write/row_checker.h"
 #include "execution/write/row_group_queue.h"
+#include "storage/row_group.h"
 
 namespace tiercel {
 namespace {
@@ -14,10 +16,12 @@ constexpr std::size_t kWaitingRowGroupsPerThread = 3;
 
 class ParallelTableWriter final : public TableWriter {
  public:
-  ParallelTableWriter(const RowRules& rules, FewRows few_rows, const StorageContext& storage, QueryContext& context)
+  ParallelTableWriter(const RowRules& rules, FewRows few_rows, Arrival arrival, const StorageContext& storage,
+                      QueryContext& context)
       : rules_(rules),
         schema_(rules.table->table.schema()),
         few_rows_(few_rows),
+        arrival_(arrival),
         storage_(storage),
         context_(context),
         plain_arena_(context.memory),
@@ -34,7 +38,14 @@ class ParallelTableWriter final : public TableWriter {
 
   std::vector<RowGroupPtr> take_row_groups() override {
     std::vector<RowGroupPtr> row_groups;
-    for (auto& [position, row_group] : std::exchange(encoded_, {})) row_groups.push_back(std::move(row_group));
+    for (auto& [position, row_group] : std::exchange(encoded_, {})) {
+      if (arrival_ == Arrival::kSorted) {
+        KeySpan span = *row_group->key_span->get();
+        span.place_in_run = row_groups.size();
+        row_group->key_span->set(std::move(span));
+      }
+      row_groups.push_back(std::move(row_group));
+    }
     return row_groups;
   }
 
@@ -93,7 +104,21 @@ class ParallelTableWriter final : public TableWriter {
 
   RowGroupPtr encode(const std::vector<HeldRows>& group) const {
     Arena arena(context_.memory);
-    return encode_row_group(schema_, pieces_of(group, arena), storage_);
+    RowGroupPtr row_group = encode_row_group(schema_, pieces_of(group, arena), storage_);
+    if (arrival_ == Arrival::kSorted) row_group->key_span->set(span_of_sorted(group));
+    return row_group;
+  }
+
+  KeySpan span_of_sorted(const std::vector<HeldRows>& group) const {
+    KeySurvey survey(rules_, context_.memory, context_.optimizations);
+    const auto add = [&](const HeldRows& rows, std::size_t row) {
+      survey.add(1, [&](std::size_t column, Arena& arena) { return slice(rows.columns[column], row, 1, arena); });
+    };
+    add(group.front(), group.front().first_row);
+    add(group.back(), group.back().first_row + group.back().row_count - 1);
+    KeySpan span = survey.finish();
+    span.is_sorted = true;
+    return span;
   }
 
   // So few rows make at most one group.
@@ -119,6 +144,7 @@ class ParallelTableWriter final : public TableWriter {
   const RowRules& rules_;
   Schema schema_;
   FewRows few_rows_;
+  Arrival arrival_;
   StorageContext storage_;
   QueryContext& context_;
   Arena plain_arena_;
@@ -132,9 +158,9 @@ class ParallelTableWriter final : public TableWriter {
 
 }  // namespace
 
-std::unique_ptr<TableWriter> make_table_writer(const RowRules& rules, FewRows few_rows, const StorageContext& storage,
-                                               QueryContext& context) {
-  return std::make_unique<ParallelTableWriter>(rules, few_rows, storage, context);
+std::unique_ptr<TableWriter> make_table_writer(const RowRules& rules, FewRows few_rows, Arrival arrival,
+                                               const StorageContext& storage, QueryContext& context) {
+  return std::make_unique<ParallelTableWriter>(rules, few_rows, arrival, storage, context);
 }
 
 }  // namespace tiercel

@@ -1,12 +1,15 @@
 #include "api/execution.h"
 
+#include <algorithm>
+
 #include "gpu/backend.h"
 #include "optimizer/optimizer.h"
+#include "storage/stored_table_source.h"
 
 namespace tiercel {
 namespace {
 
-void expect_scans(const PlanNode& root, TypeGuesses& guesses) {
+void note_scans(const PlanNode& root, const StatementScope& scope) {
   for (std::vector<const PlanNode*> pending = {&root}; !pending.empty();) {
     const PlanNode& node = *pending.back();
     pending.pop_back();
@@ -14,14 +17,16 @@ void expect_scans(const PlanNode& root, TypeGuesses& guesses) {
     if (const auto* scan = node.as<Scan>()) {
       std::vector<std::size_t> columns;
       for (const ScanColumn& column : scan->columns) columns.push_back(column.source_index);
-      guesses.expect_scan(*scan->source, std::move(columns));
+      scope.reads_row_ids |= std::ranges::count(columns, scan->source->schema().size() - 1) != 0 &&
+                             dynamic_cast<const StoredTableSource*>(scan->source.get()) != nullptr;
+      if (scope.guesses.is_pending()) scope.guesses.expect_scan(*scan->source, std::move(columns));
     }
   }
 }
 
 QueryPlan optimized(QueryPlan plan, const StatementScope& scope) {
   optimize(plan, scope.settings().optimizations, scope.memory());
-  if (scope.guesses.is_pending()) expect_scans(*plan.root, scope.guesses);
+  note_scans(*plan.root, scope);
   return plan;
 }
 

@@ -33,6 +33,7 @@ struct StatementScope final : SettingsReader {
   InterruptFlag interrupted;
   std::shared_ptr<const Configuration> configuration;
   mutable TypeGuesses guesses;
+  mutable bool reads_row_ids = false;  // Of a stored table.
   std::shared_ptr<Spool> spool;
 };
 

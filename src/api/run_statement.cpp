@@ -1,6 +1,7 @@
 #include "api/run_statement.h"
 
 #include "api/statements/statement_run.h"
+#include "api/upkeep/upkeep.h"
 #include "common/interruption.h"
 
 namespace tiercel {
@@ -70,7 +71,9 @@ Result run_as_statement(const std::shared_ptr<Database>& database, Session& sess
     const auto scope = std::make_shared<const StatementScope>(database, interrupted);
     const StatementRun running{scope, session, scope->write_context()};
     Result result = body(running);
+    if (scope->reads_row_ids) session.keep_row_ids();
     session.finish_statement(running.write);
+    merge_after_commit(database, session, interrupted);
     return result;
   } catch (...) {
     session.fail_statement();

@@ -1,6 +1,7 @@
 #include "binder/table_rules.h"
 
 #include "binder/expression_binder.h"
+#include "binder/sort_rules.h"
 
 namespace tiercel {
 namespace binding {
@@ -42,12 +43,16 @@ ExprPtr bind_default(const Located& table, std::size_t column, StatementState& s
 RowRules bind_row_rules(const Located& table, const BindContext& context) {
   RowRules rules{table.entry};
   const std::vector<CheckDefinition>& checks = table.entry->table.checks;
-  if (checks.empty()) return rules;
+  if (checks.empty() && !table.entry->table.is_sorted()) return rules;
   binding::StatementState statement(context, 0);
   const binding::Scope scope = binding::scope_of(*table.entry, statement.columns);
   for (const CheckDefinition& check : checks) {
     const ExprPtr holds = make_cast(binding::bind_stored_sql(check.sql, scope, table, statement), TypeId::kBoolean);
     rules.violations.push_back(make_not(holds));
+  }
+  for (const auto& [sql, descending, nulls_first] : table.entry->table.order.keys) {
+    rules.order.push_back(
+        {binding::bind_sort_values(*syntax::parse_expression_text(sql), scope, statement), descending, nulls_first});
   }
   rules.columns = std::move(statement.columns);
   return rules;

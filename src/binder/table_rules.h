@@ -1,4 +1,4 @@
-// Binds the expressions that a table's definition keeps as text: its defaults and its CHECKs.
+// Binds the expressions that a table's definition keeps as text: its defaults, CHECKs and sort keys.
 #pragma once
 
 #include "binder/environment.h"

@@ -11,6 +11,10 @@ bool KeyDefinition::has_column(std::uint32_t column_id) const {
   return std::ranges::find(column_ids, column_id) != column_ids.end();
 }
 
+bool SortOrder::has_column(std::uint32_t column_id) const {
+  return std::ranges::find(column_ids, column_id) != column_ids.end();
+}
+
 std::optional<std::size_t> TableDefinition::find_column(std::string_view name) const {
   for (std::size_t position = 0; position < columns.size(); ++position) {
     if (equal_ignoring_case(columns[position].name, name)) return position;
@@ -52,6 +56,7 @@ TableShape TableDefinition::shape() const {
   TableShape shape{.schema = schema()};
   for (const ColumnDefinition& column : columns) shape.column_ids.push_back(column.id);
   for (const KeyDefinition& key : keys) shape.indexes.push_back({key.id, positions_of(key), key.is_unique()});
+  for (const std::uint32_t column_id : order.column_ids) shape.sort_columns.push_back(position_of(column_id));
   return shape;
 }
 

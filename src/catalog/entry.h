@@ -66,12 +66,32 @@ struct CheckDefinition {
   bool operator==(const CheckDefinition&) const = default;
 };
 
+struct SortKeyDefinition {
+  std::string sql;
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool operator==(const SortKeyDefinition&) const = default;
+};
+
+// SORTED BY. It has no keys in a table that is not sorted.
+struct SortOrder {
+  std::uint32_t id = 0;  // Each SORTED BY gets a new one.
+  std::vector<SortKeyDefinition> keys;
+  std::vector<std::uint32_t> column_ids;  // Those that the keys use.
+
+  bool has_column(std::uint32_t column_id) const;
+  bool operator==(const SortOrder&) const = default;
+};
+
 struct TableDefinition {
   std::vector<ColumnDefinition> columns;
   std::vector<KeyDefinition> keys;
   std::vector<CheckDefinition> checks;
-  std::uint32_t next_id = 0;  // For columns and keys.
+  SortOrder order;
+  std::uint32_t next_id = 0;  // For columns, keys and orders.
 
+  bool is_sorted() const { return !order.keys.empty(); }
   std::optional<std::size_t> find_column(std::string_view name) const;
   std::size_t position_of(std::uint32_t column_id) const;
   std::vector<std::size_t> positions_of(const KeyDefinition& key) const;

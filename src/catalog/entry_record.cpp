@@ -78,6 +78,15 @@ void visit_table(auto& table, const Fields& field) {
     field(check.name);
     field(check.sql);
   });
+  field.list(table.order.keys, [&](auto& key) {
+    field(key.sql);
+    field(key.descending);
+    field(key.nulls_first);
+  });
+  if (table.is_sorted()) {
+    field(table.order.id);
+    field.list(table.order.column_ids, field);
+  }
   field(table.next_id);
 }
 
@@ -120,12 +129,14 @@ CatalogEntry read_entry(RecordReader& reader) {
                     (sequence.increment != 0 && sequence.min <= sequence.start && sequence.start <= sequence.max),
                 "a sequence has no values");
   const std::vector<ColumnDefinition>& columns = entry.table.columns;
-  for (const KeyDefinition& key : entry.table.keys) {
-    for (const std::uint32_t column_id : key.column_ids) {
+  const auto expect_columns = [&](const std::vector<std::uint32_t>& column_ids) {
+    for (const std::uint32_t column_id : column_ids) {
       reader.expect(std::ranges::find(columns, column_id, &ColumnDefinition::id) != columns.end(),
                     "a key names no column of its table");
     }
-  }
+  };
+  for (const KeyDefinition& key : entry.table.keys) expect_columns(key.column_ids);
+  expect_columns(entry.table.order.column_ids);
   return entry;
 }
 

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 #include "catalog/attachments.h"
 #include "catalog/transaction.h"
@@ -84,6 +85,10 @@ class Session {
   // One of these two ends every statement. A failure aborts an explicit transaction.
   void finish_statement(const WriteContext& write);
   void fail_statement() noexcept;
+  // Those of the commits since the last call.
+  std::vector<GrownTable> take_grown_tables() { return std::exchange(grown_tables_, {}); }
+  // Transaction::keep_row_ids(), in every store.
+  void keep_row_ids();
   // Throws if the transaction is aborted. Every statement but COMMIT and ROLLBACK calls it first.
   void check_usable() const;
 
@@ -128,6 +133,7 @@ class Session {
 
   std::vector<std::unique_ptr<Transaction>> transactions_;
   std::vector<NamedSavepoint> savepoints_;
+  std::vector<GrownTable> grown_tables_;
   std::optional<std::int64_t> transaction_micros_;
   bool explicit_ = false;
   bool read_only_ = false;

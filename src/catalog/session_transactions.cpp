@@ -16,7 +16,7 @@ Transaction& Session::transaction(const std::shared_ptr<Store>& store) {
   for (const std::unique_ptr<Transaction>& open : transactions_) {
     if (open->store() == store) return *open;
   }
-  return *transactions_.emplace_back(std::make_unique<Transaction>(store));
+  return *transactions_.emplace_back(std::make_unique<Transaction>(store, explicit_ && !read_only_));
 }
 
 bool Session::begin_writing(Transaction& transaction, const WriteContext& write) {
@@ -43,6 +43,10 @@ void Session::fail_statement() noexcept {
   aborted_ = true;
   // Without a savepoint there is no way back, so what the transaction holds can go at once.
   if (savepoints_.empty()) transactions_.clear();
+}
+
+void Session::keep_row_ids() {
+  for (const std::unique_ptr<Transaction>& open : transactions_) open->keep_row_ids();
 }
 
 void Session::check_usable() const {
@@ -84,6 +88,7 @@ void Session::rollback() {
 
 void Session::commit_all(const WriteContext& write) {
   try {
+    for (const std::unique_ptr<Transaction>& open : transactions_) open->list_grown_tables(grown_tables_);
     // The temporary store goes last, since its commit meets no rival and no disk.
     for (const bool temporary : {false, true}) {
       for (const std::unique_ptr<Transaction>& open : transactions_) {
@@ -91,6 +96,7 @@ void Session::commit_all(const WriteContext& write) {
       }
     }
   } catch (...) {
+    grown_tables_.clear();
     end_transaction();
     throw;
   }

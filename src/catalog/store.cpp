@@ -71,9 +71,9 @@ SnapshotPtr Store::begin() {
   return current_;
 }
 
-void Store::end(const CatalogSnapshot& begun) noexcept {
+void Store::end(std::uint64_t begun_at) noexcept {
   const std::scoped_lock lock(state_mutex_);
-  *std::ranges::find(open_snapshots_, begun.commit_number) = open_snapshots_.back();
+  *std::ranges::find(open_snapshots_, begun_at) = open_snapshots_.back();
   open_snapshots_.pop_back();
 }
 

@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "catalog/claims.h"
+#include "catalog/merge_gate.h"
 #include "catalog/writer_turns.h"
 #include "common/scheduler.h"
 #include "storage/file/database_file.h"
@@ -65,7 +66,7 @@ class Store {
 
   // Returns the latest snapshot, and keeps the commits after it in the claims until end().
   SnapshotPtr begin();
-  void end(const CatalogSnapshot& begun) noexcept;
+  void end(std::uint64_t begun_at) noexcept;
   // While any transaction is between these two, the process is the file's writer.
   void begin_writing(const WriteContext& write);
   void end_writing() noexcept;
@@ -86,6 +87,7 @@ class Store {
   std::shared_ptr<DatabaseFile> file_;
   StorageContext context_;
   Claims claims_;
+  MergeGate merge_gate_;
 
   std::optional<WriterTurns> turns_;            // Set if file_ is. Its mutex is taken before commit_mutex_.
   std::atomic<bool> is_applying_news_ = false;  // The file no longer reports it, but current_ lacks it.

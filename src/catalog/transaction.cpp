@@ -6,7 +6,19 @@
 
 namespace tiercel {
 
-Transaction::Transaction(std::shared_ptr<Store> store) : store_(std::move(store)), base_(store_->begin()) {}
+Transaction::Transaction(std::shared_ptr<Store> store, bool may_write_later) : store_(std::move(store)) {
+  if (may_write_later) {
+    merge_under_way_ = store_->merge_gate_.hold();
+    gate_use_ = GateUse::kHolds;
+  }
+  try {
+    base_ = store_->begin();
+  } catch (...) {
+    if (may_write_later) store_->merge_gate_.release();
+    throw;
+  }
+  begun_at_ = base_->commit_number;
+}
 
 Transaction::~Transaction() {
   own_.reset();  // Its extents are given back while the process is still the writer.
@@ -14,11 +26,43 @@ Transaction::~Transaction() {
     store_->claims_.close(*holder_);
     store_->end_writing();
   }
-  store_->end(*base_);
+  store_->end(begun_at_);
+  if (gate_use_ == GateUse::kHolds) store_->merge_gate_.release();
+  if (gate_use_ == GateUse::kHasClosed) store_->merge_gate_.open(std::move(merged_));
 }
 
 bool Transaction::begin_writing(const WriteContext& write) {
   if (holder_) return false;
+  const bool has_moved = pass_merge_gate(write);
+  return take_turn(write) || has_moved;
+}
+
+bool Transaction::begin_merging(const WriteContext& write) {
+  TIERCEL_CHECK(gate_use_ == GateUse::kNone && !snapshot_is_kept_);
+  if (!store_->merge_gate_.try_close(write.interrupted)) return false;
+  gate_use_ = GateUse::kHasClosed;
+  take_turn(write);
+  return true;
+}
+
+// Returns whether the snapshot has moved.
+bool Transaction::pass_merge_gate(const WriteContext& write) {
+  MergeGate& gate = store_->merge_gate_;
+  if (!snapshot_is_kept_ || gate_use_ == GateUse::kNone) {
+    if (std::exchange(gate_use_, GateUse::kNone) == GateUse::kHolds) gate.release();
+    merge_under_way_.reset();
+    gate.hold_when_open(write.interrupted);
+    gate_use_ = GateUse::kHolds;
+  }
+  if (!merge_under_way_) return false;
+  gate.await(*merge_under_way_, write.interrupted);
+  const SnapshotPtr merged = std::exchange(merge_under_way_, nullptr)->merged;
+  if (!merged || merged->commit_number != base_->commit_number + 1 || row_ids_are_kept_) return false;
+  base_ = merged;
+  return true;
+}
+
+bool Transaction::take_turn(const WriteContext& write) {
   store_->begin_writing(write);
   try {
     holder_ = store_->claims_.open();
@@ -27,9 +71,14 @@ bool Transaction::begin_writing(const WriteContext& write) {
     throw;
   }
   if (std::exchange(snapshot_is_kept_, true)) return false;
-  const SnapshotPtr earlier = std::exchange(base_, store_->begin());
-  store_->end(*earlier);
+  const SnapshotPtr earlier = std::exchange(base_, move_to_latest());
   return earlier != base_;
+}
+
+SnapshotPtr Transaction::move_to_latest() {
+  SnapshotPtr latest = store_->begin();
+  store_->end(std::exchange(begun_at_, latest->commit_number));
+  return latest;
 }
 
 CatalogSnapshot& Transaction::edit() {
@@ -141,8 +190,22 @@ void Transaction::restore(const Savepoint& savepoint) {
   own_ = std::const_pointer_cast<CatalogSnapshot>(savepoint.snapshot);  // edit() copies it while it is shared.
 }
 
+// Rows count once they have left the tail, and a batch of them at that, so most small commits list nothing.
+void Transaction::list_grown_tables(std::vector<GrownTable>& tables) const {
+  if (!holder_) return;
+  for (const auto& [id, changes] : (*holder_)->tables) {
+    const EntryPtr entry = view().find(id);
+    if (!entry || !entry->table.is_sorted()) continue;
+    const auto before = static_cast<std::uint64_t>(base_->find(id) ? base_->table(id)->first_tail_row() : 0);
+    const auto after = static_cast<std::uint64_t>(view().table(id)->first_tail_row());
+    if (after / kBatchRows != before / kBatchRows) tables.push_back({store_, id, after - before});
+  }
+}
+
 void Transaction::commit(const WriteContext& write) {
-  if (holder_ && !(*holder_)->empty()) store_->commit(*base_, view(), *holder_, write);
+  if (!holder_ || (*holder_)->empty()) return;
+  store_->commit(*base_, view(), *holder_, write);
+  if (gate_use_ == GateUse::kHasClosed) merged_ = move_to_latest();
 }
 
 }  // namespace tiercel

@@ -12,6 +12,13 @@
 
 namespace tiercel {
 
+// A sorted table that has gained enough rows for a merge to be due, perhaps.
+struct GrownTable {
+  std::shared_ptr<Store> store;
+  EntryId id;
+  std::uint64_t new_row_count;
+};
+
 class Transaction {
  public:
   struct Savepoint {
@@ -19,7 +26,8 @@ class Transaction {
     WriteSet write_set;
   };
 
-  explicit Transaction(std::shared_ptr<Store> store);
+  // With `may_write_later`, it may come to write in a later statement than its first, so merges leave its rows alone.
+  explicit Transaction(std::shared_ptr<Store> store, bool may_write_later = false);
   Transaction(const Transaction&) = delete;
   ~Transaction();
 
@@ -31,6 +39,10 @@ class Transaction {
   // Comes before any change, and waits for writers in other processes. Throws kReadOnly for a read-only store.
   // Until keep_snapshot(), it also moves on to what they committed meanwhile, and returns true if that was anything.
   bool begin_writing(const WriteContext& write);
+  // The same for a merge, which only moves rows, and is then the store's only writer. False if it must give way.
+  bool begin_merging(const WriteContext& write);
+  // Says that the caller has seen row ids, so that a merged snapshot cannot stand in for this one.
+  void keep_row_ids() { row_ids_are_kept_ = true; }
   // Says that the caller has seen something of the snapshot.
   void keep_snapshot() { snapshot_is_kept_ = true; }
   bool is_writing() const { return holder_.has_value(); }
@@ -53,10 +65,17 @@ class Transaction {
   Savepoint save() const;
   void restore(const Savepoint& savepoint);
 
+  // Of the changes so far.
+  void list_grown_tables(std::vector<GrownTable>& tables) const;
   // Durable on return. Whether or not it throws, the transaction is over.
   void commit(const WriteContext& write);
 
  private:
+  enum class GateUse : std::uint8_t { kNone, kHolds, kHasClosed };
+
+  bool pass_merge_gate(const WriteContext& write);
+  bool take_turn(const WriteContext& write);
+  SnapshotPtr move_to_latest();
   CatalogSnapshot& edit();
   void claim(const WriteSet& wanted);
   EntryPtr define(CatalogEntry entry, Scheduler* scheduler);
@@ -67,9 +86,14 @@ class Transaction {
 
   std::shared_ptr<Store> store_;
   SnapshotPtr base_;
-  std::shared_ptr<CatalogSnapshot> own_;  // Null before the first change.
+  std::uint64_t begun_at_ = 0;  // The commit number that the store has noted.
+  GateUse gate_use_ = GateUse::kNone;
+  MergeGate::OutcomePtr merge_under_way_;  // When it began.
+  SnapshotPtr merged_;                     // What it has committed, if it is a merge.
+  std::shared_ptr<CatalogSnapshot> own_;   // Null before the first change.
   std::optional<Claims::Holder> holder_;
   bool snapshot_is_kept_ = false;
+  bool row_ids_are_kept_ = false;
 };
 
 }  // namespace tiercel

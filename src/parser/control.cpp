@@ -128,6 +128,10 @@ std::optional<Control> accept_control(Parser& parser) {
   }
   if (parser.accept("vacuum")) return parse_vacuum(parser);
   if (parser.accept("analyze") || parser.accept("analyse")) return Analyze{parse_maintained_table(parser)};
+  if (parser.accept("optimize")) {
+    parser.accept("table");
+    return Optimize{texts_of(parse_path(parser, "a table name"))};
+  }
   if (parser.accept("attach")) return parse_attach(parser);
   if (parser.accept("detach")) return parse_detach(parser);
   if (parser.accept("use")) return Use{texts_of(parse_path(parser, "a database or schema name"))};

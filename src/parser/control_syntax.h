@@ -27,6 +27,10 @@ struct Analyze {
   std::vector<std::string> table;  // Empty for all.
 };
 
+struct Optimize {
+  std::vector<std::string> table;
+};
+
 struct Attach {
   std::string path;
   std::string name;  // Empty if it follows from the path.
@@ -83,7 +87,7 @@ struct Deallocate {
   std::string name;
 };
 
-using Control = std::variant<TransactionControl, Checkpoint, Analyze, Attach, Detach, Use, CopyDatabase, IntegrityCheck,
-                             Prepare, Deallocate, CreateSecret, DropSecret>;
+using Control = std::variant<TransactionControl, Checkpoint, Analyze, Optimize, Attach, Detach, Use, CopyDatabase,
+                             IntegrityCheck, Prepare, Deallocate, CreateSecret, DropSecret>;
 
 }  // namespace tiercel::syntax

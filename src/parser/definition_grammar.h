@@ -16,6 +16,8 @@ std::optional<Definition> accept_definition(Parser& parser);
 void refuse_parameters(const Parser& parser, SourceSpan span, std::string_view place);
 // From the "(" on.
 void parse_table_elements(Parser& parser, CreateTable& create);
+// The keys of SORTED BY, or none if that does not come next.
+std::vector<StoredSortKey> accept_sorted_by(Parser& parser);
 // What follows the name in ALTER TABLE.
 Alter::Action parse_table_alteration(Parser& parser);
 

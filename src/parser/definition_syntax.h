@@ -33,6 +33,13 @@ struct ColumnDefinition {
   StoredExpression default_value;
 };
 
+// One key of SORTED BY.
+struct StoredSortKey {
+  StoredExpression value;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
 enum class ObjectKind : std::uint8_t { kSchema, kTable, kView, kSequence, kIndex };
 
 struct CreateTarget {
@@ -50,6 +57,7 @@ struct CreateTable {
   CreateTarget target;
   std::vector<ColumnDefinition> columns;
   std::vector<Constraint> constraints;
+  std::vector<StoredSortKey> sorted_by;
 };
 
 struct CreateTableAs {
@@ -57,6 +65,7 @@ struct CreateTableAs {
   std::vector<Name> column_names;
   QueryPtr query;
   bool with_data = true;
+  std::vector<StoredSortKey> sorted_by;
 };
 
 struct CreateView {
@@ -140,9 +149,13 @@ struct DropConstraint {
   bool cascade = false;
 };
 
+struct SetSortedBy {
+  std::vector<StoredSortKey> keys;  // None for RESET.
+};
+
 struct Alter {
   using Action = std::variant<Rename, AddColumn, DropColumn, RenameColumn, SetColumnType, SetDefault, SetNotNull,
-                              AddConstraint, DropConstraint>;
+                              AddConstraint, DropConstraint, SetSortedBy>;
   ObjectKind kind = ObjectKind::kTable;
   Path path;
   bool if_exists = false;

@@ -26,20 +26,29 @@ Path parse_object_name(Parser& parser, ObjectKind kind) {
 }
 
 void refuse_table_options(const Parser& parser) {
-  if (parser.is_any({"sorted", "partitioned"})) parser.refuse(upper_case(parser.peek().text) + " BY");
+  if (parser.is("partitioned")) parser.refuse("PARTITIONED BY");
   if (parser.is_any({"with", "on"})) parser.refuse("a table option");
 }
 
+// At a "(", which holds either the names of a query's columns or their definitions.
+bool query_follows(const Parser& parser) {
+  const std::size_t next = parser.after_parentheses(0);
+  const bool is_sorted = parser.is("sorted", next) && parser.is("(", next + 2);
+  return parser.is("as", is_sorted ? parser.after_parentheses(next + 2) : next);
+}
+
 Definition parse_create_table(Parser& parser, CreateTarget target) {
-  if (parser.is("(") && !parser.is("as", parser.after_parentheses(0))) {
+  if (parser.is("(") && !query_follows(parser)) {
     CreateTable create{std::move(target)};
     parse_table_elements(parser, create);
     parser.accept({"on", "commit", "preserve", "rows"});
+    create.sorted_by = accept_sorted_by(parser);
     refuse_table_options(parser);
     return {std::move(create)};
   }
   CreateTableAs create{std::move(target)};
   if (parser.is("(")) create.column_names = parse_column_names(parser);
+  create.sorted_by = accept_sorted_by(parser);
   refuse_table_options(parser);
   if (!parser.accept("as")) parser.fail("a list of columns, or AS");
   create.query = parse_query(parser);

@@ -93,6 +93,8 @@ QueryPtr parse_query_after_with(Parser& parser, std::vector<std::unique_ptr<Comm
 
 // From the word BY on, within a call or a window.
 std::vector<OrderKey> parse_call_order(Parser& parser);
+// ASC or DESC, and NULLS FIRST or LAST, where they are given.
+void parse_direction(Parser& parser, OrderKey& key);
 
 // windows.cpp
 // After the word OVER, and after the word WINDOW.

@@ -68,8 +68,8 @@ QueryPtr parse_call_query(Parser& parser) {
 }
 
 QueryPtr parse_pragma_query(Parser& parser) {
-  if (!parser.is_any(
-          {"table_info", "database_size", "database_list", "show_tables", "show_tables_expanded", "show_databases"})) {
+  if (!parser.is_any({"table_info", "storage_info", "database_size", "database_list", "show_tables",
+                      "show_tables_expanded", "show_databases"})) {
     parser.refuse(fmt::format("PRAGMA {}", parser.peek().text));
   }
   const std::uint32_t begin = parser.begin();

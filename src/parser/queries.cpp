@@ -103,13 +103,7 @@ std::vector<OrderKey> parse_order_by(Parser& parser) {
   do {
     OrderKey& key = keys.emplace_back();
     if (!all) key.expression = parse_expression(parser);
-    key.descending = parser.accept("desc") || parser.accept("descending");
-    if (!key.descending && !parser.accept("asc")) parser.accept("ascending");
-    if (parser.accept("nulls")) {
-      if (!parser.is_any({"first", "last"})) parser.fail("FIRST or LAST");
-      key.nulls_first = parser.is("first");
-      parser.advance();
-    }
+    parse_direction(parser, key);
   } while (!all && list_continues(parser));
   return keys;
 }
@@ -217,6 +211,16 @@ std::vector<OrderKey> parse_call_order(Parser& parser) {
   std::vector<OrderKey> keys = parse_order_by(parser);
   if (!keys[0].expression) throw Error(ErrorCode::kSyntax, "only a query can ORDER BY ALL").at(span);
   return keys;
+}
+
+void parse_direction(Parser& parser, OrderKey& key) {
+  key.descending = parser.accept("desc") || parser.accept("descending");
+  if (!key.descending && !parser.accept("asc")) parser.accept("ascending");
+  if (parser.accept("nulls")) {
+    if (!parser.is_any({"first", "last"})) parser.fail("FIRST or LAST");
+    key.nulls_first = parser.is("first");
+    parser.advance();
+  }
 }
 
 QueryPtr parse_values(Parser& parser) {

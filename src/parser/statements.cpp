@@ -73,7 +73,7 @@ Statement parse_plain_statement(Parser& parser) {
 
   std::vector<std::unique_ptr<CommonTable>> with = parse_with(parser);
   if (starts_change(parser)) return {parse_change(parser, std::move(with))};
-  parser.refuse_any({"export", "import", "install", "load", "comment", "optimize"});
+  parser.refuse_any({"export", "import", "install", "load", "comment"});
   if (!parser.is_any({"(", "values"}) && !starts_query(parser)) parser.fail("a statement");
   return {QueryStatement{parse_query_after_with(parser, std::move(with), begin)}};
 }
@@ -82,7 +82,8 @@ bool has_plan(const Statement& statement) {
   const auto* definition = std::get_if<Definition>(&statement.node);
   const auto* create = definition ? std::get_if<CreateTableAs>(&definition->node) : nullptr;
   return (create && create->with_data) || std::holds_alternative<QueryStatement>(statement.node) ||
-         std::holds_alternative<ChangeStatement>(statement.node) || std::holds_alternative<Execute>(statement.node) || is_copy(statement);
+         std::holds_alternative<ChangeStatement>(statement.node) || std::holds_alternative<Execute>(statement.node) ||
+         is_copy(statement);
 }
 
 }  // namespace

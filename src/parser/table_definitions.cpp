@@ -164,15 +164,31 @@ void parse_table_elements(Parser& parser, CreateTable& create) {
   });
 }
 
+std::vector<StoredSortKey> accept_sorted_by(Parser& parser) {
+  std::vector<StoredSortKey> keys;
+  if (!parser.accept("sorted")) return keys;
+  parser.expect("by");
+  parse_parenthesized_list(parser, [&] {
+    StoredExpression value = parse_stored(parser, Precedence::kOr, "SORTED BY");
+    OrderKey direction;
+    parse_direction(parser, direction);
+    keys.push_back({std::move(value), direction.descending, direction.nulls_first.value_or(false)});
+  });
+  return keys;
+}
+
 Alter::Action parse_table_alteration(Parser& parser) {
   if (parser.accept("add")) return parse_add(parser);
   if (parser.accept("drop")) return parse_removal(parser);
   if (parser.accept("alter")) return parse_column_change(parser);
   if (parser.accept("rename")) return parse_column_renaming(parser);
-  if (parser.is_any({"set", "reset"})) {
-    parser.refuse(parser.is_any({"sorted", "partitioned"}, 1) ? upper_case(parser.peek(1).text) + " BY"
-                                                              : "a table option");
+  if (parser.is("sorted", 1) && parser.accept("set")) return SetSortedBy{accept_sorted_by(parser)};
+  if (parser.is("sorted", 1) && parser.accept("reset")) {
+    parser.advance();
+    parser.expect("by");
+    return SetSortedBy{};
   }
+  if (parser.is_any({"set", "reset"})) parser.refuse(parser.is("partitioned", 1) ? "PARTITIONED BY" : "a table option");
   parser.fail("ADD, DROP, ALTER or RENAME");
 }
 

@@ -11,6 +11,7 @@
 
 #include "shell/line_editor.h"
 #include "shell/output.h"
+#include "shell/zones.h"
 
 namespace tiercel::shell {
 namespace {
@@ -28,6 +29,7 @@ constexpr std::string_view kHelp = R"(.echo on|off       print each statement be
 .schema [PATTERN]  print the CREATE statements of the objects whose names are LIKE it
 .tables [PATTERN]  list the tables and views
 .timer on|off      print the time that each statement takes
+.zones TABLE COL   draw the range of a column in each row group
 )";
 
 // Each kind comes before those that may depend on it.
@@ -199,6 +201,8 @@ void Session::run_command(std::string_view line) {
     print_catalog(kTableNamesQuery, argument);
   } else if (command == ".timer") {
     timer_ = parse_switch(command, argument);
+  } else if (command == ".zones") {
+    print_zones(connection_, line.substr(command.size()));
   } else {
     throw Error(TIERCEL_ERROR_SYNTAX, fmt::format("there is no command {}\nhint: .help lists them", command));
   }

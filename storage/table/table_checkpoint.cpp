@@ -137,6 +137,7 @@ RowGroupPtr load_group(RecordReader& reader, const TableBody& body, RowId least_
     reader.expect(segment.row_count() == group->row_count && holds_type(segment, field.type),
                   "a segment does not fit its column");
   }
+  if (!body.shape->sort_columns.empty()) group->key_span->load(reader);
   return group;
 }
 
@@ -168,6 +169,7 @@ void save_table(const TableState& table, RecordWriter& writer) {
     writer.write_bool(group.deletions != nullptr);
     if (group.deletions) group.deletions->save(writer);
     for (const PatchedColumn& column : group.columns) column.segment->save(writer);
+    if (!body.shape->sort_columns.empty()) group.key_span->save(writer);
   }
   for (const KeyIndex& index : body.indexes) index.save(writer);
 }

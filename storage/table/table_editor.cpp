@@ -286,7 +286,11 @@ void TableEditor::update_groups(std::span<const RowId> rows, std::span<const std
     if (update.count > kBatchRows && write_if_short_of_memory(*stored.segment)) has_written = true;
   });
   table.has_unlisted_extents |= has_written;
-  for (const GroupUpdate& update : updates) table.groups.set(update.index, update.group);
+  const bool changes_keys = std::ranges::find_first_of(columns, table.shape->sort_columns) != columns.end();
+  for (const GroupUpdate& update : updates) {
+    if (changes_keys) update.group->key_span = std::make_shared<KeySpanSlot>();
+    table.groups.set(update.index, update.group);
+  }
 }
 
 void TableEditor::rebuild_stale_indexes(double max_hints_per_row) {

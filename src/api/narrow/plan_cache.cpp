@@ -1,6 +1,7 @@
 #include "api/narrow/plan_cache.h"
 
 #include "api/statements/statement_run.h"
+#include "api/upkeep/upkeep.h"
 #include "binder/environment.h"
 #include "binder/table_rules.h"
 
@@ -23,7 +24,9 @@ std::optional<Result> PlanCache::try_run(std::span<const Value> parameters) {
     });
     if (transaction == nullptr || !plan_) return std::nullopt;
     std::optional<Result> result = plan_->run(*transaction, parameters);
-    if (result) session.finish_statement(write);
+    if (!result) return std::nullopt;
+    session.finish_statement(write);
+    merge_after_commit(connection_.database(), session, interrupted);
     return result;
   } catch (...) {
     session.fail_statement();

@@ -1,7 +1,9 @@
 // Runs INSERT, UPDATE, DELETE and MERGE. Their queries run to the end before any table changes.
 #include <algorithm>
+#include <numeric>
 
 #include "api/statements/statement_run.h"
+#include "api/upkeep/sorted_write.h"
 #include "binder/table_rules.h"
 #include "catalog/row_runs.h"
 #include "execution/write/change_applier.h"
@@ -13,13 +15,21 @@
 namespace tiercel {
 namespace {
 
+// Whether all that its query yields is appended.
+bool only_appends(const ChangePlan& plan) {
+  const auto* insert = std::get_if<InsertRows>(&plan.action);
+  return insert != nullptr && !insert->on_conflict;
+}
+
 class ChangeRun {
  public:
-  ChangeRun(const Located& target, QueryPlan rows, const StatementRun& statement, bool profiling = false)
+  ChangeRun(const Located& target, QueryPlan rows, bool only_appends, const StatementRun& statement,
+            bool profiling = false)
       : target_(target),
         statement_(statement),
         rules_(bind_rules(target.entry)),
-        execution_(statement.scope, std::move(rows), profiling),
+        arrival_(only_appends && !rules_.order.empty() && !has_curve(rules_) ? Arrival::kSorted : Arrival::kUnsorted),
+        execution_(statement.scope, in_order_of_arrival(std::move(rows)), profiling),
         applier_(
             *target.transaction, [this](const EntryPtr& table) { return bind_rules(table); }, context()),
         arena_(statement.scope->memory()) {}
@@ -44,14 +54,21 @@ class ChangeRun {
  private:
   QueryContext& context() { return execution_.context(); }
   EntryId table_id() const { return target_.entry->id; }
+  const TableDefinition& definition() const { return target_.entry->table; }
+  const StorageContext& storage() const { return target_.transaction->store()->context(); }
   TablePtr table() const { return target_.transaction->view().table(table_id()); }
 
   RowRules bind_rules(const EntryPtr& table) const {
     return bind_row_rules({target_.transaction, table}, statement_.bind_context());
   }
 
+  QueryPlan in_order_of_arrival(QueryPlan rows) const {
+    if (arrival_ == Arrival::kSorted) add_sort(rows, rules_);
+    return rows;
+  }
+
   std::unique_ptr<TableWriter> make_writer(FewRows few_rows) {
-    return make_table_writer(rules_, few_rows, target_.transaction->store()->context(), context());
+    return make_table_writer(rules_, few_rows, arrival_, storage(), context());
   }
 
   void apply(InsertRows& insert) {
@@ -100,7 +117,10 @@ class ChangeRun {
       throw Error(ErrorCode::kCardinality, "MERGE cannot change the same row of \"{}\" twice", target_.entry->name)
           .hint("several rows of the source match it; remove the duplicates from the source");
     }
-    if (updates) update(*updates, merge.update);
+    // A cascade that comes back to this table must find its rows under the ids that they had.
+    const bool may_move =
+        deletes.rows().empty() || std::ranges::count(definition().keys, KeyKind::kForeign, &KeyDefinition::kind) == 0;
+    if (updates) update(*updates, merge.update, may_move);
     remove(std::move(deletes.rows()));
     append(*writer);
   }
@@ -111,10 +131,41 @@ class ChangeRun {
     update(collector, action);
   }
 
-  void update(const UpdateCollector& collector, const UpdateRows& action) {
+  void update(const UpdateCollector& collector, const UpdateRows& action, bool may_move = true) {
+    const auto is_sort_column = [&](std::size_t column) {
+      return definition().order.has_column(definition().columns[column].id);
+    };
+    if (may_move && std::ranges::any_of(action.columns, is_sort_column)) return move_rows(collector, action);
     applier_.update(rules_, collector.rows(), action.columns, collector.values());
     row_count_ += collector.rows().size();
     if (changed_ != nullptr) supply("UPDATE", collector.rows());
+  }
+
+  // A new sort key in place would widen the bounds of a whole row group, so its row is inserted again instead.
+  void move_rows(const UpdateCollector& collector, const UpdateRows& action) {
+    const std::span<const RowId> rows = collector.rows();
+    if (rows.empty()) return;
+    std::vector<std::size_t> positions(definition().columns.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    Schema new_values;
+    for (const std::size_t column : action.columns) {
+      new_values.push_back({definition().columns[column].name, definition().columns[column].type});
+      positions[column] = positions.size() + new_values.size();
+    }
+    const auto updated = std::make_shared<SuppliedRows>(definition().schema(), new_values);
+    auto* places = arena_.allocate<RowIndex>(rows.size());
+    std::iota(places, places + rows.size(), 0);
+    for (std::size_t first = 0; first < rows.size(); first += kBatchRows) {
+      updated->add({table(), rows.subspan(first, std::min(kBatchRows, rows.size() - first)), collector.values(),
+                    places + first});
+    }
+    RowIdSet old_rows;
+    old_rows.insert(rows);
+    applier_.withdraw(table_id(), old_rows);
+    Execution reading(statement_.scope, plan_scan(target_.entry->name, updated, positions));
+    const std::unique_ptr<TableWriter> writer = make_writer(FewRows::kKeepPlain);
+    reading.executor().run(*writer);
+    append(*writer, "UPDATE");
   }
 
   void remove(RowIdSet rows) {
@@ -123,13 +174,21 @@ class ChangeRun {
     applier_.remove(table_id(), std::move(rows));
   }
 
-  void append(TableWriter& writer) {
+  // Rows that the statement's own query could not sort are stored first, where they can be sampled too.
+  void append_sorted(TableWriter& unsorted) {
+    TablePtr rows = table_of(definition(), unsorted.take_row_groups(), storage());
+    if (unsorted.plain_rows().row_count != 0) rows = rows->append(unsorted.plain_rows());
+    applier_.append(table_id(), SortedWrite(*rows, rules_, FewRows::kKeepPlain, storage(), statement_.scope).writer());
+  }
+
+  void append(TableWriter& writer, const std::string& verb = "INSERT") {
     const RowId first_new_row = table()->next_row_id();
-    applier_.append(table_id(), writer);
+    const bool is_out_of_order = !rules_.order.empty() && arrival_ == Arrival::kUnsorted && writer.row_count() > 1;
+    is_out_of_order ? append_sorted(writer) : applier_.append(table_id(), writer);
     row_count_ += writer.row_count();
     if (changed_ == nullptr) return;
     visit_runs(*table(), first_new_row, context().memory, nullptr,
-               [&](std::span<const RowId> run, Arena&, std::size_t) { supply("INSERT", run); });
+               [&](std::span<const RowId> run, Arena&, std::size_t) { supply(verb, run); });
   }
 
   // RETURNING sees the rows as the table has them now.
@@ -146,6 +205,7 @@ class ChangeRun {
   const Located& target_;
   const StatementRun& statement_;
   RowRules rules_;
+  Arrival arrival_;
   Execution execution_;
   ChangeApplier applier_;
   Arena arena_;
@@ -164,13 +224,13 @@ std::unique_ptr<Execution> compute_returning(ChangePlan& plan, const StatementRu
 }  // namespace
 
 std::uint64_t insert_rows(const Located& target, QueryPlan rows, const StatementRun& statement) {
-  ChangeRun change(target, std::move(rows), statement);
+  ChangeRun change(target, std::move(rows), /*only_appends=*/true, statement);
   change.load();
   return change.row_count();
 }
 
 Result run(BoundChange& bound, const StatementRun& statement) {
-  ChangeRun change(bound.target, std::move(bound.plan.rows), statement);
+  ChangeRun change(bound.target, std::move(bound.plan.rows), only_appends(bound.plan), statement);
   change.run(bound.plan);
   std::unique_ptr<Execution> returning = compute_returning(bound.plan, statement);
   if (!returning) return statement.count(change.row_count());
@@ -178,7 +238,7 @@ Result run(BoundChange& bound, const StatementRun& statement) {
 }
 
 std::string explain(BoundChange& bound, bool analyze, const StatementRun& statement) {
-  ChangeRun change(bound.target, std::move(bound.plan.rows), statement, analyze);
+  ChangeRun change(bound.target, std::move(bound.plan.rows), only_appends(bound.plan), statement, analyze);
   Execution& execution = change.execution();
   if (!analyze) return explain_change(bound.plan, *bound.target.entry, execution.plan());
   change.run(bound.plan);

@@ -1,6 +1,8 @@
 // Runs SET, the transaction statements, and those about whole databases.
 #include "api/statements/databases.h"
 #include "api/statements/remote.h"
+#include "api/upkeep/upkeep.h"
+#include "binder/changes.h"
 #include "binder/names.h"
 #include "common/ascii.h"
 #include "parser/statement.h"
@@ -40,7 +42,13 @@ void perform(const syntax::Checkpoint& checkpoint, const StatementRun& statement
   const std::shared_ptr<Store> store = checkpoint.table.empty()
                                            ? require_store(checkpoint.database, statement.session)
                                            : require_table(checkpoint.table, statement.session).transaction->store();
-  store->checkpoint(statement.write);
+  checkpoint_with_merges(store, statement);
+}
+
+void perform(const syntax::Optimize& optimize, const StatementRun& statement) {
+  syntax::Path path;
+  for (const std::string& part : optimize.table) path.parts.push_back({part});
+  optimize_table(binding::find_target_table(path, statement.bind_context()), statement);
 }
 
 // Statistics are kept as rows are written, so there is nothing to gather.

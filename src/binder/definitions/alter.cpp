@@ -66,6 +66,7 @@ class Alteration {
     if (drop.if_exists && !table_.find_column(drop.column.text)) return;
     const std::size_t position = editor_.position_of(drop.column);
     if (table_.columns.size() == 1) throw Error(ErrorCode::kInvalidQuery, "cannot drop the only column of a table");
+    refuse_if_sorted_by("drop", drop.column);
     std::erase_if(table_.checks, [&](const CheckDefinition& check) {
       const std::vector<std::size_t> used = columns_of(check, table_);
       if (std::ranges::find(used, position) == used.end()) return false;
@@ -84,16 +85,17 @@ class Alteration {
     if (!equal_ignoring_case(rename.column.text, rename.new_name.text)) {
       editor_.require_free_column_name(rename.new_name);
     }
-    for (CheckDefinition& check : table_.checks) {
-      check.sql = rewrite_columns(check.sql, [&](const std::string& name) {
-        return equal_ignoring_case(name, rename.column.text) ? rename.new_name.text : name;
-      });
-    }
+    const auto new_name_of = [&](const std::string& name) {
+      return equal_ignoring_case(name, rename.column.text) ? rename.new_name.text : name;
+    };
+    for (CheckDefinition& check : table_.checks) check.sql = rewrite_columns(check.sql, new_name_of);
+    for (SortKeyDefinition& key : table_.order.keys) key.sql = rewrite_columns(key.sql, new_name_of);
     table_.columns[position].name = rename.new_name.text;
   }
 
   void apply(const syntax::SetColumnType& set) {
     const std::size_t position = editor_.position_of(set.column);
+    refuse_if_sorted_by("change the type of", set.column);
     if (const KeyDefinition* key = find_key_on(position)) throw_in_use("change the type of", set.column, key->name);
     for (const CheckDefinition& check : table_.checks) {
       const std::vector<std::size_t> used = columns_of(check, table_);
@@ -134,6 +136,16 @@ class Alteration {
     throw Error(ErrorCode::kInvalidQuery, R"(table "{}" has no constraint "{}")", subject_.entry->name, drop.name.text)
         .at(drop.name.span)
         .hint("duckdb_constraints() lists the names");
+  }
+
+  void apply(const syntax::SetSortedBy& set) { editor_.set_order(set.keys); }
+
+  void refuse_if_sorted_by(std::string_view verb, const syntax::Name& column) const {
+    if (!table_.order.has_column(table_.columns[editor_.position_of(column)].id)) return;
+    throw Error(ErrorCode::kInvalidQuery, R"(cannot {} column "{}": table "{}" is sorted by it)", verb, column.text,
+                subject_.entry->name)
+        .at(column.span)
+        .hint("first run ALTER TABLE with RESET SORTED BY, or SET SORTED BY other keys");
   }
 
   const KeyDefinition* find_key_on(std::size_t position) const {

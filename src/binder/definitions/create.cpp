@@ -84,6 +84,7 @@ BoundDefinition bind_definition(const syntax::CreateTable& create, StatementStat
   TableEditor editor(std::move(creation.entry), *creation.change.transaction, statement);
   editor.add_columns(create.columns);
   editor.add_constraints(create.constraints);
+  editor.set_order(create.sorted_by);
   creation.entry = editor.finish();
   return creation.finish();
 }
@@ -96,6 +97,11 @@ BoundDefinition bind_definition(const syntax::CreateTableAs& create, StatementSt
   TableDefinition& table = creation.entry.table;
   for (std::size_t i = 0; i < rows.columns.size(); ++i) {
     table.columns.push_back({table.next_id++, rows.names[i], statement.columns[rows.columns[i]].type});
+  }
+  if (!create.sorted_by.empty()) {
+    TableEditor editor(std::move(creation.entry), *creation.change.transaction, statement);
+    editor.set_order(create.sorted_by);
+    creation.entry = editor.finish();
   }
   if (create.with_data) creation.change.rows = finish_plan(std::move(rows), statement);
   return creation.finish();

@@ -8,6 +8,7 @@
 #include "binder/expression_binder.h"
 #include "binder/names.h"
 #include "binder/session_functions.h"
+#include "binder/sort_rules.h"
 #include "binder/table_rules.h"
 #include "common/ascii.h"
 
@@ -208,6 +209,25 @@ void TableEditor::add_constraints(std::span<const syntax::Constraint> constraint
       });
     }
   }
+}
+
+void TableEditor::set_order(std::span<const syntax::StoredSortKey> keys) {
+  SortOrder order;
+  const auto first_column = statement_.columns.size();
+  const Scope scope = scope_of(entry_, statement_.columns);
+  const auto note_column = [&](ColumnId column) {
+    const std::size_t position = static_cast<std::size_t>(column) - first_column;
+    if (position >= table().columns.size()) return;
+    if (const std::uint32_t id = table().columns[position].id; !order.has_column(id)) order.column_ids.push_back(id);
+  };
+  for (const auto& [value, descending, nulls_first] : keys) {
+    for (const ExprPtr& bound : bind_sort_values(*value.tree, scope, statement_)) for_each_column(*bound, note_column);
+    order.keys.push_back(
+        {rewrite_columns(value.sql, [](const std::string& name) { return name; }), descending, nulls_first});
+  }
+  if (order.keys == table().order.keys) return;
+  if (!keys.empty()) order.id = table().next_id++;
+  table().order = std::move(order);
 }
 
 void TableEditor::add_index(const syntax::CreateIndex& index) {

@@ -22,6 +22,8 @@ class TableEditor {
   // One without a tree removes the default.
   void set_default(std::size_t position, const syntax::StoredExpression& value);
   void add_constraints(std::span<const syntax::Constraint> constraints);
+  // No keys leave the table without an order.
+  void set_order(std::span<const syntax::StoredSortKey> keys);
   void add_index(const syntax::CreateIndex& index);
 
   // The entry, with its dependencies.

@@ -88,6 +88,14 @@ std::string table_elements_sql(const Located& table) {
   return joined(columns);
 }
 
+std::string order_sql(const TableDefinition& table) {
+  std::vector<std::string> keys;
+  for (const auto& [sql, descending, nulls_first] : table.order.keys) {
+    keys.push_back(canonical_sql(sql) + (descending ? " DESC" : "") + (nulls_first ? " NULLS FIRST" : ""));
+  }
+  return keys.empty() ? "" : " SORTED BY (" + joined(keys) + ")";
+}
+
 }  // namespace
 
 std::vector<CatalogObject> list_objects(std::initializer_list<EntryKind> kinds, Session& session) {
@@ -179,7 +187,9 @@ std::string definition_sql(const CatalogObject& object) {
   if (entry.kind == EntryKind::kSchema) return fmt::format("CREATE SCHEMA {};", name_to_sql(entry.name));
   const std::string_view create = object.is_temporary ? "CREATE TEMP" : "CREATE";
   const std::string name = qualified_name(*object.transaction, entry);
-  if (entry.kind == EntryKind::kTable) return fmt::format("{} TABLE {}({});", create, name, table_elements_sql(object));
+  if (entry.kind == EntryKind::kTable) {
+    return fmt::format("{} TABLE {}({}){};", create, name, table_elements_sql(object), order_sql(entry.table));
+  }
   if (entry.kind == EntryKind::kView) {
     const std::vector<std::string>& columns = entry.view.column_names;
     return fmt::format("{} VIEW {}{} AS {};", create, name, columns.empty() ? "" : " " + names_sql(columns),

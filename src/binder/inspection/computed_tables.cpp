@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "binder/inspection/catalog_objects.h"
+#include "binder/names.h"
 #include "binder/query.h"
 #include "common/ascii.h"
 
@@ -11,7 +12,7 @@ namespace tiercel::binding {
 namespace {
 
 Type type_named(std::string_view name) {
-  for (const Type type : {TypeId::kBoolean, TypeId::kInteger, TypeId::kBigInt}) {
+  for (const Type type : {TypeId::kBoolean, TypeId::kInteger, TypeId::kBigInt, TypeId::kDouble}) {
     if (name == type.name()) return type;
   }
   TIERCEL_CHECK(name.empty());
@@ -21,7 +22,7 @@ Type type_named(std::string_view name) {
 Value with_type(const Value& value, Type type) {
   if (value.is_null()) return Value::null(type);
   TIERCEL_CHECK((value.type() == TypeId::kVarchar) == (type == TypeId::kVarchar));
-  return type == TypeId::kVarchar ? value : Value::integral(type, value.as_integral());
+  return type.is_integral() ? Value::integral(type, value.as_integral()) : value;
 }
 
 std::optional<std::string_view> key_mark(const TableDefinition& table, const ColumnDefinition& column) {
@@ -69,6 +70,14 @@ void Listing::add(std::initializer_list<Cell> row) {
   }
 }
 
+Located Listing::named_table() const {
+  Session& session = context().session;
+  const std::vector<std::string> path = split_qualified_name(*argument);
+  Located table = session.find(EntryKind::kTable, path);
+  if (!table) throw unknown_table_error(path.back(), session.visible_names(EntryKind::kTable));
+  return table;
+}
+
 Relation Listing::finish() {
   statement_.count_nodes(values_.rows.size());
   relation_.plan = make_plan(std::move(values_));
@@ -76,7 +85,7 @@ Relation Listing::finish() {
 }
 
 const ComputedTable* find_computed_table(std::string_view name) {
-  for (const auto family : {duckdb_catalog_tables(), information_schema_tables(), pragma_tables()}) {
+  for (const auto family : {duckdb_catalog_tables(), information_schema_tables(), pragma_tables(), storage_tables()}) {
     for (const ComputedTable& table : family) {
       if (equal_ignoring_case(table.name, name)) return &table;
     }

@@ -19,6 +19,7 @@ struct Cell {
   Cell(std::string_view text) : value(Value::varchar(std::string(text))) {}
   Cell(std::string text) : value(Value::varchar(std::move(text))) {}
   Cell(std::integral auto number) : value(Value::bigint(static_cast<std::int64_t>(number))) {}
+  Cell(double number) : value(Value::floating(TypeId::kDouble, number)) {}
   template <typename T>
   Cell(const std::optional<T>& optional) : Cell(optional ? Cell(*optional) : Cell(std::nullopt)) {}
 
@@ -27,12 +28,15 @@ struct Cell {
 
 class Listing {
  public:
-  // `columns` is like "name, size BIGINT": the types are VARCHAR by default, or else BOOLEAN, INTEGER or BIGINT.
+  // `columns` is like "name, size BIGINT": the types are VARCHAR by default, or else BOOLEAN, INTEGER, BIGINT or
+  // DOUBLE.
   Listing(std::string_view columns, StatementState& statement);
 
   const BindContext& context() const { return statement_.context; }
   void add(std::initializer_list<Cell> row);
   Relation finish();
+  // The table or view that the argument names. Throws if there is none.
+  Located named_table() const;
 
   std::optional<std::string> argument;
 
@@ -55,6 +59,7 @@ struct ComputedTable {
 std::span<const ComputedTable> duckdb_catalog_tables();
 std::span<const ComputedTable> information_schema_tables();
 std::span<const ComputedTable> pragma_tables();
+std::span<const ComputedTable> storage_tables();
 
 // By its name in any case, which has a dot for those in information_schema. Null if there is none.
 const ComputedTable* find_computed_table(std::string_view name);

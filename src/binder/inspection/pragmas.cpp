@@ -79,10 +79,7 @@ void list_database_sizes(Listing& listing) {
 }
 
 void list_table_info(Listing& listing) {
-  Session& session = listing.context().session;
-  const std::vector<std::string> path = split_qualified_name(*listing.argument);
-  const Located table = session.find(EntryKind::kTable, path);
-  if (!table) throw unknown_table_error(path.back(), session.visible_names(EntryKind::kTable));
+  const Located table = listing.named_table();
   std::size_t position = 0;
   for (const ColumnDefinition& column : columns_of(table, listing.context())) {
     const bool is_primary = std::ranges::any_of(table.entry->table.keys, [&](const KeyDefinition& key) {

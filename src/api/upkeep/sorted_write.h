@@ -1,0 +1,29 @@
+// Writes stored rows again, in the order of their table if it has one. It is an ordinary query into a TableWriter.
+#pragma once
+
+#include "api/execution.h"
+#include "execution/write/table_writer.h"
+#include "plan/sorted_plan.h"
+
+namespace tiercel {
+
+// Some rows of a table, as one of their own that has no index and is in no catalog.
+TablePtr table_of(const TableDefinition& definition, std::vector<RowGroupPtr> row_groups,
+                  const StorageContext& storage);
+
+class SortedWrite {
+ public:
+  // It does all the work. The rows have passed the table's CHECKs already, and are not checked again.
+  SortedWrite(const Table& rows, RowRules rules, FewRows few_rows, const StorageContext& storage,
+              const std::shared_ptr<const StatementScope>& scope);
+
+  TableWriter& writer() { return *writer_; }
+
+ private:
+  RowRules rules_;
+  std::deque<HilbertCurve> curves_;
+  Execution execution_;
+  std::unique_ptr<TableWriter> writer_;
+};
+
+}  // namespace tiercel
