@@ -24,6 +24,11 @@ def quoted(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
 
+def fill_in_folder(sql: str, placeholder: str, folder: Path) -> str:
+    """The placeholder stands inside a string."""
+    return sql.replace(placeholder, quoted(folder)[1:-1])
+
+
 class Tiercel:
     def __init__(self, path: Path | None, threads: int) -> None:
         self._library = ctypes.CDLL(LIBRARY)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import multiprocessing
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-from engines import DuckDB, Engine, Tiercel, quoted
+from engines import DuckDB, Engine, Tiercel, fill_in_folder, quoted
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,12 @@ class _Worker:
 class Lane:
     def __init__(self, entrant: Entrant, tables: list[Path], scratch: Path) -> None:
         self.label, self._entrant, self._scratch = entrant.label, entrant, scratch
+        self._output = Path(tempfile.mkdtemp(dir=scratch))
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         self.load_seconds = self._process.submit(_Worker.load, entrant, tables, scratch).result()
 
     def milliseconds(self, sql: str, large_result: bool = False) -> float:
-        return self._process.submit(_Worker.run, sql, large_result).result()
+        return self._process.submit(_Worker.run, fill_in_folder(sql, "{OUT}", self._output), large_result).result()
 
     def milliseconds_from_closed(self, sql: str) -> float:
         return self._process.submit(_Worker.reopen_and_run, self._entrant, self._scratch, sql).result()

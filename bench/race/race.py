@@ -1,6 +1,7 @@
 """Times Tiercel against DuckDB, taking turns, and checks that their answers agree.
 
 "scaling" in place of a suite times the groupings and joins of "basics" on one thread against two (or --threads).
+"file_memory" checks that reading and writing a file ten times larger takes no more memory.
 """
 
 from __future__ import annotations
@@ -15,8 +16,9 @@ from contextlib import closing
 from pathlib import Path
 
 from answers import difference
+from file_memory import check_file_memory
 from lane import Entrant, Lane
-from suites import CACHE, load_suite, suite_names
+from suites import CACHE, Suite, load_suite, suite_names
 
 ENDS_IN_ORDER_BY = re.compile(r"order\s+by[^()]*$", re.IGNORECASE)
 LARGE_RESULT_ROWS = 10_000
@@ -25,14 +27,19 @@ FLOOR_MILLISECONDS = 1.0
 OPENINGS = 9
 
 
-def run_heat(name: str, sql: str, baseline: Lane, subject: Lane, runs: int, floor: float) -> float | None:
+def run_heat(name: str, suite: Suite, baseline: Lane, subject: Lane, runs: int, floor: float) -> float | None:
     """Prints a line, and returns the ratio of the fastest warm runs; None after an error or a wrong answer."""
+    sql = suite.queries[name]
     try:
         their_first = baseline.milliseconds(sql)
         first = subject.milliseconds(sql)
         expected = baseline.last_result()
         large = expected.num_rows > LARGE_RESULT_ROWS
         turns = [(baseline.milliseconds(sql, large), subject.milliseconds(sql, large)) for _ in range(runs)]
+        if check := suite.checks.get(name):
+            for lane in (baseline, subject):
+                lane.milliseconds(check)
+            expected = baseline.last_result()
         problem = difference(subject.last_result(), expected, bool(ENDS_IN_ORDER_BY.search(sql)))
     except (RuntimeError, ValueError, OSError) as error:
         problem = str(error)
@@ -56,7 +63,7 @@ def race_opening(name: str, sql: str, baseline: Lane, subject: Lane) -> bool:
 
 def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options: argparse.Namespace) -> bool:
     suite = load_suite(suite_name, options.scale)
-    queries = {name: sql for name, sql in suite.queries.items() if re.search(only, name)}
+    names = [name for name in suite.queries if re.search(only, name)]
     floor = FLOOR_MILLISECONDS if entrants[0].engine != entrants[1].engine else 0.0
     with (
         tempfile.TemporaryDirectory(dir=CACHE) as scratch,
@@ -65,7 +72,7 @@ def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options:
     ):
         print(f"\n{suite_name} at scale {options.scale:g}")
         print(f"{'warm ms':20}{baseline.label:>12}{subject.label:>12}{'ratio':>10}{'first run of each':>24}")
-        heats = [run_heat(name, sql, baseline, subject, options.runs, floor) for name, sql in queries.items()]
+        heats = [run_heat(name, suite, baseline, subject, options.runs, floor) for name in names]
         print(f"{'load, s':20}{baseline.load_seconds:12.2f}{subject.load_seconds:12.2f}")
         print(f"{'peak, MB':20}{baseline.peak_megabytes():12.0f}{subject.peak_megabytes():12.0f}")
         openings = []
@@ -79,7 +86,7 @@ def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options:
 
 
 def parse_options() -> argparse.Namespace:
-    known = [*suite_names(), "scaling"]
+    known = [*suite_names(), "scaling", "file_memory"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("suites", nargs="*", default=["tpch", "basics"], help=f"any of {', '.join(known)}")
     parser.add_argument("--scale", type=float, default=1.0)
@@ -101,11 +108,12 @@ def main() -> int:
     # DuckDB compresses its tables, as Tiercel always does, only in a file.
     engines = Entrant("DuckDB", "duckdb", threads, on_file=True), Entrant("Tiercel", "tiercel", threads, options.file)
     thread_counts = Entrant("1 thread", "tiercel", 1), Entrant(f"{scaled} threads", "tiercel", scaled)
+    others = {
+        "scaling": lambda: race("basics", options.only or "^(group|join)_", thread_counts, options),
+        "file_memory": lambda: check_file_memory(engines[1], options.scale),
+    }
     verdicts = [
-        race("basics", options.only or "^(group|join)_", thread_counts, options)
-        if name == "scaling"
-        else race(name, options.only, engines, options)
-        for name in options.suites
+        others[name]() if name in others else race(name, options.only, engines, options) for name in options.suites
     ]
     return 0 if all(verdicts) else 1
 

@@ -3,7 +3,9 @@
 A suite is a file in bench/suites, cut into sections by comment lines. {SCALE} is the scale factor.
     -- base: tpch      TPC-H's tables and queries, unless the file has its own; its tables may select from them
     -- table: NAME     a SELECT that makes a table, which DuckDB runs and each engine then loads from Parquet
-    -- query: NAME     a statement to time
+    -- file: NAME      a COPY from those tables into the folder {DATA}, which DuckDB runs once
+    -- query: NAME     a statement to time; it may read from {DATA}, and write to {OUT}, a folder for each engine
+    -- check: NAME     a query whose answer is compared in place of that of the statement with this name
     -- opening: NAME   a small query, timed together with opening the database file
 """
 
@@ -19,12 +21,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
-from engines import quoted
+from engines import fill_in_folder, quoted
 
 HERE = Path(__file__).resolve().parent
 SUITES = HERE.parent / "suites"
 CACHE = Path(os.environ.get("TIERCEL_CACHE", Path.home() / ".cache/tiercel"))
-SECTION = re.compile(r"^-- (base|table|query|opening): (.*)$", re.MULTILINE)
+SECTION = re.compile(r"^-- (base|table|file|query|check|opening): (.*)$", re.MULTILINE)
 
 # Random numbers that are the same on every run: in [0, 1), in [0, n), and a sparse 63-bit id.
 MACROS = """
@@ -39,6 +41,7 @@ class Suite:
     tables: list[Path]  # Parquet files, each named for its table.
     queries: dict[str, str]
     openings: dict[str, str] = field(default_factory=dict)
+    checks: dict[str, str] = field(default_factory=dict)
 
 
 def suite_names() -> list[str]:
@@ -53,7 +56,11 @@ def load_suite(name: str, scale: float) -> Suite:
         version = hashlib.sha256(f"{MACROS}{definitions}".encode()).hexdigest()[:8]
         folder = _cached(f"{name}-{scale:g}-{version}", lambda folder: _make_tables(definitions, base, folder))
         tables = sorted(folder.glob("*.parquet"))
-    return Suite(tables, _sections(text, "query") or base.queries, _sections(text, "opening"))
+    if files := _sections(text, "file"):
+        version = hashlib.sha256(f"{tables}{files}".encode()).hexdigest()[:8]
+        folder = _cached(f"{name}-{scale:g}-{version}", lambda folder: _make_files(files, tables, folder))
+        text = fill_in_folder(text, "{DATA}", folder)
+    return Suite(tables, _sections(text, "query") or base.queries, _sections(text, "opening"), _sections(text, "check"))
 
 
 def _sections(text: str, kind: str) -> dict[str, str]:
@@ -80,10 +87,19 @@ def _tpch(scale: float) -> Suite:
     return Suite(sorted(folder.glob("*.parquet")), _sections((folder / "queries.sql").read_text(), "query"))
 
 
-def _make_tables(definitions: dict[str, str], base: Suite, folder: Path) -> None:
+def _run_in_duckdb(statements: list[str], tables: list[Path]) -> None:
     with duckdb.connect() as database:
         database.execute(f"SET enable_progress_bar = false; {MACROS}")
-        for path in base.tables:
+        for path in tables:
             database.execute(f"CREATE VIEW {path.stem} AS FROM {quoted(path)}")
-        for name, select in definitions.items():
-            database.execute(f"COPY ({select}) TO {quoted(folder / f'{name}.parquet')}")
+        for sql in statements:
+            database.execute(sql)
+
+
+def _make_tables(definitions: dict[str, str], base: Suite, folder: Path) -> None:
+    copies = [f"COPY ({select}) TO {quoted(folder / f'{name}.parquet')}" for name, select in definitions.items()]
+    _run_in_duckdb(copies, base.tables)
+
+
+def _make_files(copies: dict[str, str], tables: list[Path], folder: Path) -> None:
+    _run_in_duckdb([fill_in_folder(sql, "{DATA}", folder) for sql in copies.values()], tables)

@@ -39,11 +39,11 @@ std::optional<Result> try_statement(const Statement& statement, std::span<const 
   std::optional<Restart> restart;
   try {
     BoundStatement bound = tiercel::bind(statement, running.bind_context(parameters));
-    if (guesses.is_pending() && !depends_on_types(bound)) guesses.abandon();
-    if (guesses.are_void()) return std::nullopt;
+    const bool needs_true_types = depends_on_types(bound);
+    if (needs_true_types && guesses.are_void()) return std::nullopt;
     if (guesses.is_pending()) restart.emplace(running.session);
     Result result = std::visit([&](auto& kind) { return run(kind, running); }, bound);
-    running.confirm_types();
+    needs_true_types ? running.confirm_types() : guesses.abandon();
     return result;
   } catch (const Error& error) {
     if (!guesses.may_have_caused(error)) throw;

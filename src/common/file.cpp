@@ -13,6 +13,7 @@
 #include "common/credentials.h"
 #include "common/error.h"
 #include "common/file_errors.h"
+#include "common/interruption.h"
 #include "common/output_file.h"
 #include "common/system.h"
 
@@ -65,38 +66,45 @@ bool is_real_folder(const std::string& path) {
   return ::lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+struct Entry {
+  std::string name;
+  unsigned char kind = DT_UNKNOWN;  // Where the listing gives it, it saves a call for each entry.
+};
+
 // A folder that cannot be listed is an error, or its rows would be missing unnoticed.
-std::vector<std::string> names_matching(const std::string& folder, const std::string& pattern) {
+std::vector<Entry> entries_matching(const std::string& folder, const std::string& pattern) {
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.empty() ? "." : folder.c_str()), ::closedir);
   if (listing == nullptr && errno != ENOENT && errno != ENOTDIR) throw_system_error("list", folder, errno);
-  std::vector<std::string> names;
+  std::vector<Entry> entries;
   while (const dirent* entry = listing == nullptr ? nullptr : ::readdir(listing.get())) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != ".." && ::fnmatch(pattern.c_str(), entry->d_name, FNM_PERIOD) == 0) {
-      names.emplace_back(name);
+      entries.push_back({std::string(name), entry->d_type});
     }
   }
-  return names;
+  return entries;
 }
 
 // `folder` is empty or ends in a slash.
 void collect_matches(const std::string& folder, std::string_view pattern, std::vector<std::string>& paths) {
   check_stack_space();
+  throw_if_interrupted(InterruptScope::flag());
   const std::size_t slash = pattern.find('/');
   const bool last = slash == std::string_view::npos;
   const std::string component(pattern.substr(0, slash));
   const std::string_view rest = last ? "*" : pattern.substr(slash + 1);
   if (component == "**") {
     collect_matches(folder, rest, paths);
-    for (const std::string& name : names_matching(folder, "*")) {
-      if (is_real_folder(folder + name)) collect_matches(folder + name + '/', pattern, paths);
+    for (const auto& [name, kind] : entries_matching(folder, "*")) {
+      const bool is_folder = kind == DT_DIR || (kind == DT_UNKNOWN && is_real_folder(folder + name));
+      if (is_folder) collect_matches(folder + name + '/', pattern, paths);
     }
     return;
   }
-  for (const std::string& name : has_wildcard(component) ? names_matching(folder, component) : std::vector{component}) {
+  for (const auto& [name, kind] : has_wildcard(component) ? entries_matching(folder, component) : std::vector{Entry{component}}) {
     if (!last) {
       collect_matches(folder + name + '/', rest, paths);
-    } else if (is_regular_file(folder + name)) {
+    } else if (kind == DT_REG || is_regular_file(folder + name)) {
       paths.push_back(folder + name);
     }
   }

@@ -26,7 +26,8 @@ Table::Node parse_table_source(Parser& parser) {
     parser.expect(")");
     return group;
   }
-  if (parser.is("(", 1)) parser.refuse_any({"unnest", "glob"});
+  if (parser.is("(", 1)) parser.refuse_any({"unnest"});
+  if (parser.is("glob") && parser.is("(", 1)) return parse_table_call(parser, parser.take_name());  // Also an operator.
   Path path = parse_path(parser, "a table name");
   if (parser.is("(")) return parse_table_call(parser, std::move(path.parts.back()));
   if (path.parts.size() == 1) count_mention(parser, path.parts.front());

@@ -92,6 +92,11 @@ class DecompressedStream {
     while (!room.empty()) {
       refill();
       if (!is_in_member_ && input_.empty()) break;
+      if (!is_in_member_ && has_read_member_ && input_[0] == std::byte{0}) {  // Padding, which gzip allows.
+        input_ = input_.subspan(1);
+        continue;
+      }
+      has_read_member_ = true;
       const std::size_t earlier_bytes = input_.size() + room.size();
       const Decompressor::Outcome outcome = decompressor_->advance(input_, room);
       if (outcome == Decompressor::Outcome::kDamaged) fail("is damaged or of another kind");
@@ -129,6 +134,7 @@ class DecompressedStream {
   Bytes input_;
   std::uint64_t offset_ = 0;
   bool is_in_member_ = false;
+  bool has_read_member_ = false;
 };
 
 void append_gzip(std::string_view text, PieceBytes& member, MemoryPool& memory) {
