@@ -4,6 +4,8 @@
 #include "common/error.h"
 #include "formats/arrow/ipc/ipc_source.h"
 #include "formats/arrow/ipc/ipc_writer.h"
+#include "formats/json/json_source.h"
+#include "formats/json/json_writer.h"
 
 namespace tiercel {
 namespace {
@@ -12,7 +14,12 @@ constexpr FileFormat kFormats[] = {
     // Delimited text.
     {.name = "csv", .extensions = "csv tsv", .is_text = true},
     // Lines or an array of records.
-    {.name = "json", .extensions = "json jsonl ndjson", .is_text = true, .unites_columns = true},
+    {.name = "json",
+     .extensions = "json jsonl ndjson",
+     .is_text = true,
+     .unites_columns = true,
+     .open = open_json_file,
+     .make_writer = make_json_writer},
     // Row groups of column chunks.
     {.name = "parquet", .extensions = "parquet"},
     // Arrow IPC files and streams.

@@ -8,16 +8,6 @@
 namespace tiercel {
 namespace {
 
-Schema hive_types_option(const NamedArgument& option) {
-  if (option.value.is_null() || option.value.type().id() != TypeId::kStruct) {
-    throw_bad_option(option, "the name of a type for each column, as in {'year': 'INTEGER'}");
-  }
-  Schema types = option.value.type().fields();
-  const std::vector<Value> names = option.value.elements();
-  for (std::size_t i = 0; i < types.size(); ++i) types[i].type = option_type({option.name, names[i]});
-  return types;
-}
-
 // Returns false if it is the format's.
 bool take_column_option(const NamedArgument& option, FileSetOptions& options) {
   const std::string& name = option.name;
@@ -32,7 +22,7 @@ bool take_column_option(const NamedArgument& option, FileSetOptions& options) {
   } else if (name == "hive_types_autocast") {
     options.hive.infers_types = option_boolean(option);
   } else if (name == "hive_types") {
-    options.hive.types = hive_types_option(option);
+    options.hive.types = option_columns(option);
   } else {
     return false;
   }

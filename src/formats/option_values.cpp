@@ -61,4 +61,15 @@ std::size_t option_choice(const NamedArgument& option, std::initializer_list<std
   throw_bad_option(option, "one of " + listed);
 }
 
+Schema option_columns(const NamedArgument& option) {
+  const Type& type = option.value.type();
+  if (option.value.is_null() || type.id() != TypeId::kStruct || type.is_tuple()) {
+    throw_bad_option(option, "names with their types, as in {id: 'BIGINT'}");
+  }
+  Schema columns = type.fields();
+  const std::vector<Value> type_names = option.value.elements();
+  for (std::size_t i = 0; i < columns.size(); ++i) columns[i].type = option_type({option.name, type_names[i]});
+  return columns;
+}
+
 }  // namespace tiercel

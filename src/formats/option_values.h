@@ -18,5 +18,7 @@ std::vector<std::string> option_texts(const NamedArgument& option);
 Type option_type(const NamedArgument& option);
 // The position of its text among the choices, whatever the case.
 std::size_t option_choice(const NamedArgument& option, std::initializer_list<std::string_view> choices);
+// From a struct that gives each column's type as text: {id: 'BIGINT', name: 'VARCHAR'}.
+Schema option_columns(const NamedArgument& option);
 
 }  // namespace tiercel

@@ -16,6 +16,17 @@ std::shared_ptr<const TableSource> open_arrow(const TableFunctionCall& call, con
   return open_files("arrow", call, context);
 }
 
+std::shared_ptr<const TableSource> open_json(const TableFunctionCall& call, const SourceContext& context) {
+  return open_files("json", call, context);
+}
+
+std::shared_ptr<const TableSource> open_ndjson(const TableFunctionCall& call, const SourceContext& context) {
+  TableFunctionCall lines = call;
+  lines.named_arguments.insert(lines.named_arguments.begin(), {"format", Value::varchar("newline_delimited")});
+  return open_json(lines, context);
+}
+
+constexpr TableFunction kReadJson{"read_json", true, open_json};
 constexpr TableFunction kReadArrow{"read_arrow", true, open_arrow};
 constexpr TableFunction kReadParquet{"read_parquet", true, open_parquet};
 constexpr TableFunction kReadCsv{"read_csv", true, open_csv};
@@ -32,6 +43,10 @@ const std::vector<TableFunction>& table_functions() {
       kReadParquet,
       {"parquet_scan", true, open_parquet},
       kReadArrow,
+      kReadJson,
+      {"read_json_auto", true, open_json},
+      {"read_ndjson", true, open_ndjson},
+      {"read_ndjson_auto", true, open_ndjson},
       kReadCsv,
       {"read_csv_auto", true, open_csv},
   };

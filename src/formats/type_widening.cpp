@@ -161,7 +161,8 @@ bool TypeGuesses::may_have_caused(const Error& error) const {
   constexpr ErrorCode kCodes[] = {ErrorCode::kConversion,     ErrorCode::kTypeMismatch, ErrorCode::kInvalidArgument,
                                   ErrorCode::kOutOfRange,     ErrorCode::kCardinality,  ErrorCode::kConstraint,
                                   ErrorCode::kDivisionByZero, ErrorCode::kAmbiguousName};
-  return is_pending() && std::ranges::count(kCodes, error.code()) != 0;
+  const bool lacks_column = may_lack_columns_ && error.code() == ErrorCode::kUnknownColumn;
+  return is_pending() && (lacks_column || std::ranges::count(kCodes, error.code()) != 0);
 }
 
 void TypeGuesses::confirm(Scheduler& scheduler, MemoryPool& memory) {

@@ -27,6 +27,8 @@ class TypeGuesses {
 
   // A reader calls this only when it would guess, and must read every row instead if it returns false.
   bool may_guess();
+  // The same, where later rows may also bring further columns. Then open() throws for those too, whatever is scanned.
+  bool may_guess_columns() { return may_guess() && (may_lack_columns_ = true); }
 
   // Whether a source may take its schema from one file, and leave the rest to TableSource::keep_parts().
   bool may_defer();
@@ -54,6 +56,7 @@ class TypeGuesses {
 
   std::atomic<bool> allowed_ = true;
   bool has_deferred_ = false;
+  std::atomic<bool> may_lack_columns_ = false;
   std::atomic<std::size_t> guess_count_ = 0;
   std::vector<std::shared_ptr<WatchedSource>> watched_;
 };

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the Parquet and CSV files that the tests read. They are committed, so only a change to them needs pyarrow."""
+"""Writes the files that the tests read. They are committed, so only a change to them needs pyarrow."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import arrow_fixtures
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -155,6 +156,7 @@ CSV_FILES = {
 
 
 def main() -> None:
+    arrow_fixtures.write_all(formula_table(), path_for("arrow/any").parent)
     write_encodings()
     write_types()
     write_shapes()

@@ -49,7 +49,7 @@ StoredBatch::StoredBatch(const Message& message, const wire::RecordBatch* batch,
   for (const wire::Extent& extent : elements_of<wire::Extent>(batch->buffers())) {
     const auto offset = static_cast<std::uint64_t>(extent.offset());
     const auto size = static_cast<std::uint64_t>(extent.length());
-    require(offset <= message.body.size && size <= message.body.size - offset,
+    require(offset <= message.body.size_bytes && size <= message.body.size_bytes - offset,
             "a buffer lies outside its record batch");
     buffers.push_back({message.body.offset + offset, size});
   }
@@ -105,9 +105,9 @@ std::byte* LoadedArray::fetch(FileRange buffer, std::uint64_t begin, std::uint64
   };
   if (codec_ && size != 0) {
     std::int64_t plain_size = 0;
-    require(buffer.size >= sizeof(plain_size), "a compressed buffer has no size");
-    Buffer stored = memory_.allocate(buffer.size - sizeof(plain_size));
-    const std::size_t stored_size = buffer.size - sizeof(plain_size);
+    require(buffer.size_bytes >= sizeof(plain_size), "a compressed buffer has no size");
+    Buffer stored = memory_.allocate(buffer.size_bytes - sizeof(plain_size));
+    const std::size_t stored_size = buffer.size_bytes - sizeof(plain_size);
     const ReadRequest requests[] = {{buffer.offset, std::as_writable_bytes(std::span(&plain_size, 1))},
                                     {buffer.offset + sizeof(plain_size), {stored.data(), stored_size}}};
     file_.read_ranges(requests);
@@ -118,7 +118,7 @@ std::byte* LoadedArray::fetch(FileRange buffer, std::uint64_t begin, std::uint64
                               : decompress(*codec_, {stored.as<char>(), stored_size}, total, memory_));
     return owned_.back().data() + begin;
   }
-  if (size != 0) require_within(buffer.size);
+  if (size != 0) require_within(buffer.size_bytes);
   std::byte* bytes = owned_.emplace_back(memory_.allocate(size)).data();
   if (size != 0) file_.read(buffer.offset + begin, {bytes, size});
   return bytes;

@@ -7,9 +7,12 @@
 namespace tiercel::ipc {
 namespace {
 
+constexpr std::size_t kPrefetchedMessages = 256;
+constexpr std::size_t kMaxPrefetchedBytes = 64 << 10;
+
 class IndexReader {
  public:
-  IndexReader(const File& file, const SourceContext& context) : file_(file), context_(context) {}
+  IndexReader(const File& file, const SourceContext& context) : file_(file, context.memory), context_(context) {}
 
   Index read() {
     try {
@@ -52,13 +55,29 @@ class IndexReader {
     index_.schema = read_schema(footer.schema());
     for (const wire::Block& block : elements_of<wire::Block>(footer.dictionaries()))
       add_dictionary(read_block(block), false);
-    for (const wire::Block& block : elements_of<wire::Block>(footer.record_batches())) add_batch(read_block(block));
+    const auto batches = elements_of<wire::Block>(footer.record_batches());
+    for (std::size_t i = 0; i < batches.size(); ++i) {
+      if (file_.is_remote() && i % kPrefetchedMessages == 0) {
+        prefetch(std::span(batches).subspan(i, std::min(kPrefetchedMessages, batches.size() - i)));
+      }
+      add_batch(read_block(batches[i]));
+    }
+  }
+
+  void prefetch(std::span<const wire::Block> blocks) {
+    std::vector<FileRange> ranges;
+    for (const wire::Block& block : blocks) {
+      const auto size = std::clamp<std::size_t>(static_cast<std::size_t>(block.metadata_length()), kUsualMetadataBytes,
+                                                kMaxPrefetchedBytes);
+      ranges.push_back({static_cast<std::uint64_t>(block.offset()), size});
+    }
+    file_.prefetch(ranges);
   }
 
   Message read_block(const wire::Block& block) {
     auto offset = static_cast<std::uint64_t>(block.offset());
     std::optional<Message> message = next(offset);
-    require(message && message->body.size == static_cast<std::uint64_t>(block.body_length()),
+    require(message && message->body.size_bytes == static_cast<std::uint64_t>(block.body_length()),
             "the footer does not match the message");
     // Otherwise a small footer could ask for endless work.
     listed_bytes_ += offset - message_offset_;
@@ -73,7 +92,7 @@ class IndexReader {
               "a column is not as long as its record batch");
     }
     if (batch.row_count == 0) return;
-    index_.batches.push_back({message_offset_, batch.row_count, message.body.size});
+    index_.batches.push_back({message_offset_, batch.row_count, message.body.size_bytes});
     index_.row_count += batch.row_count;
     require(index_.row_count <= kMaxArrowRows, "its number of rows is out of range");
   }
@@ -89,7 +108,7 @@ class IndexReader {
     entries.back().offsets.push_back(message_offset_);
   }
 
-  const File& file_;
+  PrefetchedFile file_;
   const SourceContext& context_;
   Index index_;
   std::uint64_t message_offset_ = 0;

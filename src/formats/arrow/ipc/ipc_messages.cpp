@@ -5,8 +5,6 @@
 namespace tiercel::ipc {
 namespace {
 
-// The metadata of most record batches comes with the first read.
-constexpr std::size_t kUsualMetadataBytes = 4096;
 constexpr std::size_t kMaxMetadataBytes = 1 << 30;
 constexpr std::string_view kCutShort = "it is cut short, or is not Arrow IPC";
 
@@ -63,7 +61,7 @@ std::optional<Message> read_message(const File& file, std::uint64_t& offset, Mem
                 static_cast<int>(message.metadata->version()) + 1);
   }
   message.body = {offset + size, static_cast<std::uint64_t>(message.metadata->body_length())};
-  require(message.body.size <= file.size_bytes() - message.body.offset, "it is cut short");
+  require(message.body.size_bytes <= file.size_bytes() - message.body.offset, "it is cut short");
   offset = message.body.end();
   return message;
 }

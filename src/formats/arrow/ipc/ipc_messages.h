@@ -8,8 +8,7 @@
 #include <string_view>
 
 #include "common/error.h"
-#include "common/file.h"
-#include "common/memory_pool.h"
+#include "formats/prefetched_file.h"
 
 namespace tiercel::ipc {
 
@@ -17,6 +16,8 @@ namespace tiercel::ipc {
 inline constexpr std::string_view kFileMagic = "ARROW1";
 inline constexpr std::int32_t kContinuation = -1;
 inline constexpr std::size_t kAlignment = 8;
+// A message is read with this much first, which is all the metadata of most.
+inline constexpr std::size_t kUsualMetadataBytes = 4096;
 // A compressed buffer starts with its plain size, or with this if it is stored as it is.
 inline constexpr std::int64_t kNotCompressed = -1;
 
@@ -35,13 +36,6 @@ std::vector<T> elements_of(const flatbuffers::Vector<Element>* vector) {
   std::memcpy(static_cast<void*>(elements.data()), vector->Data(), elements.size() * sizeof(T));
   return elements;
 }
-
-struct FileRange {
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-
-  std::uint64_t end() const { return offset + size; }
-};
 
 struct Message {
   Buffer bytes;

@@ -47,7 +47,7 @@ class Source final : public TableSource {
 
 class Source::Scan final : public SourceScan {
  public:
-  explicit Scan(const Source& source) : source_(source) {}
+  Scan(const Source& source, std::vector<std::size_t> wanted) : source_(source), wanted_(std::move(wanted)) {}
 
   std::size_t morsel_count() const override { return source_.morsels_.morsel_count(); }
   std::size_t row_group_of(std::size_t morsel) const override { return source_.morsels_.locate(morsel).part; }
@@ -57,6 +57,7 @@ class Source::Scan final : public SourceScan {
   friend class Reader;
 
   const Source& source_;
+  std::vector<std::size_t> wanted_;
   mutable SharedLoads<std::pair<std::size_t, std::size_t>, LoadedColumn> whole_columns_;  // By batch and column.
   mutable SharedLoads<std::pair<const DictionaryEntry*, std::size_t>, LoadedDictionary> dictionaries_;
 };
@@ -65,7 +66,7 @@ class Source::Reader final : public MorselReader {
  public:
   explicit Reader(const Scan& scan)
       : scan_(scan),
-        file_(*scan.source_.file_),
+        file_(*scan.source_.file_, scan.source_.context_.memory),
         index_(scan.source_.index_),
         context_(scan.source_.context_),
         columns_(index_.schema.columns.size()) {}
@@ -112,7 +113,18 @@ class Source::Reader final : public MorselReader {
     const std::optional<Message> message = read_message(file_, offset, context_.memory);
     require(message.has_value(), "the file has changed");
     batch_.emplace(*message, message->metadata->header_as_RecordBatch(), index_.schema.arrays);
+    if (file_.is_remote()) prefetch(rows_per_morsel(entry) >= entry.row_count);
     return *batch_;
+  }
+
+  // A slice is read by itself, so that memory stays bounded.
+  void prefetch(bool is_one_morsel) {
+    std::vector<FileRange> ranges;
+    for (const std::size_t position : is_one_morsel ? std::span(scan_.wanted_) : std::span<const std::size_t>()) {
+      const std::span<const FileRange> buffers = batch_->arrays[index_.schema.columns[position].first_array].buffers;
+      ranges.insert(ranges.end(), buffers.begin(), buffers.end());
+    }
+    file_.prefetch(ranges);
   }
 
   void load(std::size_t position) {
@@ -137,7 +149,7 @@ class Source::Reader final : public MorselReader {
   }
 
   const Scan& scan_;
-  const File& file_;
+  PrefetchedFile file_;
   const Index& index_;
   const SourceContext& context_;
   std::vector<HeldColumn> columns_;
@@ -157,7 +169,7 @@ std::unique_ptr<SourceScan> Source::scan(const ScanOptions& options) const {
                 file_->path(), column.unsupported)
         .hint("the other columns can be read by selecting them");
   }
-  return std::make_unique<Scan>(*this);
+  return std::make_unique<Scan>(*this, options.columns);
 }
 
 }  // namespace
