@@ -12,6 +12,7 @@
 #include "execution/project.h"
 #include "execution/recursion/recursion.h"
 #include "execution/scan/table_scan.h"
+#include "execution/scan/zone_totals.h"
 #include "execution/series.h"
 #include "execution/sort/sort.h"
 #include "execution/values.h"
@@ -105,7 +106,7 @@ class Lowering {
 
   Flow lower(const Scan& scan, const PlanNode& node) {
     Flow flow =
-        start_flow(keep(make_table_scan(node, graph_.join_filters, top_n_bounds_[&node], context_), &node), node);
+        start_flow(keep(make_table_scan(node, graph_.join_filters, scan_consumers_[&node], context_), &node), node);
     for (const ScanJoinFilter& wanted : scan.join_filters) {
       flow[0].wanted_filters.push_back(wanted.filter);
       graph_.filter_demands[wanted.filter].add(scan, wanted.column);
@@ -121,12 +122,16 @@ class Lowering {
   Flow lower(const Project& /*project*/, const PlanNode& node) { return extend(make_projection(node, context_), node); }
   Flow lower(const Series& /*series*/, const PlanNode& node) { return extend(make_series(node, context_), node); }
   Flow lower(const Aggregate& /*grouping*/, const PlanNode& node) {
-    return cut(make_aggregation(node, context_), node);
+    std::unique_ptr<ZoneTotals> totals = ZoneTotals::make(node, context_);
+    if (totals) scan_consumers_[node.inputs[0].get()].totals = totals.get();
+    Flow flow = cut(make_aggregation(node, context_), node);
+    if (totals) add_stage(flow, keep(std::move(totals), nullptr), nullptr);
+    return flow;
   }
   Flow lower(const Sort& /*sort*/, const PlanNode& node) { return cut(make_sort(node, context_), node); }
   Flow lower(const TopN& /*top_n*/, const PlanNode& node) {
     const std::shared_ptr<TopNBound> bound = TopNBound::make(node, context_);
-    if (bound) top_n_bounds_[&bound->scan_node()] = bound;
+    if (bound) scan_consumers_[&bound->scan_node()].bound = bound;
     return cut(make_top_n(node, bound, context_), node);
   }
   Flow lower(const Limit& limit, const PlanNode& node) {
@@ -265,7 +270,7 @@ class Lowering {
   Backend* backend_;
   PipelineGraph& graph_;
   Lowered lowered_;
-  std::unordered_map<const PlanNode*, std::shared_ptr<TopNBound>> top_n_bounds_;  // By the scan that takes them.
+  std::unordered_map<const PlanNode*, ScanConsumer> scan_consumers_;  // By their scan.
 };
 
 }  // namespace

@@ -63,6 +63,8 @@ constexpr Pass kPasses[] = {
     {"top_n", fuse_top_n},
     {"top_n_per_partition", limit_ranks},
     {"group_whole_partitions", group_whole_partitions},
+    // After the rules that take two scans of one table for the same rows, since it may turn one round.
+    {"stored_order", use_stored_order},
     {"keep_between_rounds", keep_between_rounds},
     // The shape is final from here on.
     {kMandatory, prune_columns},

@@ -90,10 +90,12 @@ SegmentDigest SegmentDigest::load(RecordReader& reader) {
   const bool all_null = digest.zone.null_count == digest.row_count;
   reader.expect(digest.row_count != 0 && all_null == (kind.encoding == Encoding::kAllNull), "a row count is wrong");
   digest.size_bytes = reader.read_unsigned();
-  const bool can_ascend = digest.zone.null_count == 0 && (is_integer_lane(kind.lane) || kind.lane == Lane::kString);
-  const std::uint64_t order = reader.read_unsigned(can_ascend ? 2 : 0);
-  digest.zone.ascending = order >= 1;
+  const bool can_have_order = digest.zone.null_count == 0 && (is_integer_lane(kind.lane) || kind.lane == Lane::kString);
+  const std::uint64_t order = reader.read_unsigned(can_have_order ? 4 : 0);
+  digest.zone.ascending = order == 1 || order == 2;
   digest.zone.strictly_ascending = order == 2;
+  digest.zone.descending = order >= 3;
+  digest.zone.strictly_descending = order == 4;
   if (!all_null) load_bounds(digest, reader);
   return digest;
 }
@@ -105,7 +107,10 @@ void SegmentDigest::save(RecordWriter& writer) const {
   writer.write_unsigned(row_count);
   writer.write_unsigned(zone.null_count);
   writer.write_unsigned(size_bytes);
-  writer.write_unsigned(zone.strictly_ascending ? 2 : zone.ascending ? 1 : 0);
+  writer.write_unsigned((zone.descending  ? 3
+                         : zone.ascending ? 1
+                                          : 0) +
+                        (zone.strictly_ascending || zone.strictly_descending ? 1 : 0));
   if (encoding != Encoding::kAllNull) save_bounds(*this, writer);
 }
 

@@ -43,11 +43,21 @@ const std::uint64_t* sketch_values(Vector values, SegmentWriter& writer) {
   return hashes;
 }
 
+// Once it is known whether they ascend.
+template <typename T>
+void record_descent(const T* values, SegmentWriter& writer) {
+  const T* end = values + writer.row_count();
+  ZoneMap& zone = writer.zone();
+  zone.descending = !zone.ascending && std::is_sorted(values, end, [](const T& a, const T& b) { return b < a; });
+  zone.strictly_descending = zone.descending && std::adjacent_find(values, end) == end;
+}
+
 template <typename T>
 void record_order(const T* values, SegmentWriter& writer) {
   const T* end = values + writer.row_count();
   writer.zone().ascending = std::is_sorted(values, end);
   writer.zone().strictly_ascending = writer.zone().ascending && std::adjacent_find(values, end) == end;
+  record_descent(values, writer);
 }
 
 SegmentPtr encode_integers(Vector column, SegmentWriter& writer) {
@@ -56,6 +66,7 @@ SegmentPtr encode_integers(Vector column, SegmentWriter& writer) {
   writer.zone().integers = {profile.min, profile.max};
   writer.zone().ascending = profile.ascending;
   writer.zone().strictly_ascending = profile.strictly_ascending;
+  record_descent(values, writer);
   sketch_integers(values, writer.row_count(), writer.sketch());
   return encode_frame_of_reference(values, writer);
 }

@@ -23,7 +23,9 @@ Buffer SegmentWriter::finish(Encoding encoding, Lane lane) {
   header_.encoding = encoding;
   header_.lane = lane;
   header_.sketch = add(&sketch_, 1);  // It comes last, which also pads the section before it.
-  if (zone().null_count != 0) zone().ascending = zone().strictly_ascending = false;
+  if (zone().null_count != 0) {
+    zone().ascending = zone().strictly_ascending = zone().descending = zone().strictly_descending = false;
+  }
   Buffer bytes = scratch_.pool().allocate(size_);
   std::size_t end = 0;
   for (const auto& [fill, section] : pieces_) {

@@ -64,7 +64,7 @@ def race_opening(name: str, sql: str, baseline: Lane, subject: Lane) -> bool:
 def race(suite_name: str, only: str, entrants: tuple[Entrant, Entrant], options: argparse.Namespace) -> bool:
     suite = load_suite(suite_name, options.scale)
     names = [name for name in suite.queries if re.search(only, name)]
-    floor = FLOOR_MILLISECONDS if entrants[0].engine != entrants[1].engine else 0.0
+    floor = options.floor_ms if entrants[0].engine != entrants[1].engine else 0.0
     with (
         tempfile.TemporaryDirectory(dir=CACHE) as scratch,
         closing(Lane(entrants[0], suite.tables, Path(scratch))) as baseline,
@@ -93,6 +93,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", default="", help="a regular expression for the names of queries")
     parser.add_argument("--threads", type=int, help="by default, one for each processor")
     parser.add_argument("--runs", type=int, default=3, help="warm runs after the first; the fastest counts")
+    parser.add_argument("--floor-ms", type=float, default=FLOOR_MILLISECONDS, help="added to both engines' times")
     parser.add_argument("--file", action="store_true", help="keep Tiercel's tables in a file too, and time opening it")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(known):

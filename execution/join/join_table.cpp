@@ -74,12 +74,13 @@ void JoinTable::build_index(const FilterDemand& probes) {
 JoinFilter JoinTable::build_filter(std::size_t key, const FilterDemand& demand) {
   if (rows_.matchable_count() == 0) return {.no_keys = true};
   JoinFilter filter{.key_count = encoder_->is_exact() ? index_->distinct_count() : rows_.matchable_count()};
+  filter.values = rows_.column(spec_.key_positions[key]);
+  filter.values.validity = nullptr;  // Only rows that are not matchable can be NULL.
+  filter.row_count = rows_.matchable_count();
   if (encoder_->is_identity()) filter.keys = index_->as_filter();
   if (!filter.keys) {
-    Vector values = rows_.column(spec_.key_positions[key]);
-    values.validity = nullptr;  // Only rows that are not matchable can be NULL.
     filter.keys =
-        build_key_filter(values, rows_.matchable_count(), filter.key_count,
+        build_key_filter(filter.values, filter.row_count, filter.key_count,
                          encoder_->is_identity() ? &encoder_->build_words() : nullptr, demand, arena_, context_);
   }
   return filter;

@@ -15,6 +15,9 @@ struct JoinFilter {
   // the join, which outlives the scans. Nothing, if no filter was worth building.
   std::optional<ColumnFilter> keys;
   std::size_t key_count = 0;  // At least the number of distinct keys.
+  // The keys themselves, in no order and with repeats. They too belong to the join.
+  Vector values;
+  std::size_t row_count = 0;
 };
 
 // Written and read between pipelines, so it needs no lock. A filter that is not here is not applied.

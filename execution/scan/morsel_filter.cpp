@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "execution/scan/morsel_pruning.h"
 #include "execution/scan/selection_cursor.h"
 #include "types/filter_kernels.h"
 
@@ -19,6 +20,8 @@ constexpr double kDeadRowWork = 0.1;
 constexpr std::size_t kMinRowsToJudge = 1024;
 constexpr std::size_t kFirstRestMorsels = 4;
 constexpr std::size_t kMaxRestMorsels = 256;
+// Block bounds that decide none of this many blocks are of values in no order.
+constexpr std::size_t kMaxUndecidedBlocks = 100;
 
 // Nanoseconds for each row, until it has been measured.
 double guess_cost(const ScanCondition& condition, const ColumnTable& columns) {
@@ -37,17 +40,36 @@ double min_useful_share(const ScanCondition& condition) {
   return !condition.filter || std::holds_alternative<KeyBloom>(*condition.filter) ? 0.3 : 0.15;
 }
 
+// Sets something aside while it does no good, for longer each time.
+class Rest {
+ public:
+  // Counts one morsel off.
+  bool is_resting() { return morsels_ != 0 && (--morsels_, true); }
+
+  void note_result(bool was_useful) {
+    morsels_ = was_useful ? 0 : next_morsels_;
+    next_morsels_ = was_useful ? kFirstRestMorsels : std::min(next_morsels_ * 4, kMaxRestMorsels);
+  }
+
+ private:
+  std::size_t morsels_ = 0;
+  std::size_t next_morsels_ = kFirstRestMorsels;
+};
+
 }  // namespace
 
 struct MorselFilter::Step {
   const ScanCondition* condition;
-  ExprPtr compiled;  // What `predicate` tests. A top-N's bound may change between morsels.
+  // What the next two are of, each made when it is first needed. A top-N's bound may change between morsels.
+  ExprPtr expression;
   std::optional<Predicate> predicate;
+  std::optional<ExpressionBounds> bounds;
   // An expression is tested on whole blocks while there are at most this many rows for each live one.
   double max_dense_ratio = 4;
   bool open = false;  // The bounds of the current morsel do not decide it.
-  std::size_t resting_morsels = 0;
-  std::size_t next_rest_morsels = kFirstRestMorsels;
+  Rest rest;
+  std::size_t undecided_blocks = 0;  // Since block bounds last decided one.
+  Rest block_rest;
   ConditionCounts counts;
 
   // Decaying sums, which start as a guess of little weight.
@@ -70,12 +92,7 @@ struct MorselFilter::Step {
 
   void rest_if_useless() {
     if (!condition->from_join || tested < kMinRowsToJudge) return;
-    if (removed >= tested * min_useful_share(*condition)) {
-      next_rest_morsels = kFirstRestMorsels;
-    } else {
-      resting_morsels = next_rest_morsels;
-      next_rest_morsels = std::min(next_rest_morsels * 4, kMaxRestMorsels);
-    }
+    rest.note_result(removed >= tested * min_useful_share(*condition));
   }
 };
 
@@ -83,6 +100,8 @@ MorselFilter::MorselFilter(std::span<const ScanCondition> conditions, MorselRead
     : reader_(reader),
       context_(context),
       use_zone_maps_(context.optimizations.enabled("zone_maps")),
+      use_blocks_(use_zone_maps_ && context.optimizations.enabled("block_bounds")),
+      use_dictionaries_(use_zone_maps_ && context.optimizations.enabled("dictionary_pruning")),
       adaptive_(context.optimizations.enabled("adaptive_filters")),
       arena_(context.memory) {
   steps_.reserve(conditions.size());
@@ -95,29 +114,61 @@ MorselFilter::MorselFilter(std::span<const ScanCondition> conditions, MorselRead
 }
 
 void MorselFilter::compile(Step& step) {
-  step.compiled = step.condition->expression;
   ColumnList input;
   for (const ScanColumn& column : step.condition->columns) {
     input.push_back(column.column);
     if (context_.columns[column.column].layout().lane == Lane::kString) step.max_dense_ratio = 1.25;
   }
-  step.predicate.emplace(step.compiled, input, context_.evaluation());
+  step.predicate.emplace(step.expression, input, context_.evaluation());
 }
 
 MorselFilter::~MorselFilter() = default;
 
 ConditionCounts MorselFilter::counts(std::size_t condition) const { return steps_[condition].counts; }
 
+void MorselFilter::follow_condition(Step& step) {
+  if (step.expression == step.condition->expression) return;
+  step.expression = step.condition->expression;
+  step.predicate.reset();
+  step.bounds.reset();
+}
+
+// Only the verdict of the result, and whether it may fail, are of use.
+ZoneOutcome MorselFilter::judge_by_bounds(Step& step) {
+  ZoneOutcome result = {.may_fail = step.condition->pinned};
+  if (!step.bounds) {
+    if (auto made = make_condition_bounds(*step.condition, context_)) step.bounds.emplace(std::move(*made));
+  }
+  if (step.bounds) {
+    step.bounds->for_each_morsel(reader_, {&morsel_, 1}, [&](std::size_t, const ZoneOutcome& own) { result = own; });
+  }
+  return result;
+}
+
 bool MorselFilter::judge(std::size_t morsel) {
+  morsel_ = morsel;
+  bool may_fail = false;  // Then the rows must be tested, whatever the later conditions say.
   for (Step& step : steps_) {
     const ScanCondition& condition = *step.condition;
-    const ZoneVerdict verdict = use_zone_maps_ && condition.filter
-                                    ? reader_.judge(morsel, condition.columns[0].source_index, *condition.filter)
-                                    : ZoneVerdict::kSomeRows;
-    if (verdict == ZoneVerdict::kNoRow) return false;
-    step.open = verdict == ZoneVerdict::kSomeRows && (condition.filter || condition.expression);
+    follow_condition(step);
+    step.open = condition.filter || condition.expression || condition.keys;
+    if (!step.open || !use_zone_maps_) continue;
+    ZoneVerdict verdict = ZoneVerdict::kSomeRows;
+    if (condition.filter) {
+      verdict = reader_.judge(morsel, condition.columns[0].source_index, *condition.filter);
+    } else {
+      const ZoneOutcome outcome = judge_by_bounds(step);
+      verdict = outcome.verdict();
+      may_fail = may_fail || outcome.may_fail;
+    }
+    if (verdict == ZoneVerdict::kNoRow && !may_fail) return false;
+    step.open = verdict != ZoneVerdict::kEveryRow;
   }
-  return true;
+  return !use_dictionaries_ || std::ranges::none_of(steps_, [&](const Step& step) {
+    const ScanCondition& condition = *step.condition;
+    return step.open && condition.filter &&
+           reader_.rules_out(morsel, condition.columns[0].source_index, *condition.filter);
+  });
 }
 
 const std::uint64_t* MorselFilter::run(std::size_t row_count) {
@@ -128,11 +179,7 @@ const std::uint64_t* MorselFilter::run(std::size_t row_count) {
     live_count = count_set_bits(mask_.as<std::uint64_t>(), row_count);
   }
   for (Step* step : order_) {
-    if (!step->open || live_count == 0) continue;
-    if (step->resting_morsels != 0) {
-      --step->resting_morsels;
-      continue;
-    }
+    if (!step->open || live_count == 0 || step->rest.is_resting()) continue;
     if (live_count == row_count) select_all(row_count);
     const Clock::time_point start = Clock::now();
     run_step(*step, row_count, live_count);
@@ -157,12 +204,40 @@ void MorselFilter::run_step(Step& step, std::size_t row_count, std::size_t live_
     reader_.filter(condition.columns[0].source_index, *condition.filter, mask_.as<std::uint64_t>(), row_count, arena_);
     return;
   }
-  if (step.compiled != condition.expression) compile(step);
-  if (static_cast<double>(live_count) * step.max_dense_ratio >= static_cast<double>(row_count)) {
-    test_blocks(step, row_count);
-  } else {
-    test_survivors(step, row_count);
+  auto* mask = mask_.as<std::uint64_t>();
+  const std::size_t open_rows = set_aside_decided_blocks(step, row_count);
+  if (open_rows != row_count) live_count = count_set_bits(mask, row_count);
+  if (condition.expression && live_count != 0) {
+    if (!step.predicate) compile(step);
+    const bool is_dense = static_cast<double>(live_count) * step.max_dense_ratio >= static_cast<double>(open_rows);
+    is_dense ? test_blocks(step, row_count) : test_survivors(step, row_count);
   }
+  for (std::size_t word = 0; word < passed_.size(); ++word) mask[word] |= passed_[word];
+}
+
+// Clears from the mask the blocks that their bounds decide, and keeps in passed_ the rows of those that pass. Returns
+// the number of rows in the other blocks.
+std::size_t MorselFilter::set_aside_decided_blocks(Step& step, std::size_t row_count) {
+  passed_.clear();
+  if (!use_blocks_ || !step.bounds || row_count <= kBatchRows || step.block_rest.is_resting()) return row_count;
+  std::size_t open_rows = row_count;
+  const std::size_t block_count = (row_count + kBatchRows - 1) / kBatchRows;
+  step.bounds->for_each_block(reader_, morsel_, block_count, [&](std::size_t block, const ZoneOutcome& outcome) {
+    const ZoneVerdict verdict = outcome.verdict();
+    if (verdict == ZoneVerdict::kSomeRows) return;
+    const std::size_t first = block * kBatchRows;
+    const std::size_t count = std::min(kBatchRows, row_count - first);
+    std::uint64_t* words = mask_.as<std::uint64_t>() + first / 64;
+    if (verdict == ZoneVerdict::kEveryRow) {
+      passed_.resize(first / 64);
+      passed_.insert(passed_.end(), words, words + mask_words(count));
+    }
+    clear_mask(words, count);
+    open_rows -= count;
+  });
+  step.undecided_blocks = open_rows == row_count ? step.undecided_blocks + block_count : 0;
+  step.block_rest.note_result(step.undecided_blocks < kMaxUndecidedBlocks);
+  return open_rows;
 }
 
 void MorselFilter::test_blocks(Step& step, std::size_t row_count) {

@@ -6,6 +6,7 @@
 
 #include <span>
 
+#include "execution/scan/expression_bounds.h"
 #include "execution/scan/scan_conditions.h"
 
 namespace tiercel {
@@ -32,9 +33,12 @@ class MorselFilter {
  private:
   struct Step;
 
+  void follow_condition(Step& step);
+  ZoneOutcome judge_by_bounds(Step& step);
   void compile(Step& step);
   void select_all(std::size_t row_count);
   void run_step(Step& step, std::size_t row_count, std::size_t live_count);
+  std::size_t set_aside_decided_blocks(Step& step, std::size_t row_count);
   void test_blocks(Step& step, std::size_t row_count);
   void test_survivors(Step& step, std::size_t row_count);
   void test_rows(Step& step, const RowSelection& selection, std::uint64_t* mask);
@@ -43,10 +47,14 @@ class MorselFilter {
   MorselReader& reader_;
   const QueryContext& context_;
   bool use_zone_maps_;
+  bool use_blocks_;
+  bool use_dictionaries_;
   bool adaptive_;
+  std::size_t morsel_ = 0;
   std::vector<Step> steps_;
   std::vector<Step*> order_;
   Buffer mask_;
+  std::vector<std::uint64_t> passed_;  // The rows that block bounds pass, while a step tests the others.
   Batch batch_;
   Arena arena_;
 };

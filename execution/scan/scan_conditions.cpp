@@ -26,7 +26,7 @@ class ConditionBuilder {
       return;
     }
     const bool pinned = is_volatile(*condition) || can_fail(*condition, context_.columns);
-    std::vector<ScanColumn> columns = columns_of(*condition);
+    std::vector<ScanColumn> columns = scanned_columns(scan_, *condition);
     if (!pinned && use_column_filters_ && columns.size() == 1 && try_add_filter(condition, columns[0])) return;
     (pinned ? pinned_ : conditions_)
         .push_back({.expression = condition, .columns = std::move(columns), .pinned = pinned});
@@ -47,14 +47,6 @@ class ConditionBuilder {
     const auto found = std::ranges::find(scan_.columns, id, &ScanColumn::column);
     TIERCEL_CHECK(found != scan_.columns.end());
     return *found;
-  }
-
-  std::vector<ScanColumn> columns_of(const Expression& expression) const {
-    std::vector<ScanColumn> columns;
-    for_each_column(expression, [&](ColumnId id) {
-      if (std::ranges::find(columns, id, &ScanColumn::column) == columns.end()) columns.push_back(find_column(id));
-    });
-    return columns;
   }
 
   // The source's own, since its filters are in terms of them.
@@ -116,6 +108,17 @@ class ConditionBuilder {
 };
 
 }  // namespace
+
+std::vector<ScanColumn> scanned_columns(const Scan& scan, const Expression& expression) {
+  std::vector<ScanColumn> columns;
+  bool has_all = true;
+  for_each_column(expression, [&](ColumnId id) {
+    const auto found = std::ranges::find(scan.columns, id, &ScanColumn::column);
+    has_all &= found != scan.columns.end();
+    if (has_all && std::ranges::count(columns, id, &ScanColumn::column) == 0) columns.push_back(*found);
+  });
+  return has_all ? columns : std::vector<ScanColumn>{};
+}
 
 std::vector<ScanCondition> make_scan_conditions(const Scan& scan, const JoinFilters& join_filters,
                                                 const QueryContext& context, Arena& arena) {

@@ -33,4 +33,13 @@ bool SelectionCursor::next(RowSelection& selection, Arena& arena) {
   return true;
 }
 
+bool SelectionCursor::previous(RowSelection& selection, Arena& arena) {
+  while (row_count_ != 0) {
+    SelectionCursor last_block = *this;
+    row_count_ = last_block.next_row_ = (row_count_ - 1) / kBatchRows * kBatchRows;
+    if (last_block.next(selection, arena)) return true;
+  }
+  return false;
+}
+
 }  // namespace tiercel

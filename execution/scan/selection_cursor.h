@@ -13,6 +13,8 @@ class SelectionCursor {
 
   // Returns false when no row is left. A selection starts at a word of the mask; a sparse one lists its rows too.
   bool next(RowSelection& selection, Arena& arena);
+  // The same from the last block to the first, a block at a time. The rows of each still ascend.
+  bool previous(RowSelection& selection, Arena& arena);
 
  private:
   const std::uint64_t* mask_ = nullptr;

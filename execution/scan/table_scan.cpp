@@ -6,9 +6,13 @@
 #include <mutex>
 
 #include "common/interruption.h"
+#include "common/size_text.h"
 #include "execution/scan/index_keys.h"
 #include "execution/scan/morsel_filter.h"
+#include "execution/scan/morsel_pruning.h"
 #include "execution/scan/selection_cursor.h"
+#include "execution/scan/zone_totals.h"
+#include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
@@ -18,11 +22,11 @@ constexpr std::size_t kMaxListedMorsels = std::size_t{1} << 20;
 
 class TableScan final : public Source {
  public:
-  TableScan(const PlanNode& node, const JoinFilters& join_filters, std::shared_ptr<const TopNBound> bound,
-            QueryContext& context)
+  TableScan(const PlanNode& node, const JoinFilters& join_filters, ScanConsumer consumer, QueryContext& context)
       : scan_(*node.as<Scan>()),
         join_filters_(join_filters),
-        bound_(std::move(bound)),
+        bound_(std::move(consumer.bound)),
+        totals_(consumer.totals),
         context_(context),
         arena_(context.memory) {
     for (const ColumnId output : node.outputs) {
@@ -42,12 +46,11 @@ class TableScan final : public Source {
     if (joins_nothing()) return 0;
 
     conditions_ = make_scan_conditions(scan_, join_filters_, context_, arena_);
+    const bool is_listed = morsel_count <= kMaxListedMorsels;
+    if (is_listed) list_morsels();
     if (bound_) conditions_.insert(conditions_.begin(), bound_->condition());
     counts_.resize(conditions_.size());
-    if (morsel_count > kMaxListedMorsels) return morsel_count;
-    if (!try_index()) morsels_ = source_->refine(prune());
-    if (bound_ && bound_->prefers_last_rows()) std::ranges::reverse(morsels_);
-    return morsels_.size();
+    return is_listed ? morsels_.size() : morsel_count;
   }
 
   std::unique_ptr<MorselStream> open() override { return std::make_unique<Stream>(*this); }
@@ -57,9 +60,13 @@ class TableScan final : public Source {
     std::ranges::sort(read);
     const auto read_count = std::unique(read.begin(), read.end()) - read.begin();
     details.emplace_back("Row Groups", fmt::format("{}/{}", read_count, total_row_groups_));
+    if (const std::optional<ScannedBytes> bytes = source_ ? source_->scanned_bytes() : std::nullopt) {
+      details.emplace_back("Bytes", fmt::format("{}/{}", size_text(bytes->read), size_text(bytes->total)));
+    }
+    if (totalled_morsels_ != 0) details.emplace_back("Answered by Zone Maps", std::to_string(totalled_morsels_));
     if (indexed_) details.emplace_back("Index", describe_index());
     for (std::size_t i = 0; i < conditions_.size(); ++i) {
-      if (!conditions_[i].from_join) continue;
+      if (!conditions_[i].from_join || conditions_[i].keys) continue;
       details.emplace_back(
           bound_ && i == 0 ? "Top-N Bound" : "Join Filter",
           fmt::format("{} removed {} of {} rows tested", context_.columns[conditions_[i].columns[0].column].name,
@@ -87,7 +94,7 @@ class TableScan final : public Source {
 
     void start(std::size_t index) override {
       const InterruptScope interrupt_scope(scan_.context_.interrupted);  // For a source that waits for a server.
-      const std::size_t morsel = scan_.morsels_.empty() ? index : scan_.morsels_[index];
+      const std::size_t morsel = scan_.morsel_at(index);
       cursor_ = {};
       if (scan_.bound_) own_conditions_[0] = scan_.bound_->condition();
       if (!filter_.judge(morsel)) return;
@@ -100,16 +107,24 @@ class TableScan final : public Source {
       const InterruptScope interrupt_scope(scan_.context_.interrupted);
       arena_.reset();
       RowSelection selection;
-      if (!cursor_.next(selection, arena_)) return false;
+      const bool backwards = scan_.scan_.backwards;
+      if (!(backwards ? cursor_.previous(selection, arena_) : cursor_.next(selection, arena_))) return false;
       batch.row_count = selection.count;
       batch.columns.resize(scan_.outputs_.size());
       for (std::size_t i = 0; i < scan_.outputs_.size(); ++i) {
         batch.columns[i] = reader_->read(scan_.outputs_[i], selection, arena_);
       }
+      if (backwards) reverse_rows(batch);
       return true;
     }
 
    private:
+    void reverse_rows(Batch& batch) {
+      auto* rows = arena_.allocate<RowIndex>(batch.row_count);
+      for (std::size_t i = 0; i < batch.row_count; ++i) rows[i] = static_cast<RowIndex>(batch.row_count - 1 - i);
+      for (Vector& column : batch.columns) column = gather(column, rows, batch.row_count, arena_);
+    }
+
     TableScan& scan_;
     std::unique_ptr<MorselReader> reader_;
     std::vector<ScanCondition> own_conditions_;  // A copy, if a top-N's bound changes the first for each morsel.
@@ -141,21 +156,31 @@ class TableScan final : public Source {
     return fmt::format("({}) found {} row{}", names, indexed_->row_count, indexed_->row_count == 1 ? "" : "s");
   }
 
-  // The morsels whose bounds rule no filter out.
-  std::vector<std::size_t> prune() const {
-    std::vector<const ScanCondition*> filters;
-    for (const ScanCondition& condition : conditions_) {
-      if (condition.filter && context_.optimizations.enabled("zone_maps")) filters.push_back(&condition);
+  void list_morsels() {
+    const bool has_use_for_bounds = !conditions_.empty() || !scan_.join_filters.empty() || bound_ || totals_ != nullptr;
+    const std::unique_ptr<MorselReader> reader =
+        has_use_for_bounds && context_.optimizations.enabled("zone_maps") ? source_->make_reader() : nullptr;
+    if (!try_index()) {
+      PrunedMorsels pruned = PrunedMorsels::all(source_->morsel_count());
+      if (reader) prune(*reader, pruned);
+      morsels_ = source_->refine(std::move(pruned.morsels));
     }
-    const std::unique_ptr<MorselReader> reader = filters.empty() ? nullptr : source_->make_reader();
-    std::vector<std::size_t> morsels;
-    for (std::size_t morsel = 0; morsel < source_->morsel_count(); ++morsel) {
-      const auto rules_out = [&](const ScanCondition* condition) {
-        return reader->judge(morsel, condition->columns[0].source_index, *condition->filter) == ZoneVerdict::kNoRow;
-      };
-      if (std::ranges::none_of(filters, rules_out)) morsels.push_back(morsel);
-    }
-    return morsels;
+    if (scan_.backwards) std::ranges::reverse(morsels_);
+    if (reader && bound_) bound_->put_best_first(*reader, morsels_);
+  }
+
+  void prune(MorselReader& reader, PrunedMorsels& pruned) {
+    prune_morsels(conditions_, reader, context_, pruned);
+    const std::vector<ScanCondition> keys =
+        list_join_keys(scan_, join_filters_, reader, pruned.morsels, context_, arena_);
+    prune_morsels(keys, reader, context_, pruned);
+    conditions_.insert(conditions_.begin(), keys.begin(), keys.end());
+    if (totals_ != nullptr) totalled_morsels_ = totals_->take(reader, pruned);
+  }
+
+  std::size_t morsel_at(std::size_t index) const {
+    if (!morsels_.empty()) return morsels_[index];
+    return scan_.backwards ? source_->morsel_count() - 1 - index : index;
   }
 
   void note_read(std::size_t morsel) {
@@ -166,7 +191,8 @@ class TableScan final : public Source {
 
   const Scan& scan_;
   const JoinFilters& join_filters_;
-  std::shared_ptr<const TopNBound> bound_;
+  std::shared_ptr<TopNBound> bound_;
+  ZoneTotals* totals_;
   QueryContext& context_;
   Arena arena_;
   std::vector<std::size_t> outputs_;  // As the source numbers its columns.
@@ -174,6 +200,7 @@ class TableScan final : public Source {
   std::vector<ScanCondition> conditions_;
   std::vector<std::size_t> morsels_;  // Those to read. Empty if there are too many to list.
   std::size_t total_row_groups_ = 0;
+  std::size_t totalled_morsels_ = 0;
   std::optional<IndexedMorsels> indexed_;
 
   std::mutex mutex_;
@@ -183,9 +210,9 @@ class TableScan final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters,
-                                        std::shared_ptr<const TopNBound> bound, QueryContext& context) {
-  return std::make_unique<TableScan>(node, join_filters, std::move(bound), context);
+std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters, ScanConsumer consumer,
+                                        QueryContext& context) {
+  return std::make_unique<TableScan>(node, join_filters, std::move(consumer), context);
 }
 
 }  // namespace tiercel

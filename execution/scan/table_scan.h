@@ -6,9 +6,16 @@
 
 namespace tiercel {
 
+class ZoneTotals;
+
+// What the operator that takes a scan's rows can do to spare it reading. Either may be null.
+struct ScanConsumer {
+  std::shared_ptr<TopNBound> bound;
+  ZoneTotals* totals = nullptr;
+};
+
 // The source for a Scan node. It reads `join_filters` in prepare().
-// `bound` may be null.
-std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters,
-                                        std::shared_ptr<const TopNBound> bound, QueryContext& context);
+std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters, ScanConsumer consumer,
+                                        QueryContext& context);
 
 }  // namespace tiercel

@@ -1,8 +1,11 @@
 #include "execution/scan/top_n_bound.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "execution/scan/expression_bounds.h"
 #include "execution/scan/filter_translation.h"
+#include "functions/row_adapter.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -24,23 +27,6 @@ ExprPtr definition_of(const ExprPtr& expression, const std::vector<Assignment>& 
   if (expression->kind != ExpressionKind::kColumn) return expression;
   const auto found = std::ranges::find(assignments, expression->column, &Assignment::column);
   return found == assignments.end() ? expression : found->expression;
-}
-
-// Empty unless the scan has all the columns of the expression.
-std::vector<ScanColumn> scanned_columns(const Scan& scan, const Expression& expression) {
-  std::vector<ScanColumn> columns;
-  bool has_all = true;
-  for_each_column(expression, [&](ColumnId id) {
-    const auto found = std::ranges::find(scan.columns, id, &ScanColumn::column);
-    has_all &= found != scan.columns.end();
-    if (has_all && std::ranges::count(columns, id, &ScanColumn::column) == 0) columns.push_back(*found);
-  });
-  return has_all ? columns : std::vector<ScanColumn>{};
-}
-
-ColumnStatistics statistics_of(const Scan& scan, ColumnId column) {
-  const auto found = std::ranges::find(scan.columns, column, &ScanColumn::column);
-  return found == scan.columns.end() ? ColumnStatistics{} : scan.source->statistics(found->source_index);
 }
 
 }  // namespace
@@ -67,11 +53,35 @@ TopNBound::TopNBound(const PlanNode& scan_node, ExprPtr key, const TopN& top_n, 
       context_(context),
       condition_{.columns = scanned_columns(*scan_node.as<Scan>(), *key_), .from_join = true} {}
 
-bool TopNBound::prefers_last_rows() const {
-  if (!top_n_.keys[0].descending || !context_.optimizations.enabled("reverse_top_n_scan")) return false;
-  const Scan& scan = *scan_node_.as<Scan>();
-  const auto breaks_all_ties = [&](const SortKey& key) { return statistics_of(scan, key.column).unique; };
-  return statistics_of(scan, top_n_.keys[0].column).ascending && std::ranges::any_of(top_n_.keys, breaks_all_ties);
+void TopNBound::put_best_first(MorselReader& reader, std::vector<std::size_t>& morsels) {
+  if (morsels.size() < 2 || !context_.optimizations.enabled("best_first_top_n")) return;
+  const SortKey& order = top_n_.keys[0];
+  Arena text(context_.memory);
+  std::vector<ZoneBounds> zones(morsels.size());
+  ExpressionBounds(key_, condition_.columns, context_.evaluation())
+      .for_each_morsel(reader, morsels, [&](std::size_t i, const ZoneOutcome& outcome) {
+        zones[i] = outcome.values;
+        std::string_view& best = order.descending ? zones[i].max_text : zones[i].min_text;
+        if (!best.empty()) best = keep_text(best, text);
+      });
+
+  // Those that no bound can rule out come first, and those with only the worst of values last.
+  const auto class_of = [&](const ZoneBounds& zone) {
+    return order.nulls_first && zone.may_have_null ? 0 : !zone.may_have_value ? 2 : zone.is_bounded ? 1 : 0;
+  };
+  const Lane lane = key_->type.full_lane();
+  const ZoneEnd end = order.descending ? ZoneEnd::kGreatest : ZoneEnd::kLeast;
+  places_.resize(morsels.size());
+  std::iota(places_.begin(), places_.end(), 0);
+  // The pieces of a row group share its bounds, and in one that runs against the order the last is the best.
+  if (order.descending ? zones[0].ascends : zones[0].descends) std::ranges::reverse(places_);
+  std::ranges::stable_sort(places_, [&](std::size_t a, std::size_t b) {
+    if (class_of(zones[a]) != 1 || class_of(zones[b]) != 1) return class_of(zones[a]) < class_of(zones[b]);
+    const int sign = compare_ends(lane, zones[a], end, zones[b], end);
+    return order.descending ? sign > 0 : sign < 0;
+  });
+  const std::vector<std::size_t> in_row_order = morsels;
+  for (std::size_t i = 0; i < morsels.size(); ++i) morsels[i] = in_row_order[places_[i]];
 }
 
 void TopNBound::set(const Vector& bound, Arena& scratch) {

@@ -19,8 +19,10 @@ class TopNBound {
   TopNBound(const PlanNode& scan_node, ExprPtr key, const TopN& top_n, const QueryContext& context);
 
   const PlanNode& scan_node() const { return scan_node_; }
-  // Whether the best rows are the last, and the order in which the rows arrive cannot change the result.
-  bool prefers_last_rows() const;
+  // Sorts the scan's morsels by the best key that each may have, so that the bound soon rules the rest out.
+  void put_best_first(MorselReader& reader, std::vector<std::size_t>& morsels);
+  // Where the morsel that was read at this turn lies among the rows. That settles ties, as it does in a sort.
+  std::size_t place_of(std::size_t sequence) const { return sequence < places_.size() ? places_[sequence] : sequence; }
 
   // `bound` holds one value of the key.
   void set(const Vector& bound, Arena& scratch);
@@ -32,6 +34,7 @@ class TopNBound {
   ExprPtr key_;
   const TopN& top_n_;
   const QueryContext& context_;
+  std::vector<std::size_t> places_;  // Set before any worker starts.
   mutable std::mutex mutex_;
   ScanCondition condition_;  // Guarded by mutex_.
 };

@@ -31,6 +31,10 @@ class BoundFilter {
     return settle(key, values, bound, /*after=*/true) && settle(key, values, bound, /*after=*/false);
   }
 
+  void admit_ties() {
+    for (std::size_t i = 0; i < mask_words(row_count_); ++i) before_[i] |= tied_[i];
+  }
+
  private:
   // Takes the rows that lie on one side of the bound out of those that tie.
   bool settle(const SortColumn& key, const Vector& values, const Vector& bound, bool after) {
@@ -71,7 +75,7 @@ class TopRows {
 
   void offer(const Batch& batch, std::int64_t morsel) {
     scratch_.reset();
-    std::uint64_t* mask = bound_.empty() ? nullptr : rows_before_bound(batch);
+    std::uint64_t* mask = bound_.empty() ? nullptr : rows_before_bound(batch, morsel);
     if (mask != nullptr) {
       const std::size_t selected_count = count_set_bits(mask, batch.row_count);
       if (selected_count == 0) return;
@@ -98,12 +102,13 @@ class TopRows {
  private:
   static constexpr std::size_t kMinRowsToPrune = 128;
 
-  // A row that ties with the bound arrived after it, and so loses.
-  std::uint64_t* rows_before_bound(const Batch& batch) {
+  // A row of the bound's own morsel that ties with it arrived after it, and so loses.
+  std::uint64_t* rows_before_bound(const Batch& batch, std::int64_t morsel) {
     BoundFilter filter(batch.row_count, scratch_);
     for (const SortColumn& key : std::span(shape_.keys).first(shape_.keys.size() - 1)) {
-      if (!filter.apply(key, key_values(batch, key), bound_[key.position])) break;
+      if (!filter.apply(key, key_values(batch, key), bound_[key.position])) return filter.before();
     }
+    if (morsel < value_at(bound_.back(), TypeId::kBigInt, 0).as_integral()) filter.admit_ties();
     return filter.before();
   }
 
@@ -178,7 +183,9 @@ class TopNOperator final : public SortedBreaker {
    public:
     Local(TopNOperator& owner, TopRows& rows) : owner_(owner), rows_(rows) {}
 
-    void begin_morsel(std::size_t sequence) override { morsel_ = static_cast<std::int64_t>(sequence); }
+    void begin_morsel(std::size_t sequence) override {
+      morsel_ = static_cast<std::int64_t>(owner_.scan_bound_ ? owner_.scan_bound_->place_of(sequence) : sequence);
+    }
 
     void consume(const Batch& batch) override {
       if (!owner_.satisfied()) rows_.offer(batch, morsel_);

@@ -182,6 +182,7 @@ SliceRequest slice_request(std::span<const std::size_t> columns, const Device& d
 }
 
 Chain plan_scan(Planning& planning, const Scan& scan, std::shared_ptr<const DeviceTable> table, Scheduler& scheduler) {
+  if (scan.backwards) throw NotOnDevice("a scan from the last row");
   const auto feed = std::make_shared<TableFeed>(scan, std::move(table), scheduler);
   ChainList chains = {{.feed = feed, .max_rows = scan.source->exact_row_count().value_or(kUnboundedRows)}};
   add_join_filters(planning, scan, *feed, chains[0]);

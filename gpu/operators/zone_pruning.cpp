@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "execution/scan/scan_conditions.h"
+#include "execution/scan/morsel_pruning.h"
 #include "gpu/operators/scan.h"
 
 namespace tiercel::gpu {
@@ -11,7 +11,8 @@ namespace {
 class Judge {
  public:
   Judge(const Scan& scan, const QueryContext& query)
-      : arena_(query.memory),
+      : query_(query),
+        arena_(query.memory),
         source_(scan.source->scan({.columns = source_columns(scan), .memory = &query.memory})),
         reader_(source_->make_reader()) {
     if (query.optimizations.enabled("zone_maps")) conditions_ = make_scan_conditions(scan, {}, query, arena_);
@@ -19,14 +20,15 @@ class Judge {
 
   const SourceScan& source() const { return *source_; }
 
-  bool rules_out(std::size_t morsel) const {
-    return std::ranges::any_of(conditions_, [&](const ScanCondition& condition) {
-      return condition.filter &&
-             reader_->judge(morsel, condition.columns[0].source_index, *condition.filter) == ZoneVerdict::kNoRow;
-    });
+  std::vector<std::size_t> prune(std::vector<std::size_t> morsels) const {
+    PrunedMorsels pruned = PrunedMorsels::all(morsels.size());
+    pruned.morsels = std::move(morsels);
+    prune_morsels(conditions_, *reader_, query_, pruned);
+    return std::move(pruned.morsels);
   }
 
  private:
+  const QueryContext& query_;
   Arena arena_;
   std::unique_ptr<SourceScan> source_;
   std::unique_ptr<MorselReader> reader_;
@@ -38,8 +40,8 @@ class Judge {
 std::vector<bool> unpruned_row_groups(const Scan& scan, std::size_t row_group_count, const QueryContext& query) {
   const Judge judge(scan, query);
   std::vector<bool> wanted(row_group_count);
-  for (std::size_t morsel = 0; morsel < judge.source().morsel_count(); ++morsel) {
-    if (!judge.rules_out(morsel)) wanted.at(judge.source().row_group_of(morsel)) = true;
+  for (const std::size_t morsel : judge.prune(PrunedMorsels::all(judge.source().morsel_count()).morsels)) {
+    wanted.at(judge.source().row_group_of(morsel)) = true;
   }
   return wanted;
 }
@@ -50,9 +52,10 @@ double unpruned_share(const Scan& scan, const QueryContext& query) {
   const Judge judge(scan, query);
   const std::size_t morsel_count = judge.source().morsel_count();
   const std::size_t sampled = std::min(morsel_count, kSampledMorsels);
-  double left = 0;
-  for (std::size_t i = 0; i < sampled; ++i) left += judge.rules_out(i * morsel_count / sampled) ? 0 : 1;
-  return left / static_cast<double>(std::max<std::size_t>(sampled, 1));
+  std::vector<std::size_t> morsels;
+  for (std::size_t i = 0; i < sampled; ++i) morsels.push_back(i * morsel_count / sampled);
+  const std::size_t left = judge.prune(std::move(morsels)).size();
+  return static_cast<double>(left) / static_cast<double>(std::max<std::size_t>(sampled, 1));
 }
 
 }  // namespace tiercel::gpu

@@ -75,7 +75,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"packed_sort_keys", "Gives an integer sort key only the bits that the range of its values needs."},
     {"top_n_bound", "Rejects rows that come after the last of a top-N's best rows so far, before copying them."},
     {"top_n_scan_bound", "Hands that bound to the scan, which skips row groups and rows by it."},
-    {"reverse_top_n_scan", "Reads a table from its end, for the greatest values of a column that ascends."},
+    {"best_first_top_n", "Reads first the row groups whose bounds promise the best rows."},
 
     // The GPU.
     {"gpu_sieve", "Tests a kernel's cheap conditions eight rows to a thread, before the rest of its pipeline."},

@@ -132,6 +132,7 @@ class Printer {
   Description describe(const Scan& scan, const PlanNode& node) const {
     Description result{"TABLE_SCAN"};
     result.add("Table", scan.name);
+    if (scan.backwards) result.add("Direction", "backwards");
     result.add("Filters", sql(scan.filters, " AND "));
     result.add("Join Filters", list(scan.join_filters, [&](const ScanJoinFilter& filter) {
                  return fmt::format("{} IN {}", name(filter.column), sql(filter_keys_.at(filter.filter)));

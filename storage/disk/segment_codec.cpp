@@ -45,9 +45,13 @@ SegmentPtr expand_values(const SegmentDigest& digest, RecordReader& dictionary, 
 }
 
 template <typename T>
-bool ascends(const Segment& segment, Arena& scratch) {
-  const auto is_misplaced = [strictly = segment.zone().strictly_ascending](const T& a, const T& b) {
-    return strictly ? !(a < b) : b < a;
+bool is_in_order(const Segment& segment, Arena& scratch) {
+  const ZoneMap& zone = segment.zone();
+  const auto is_misplaced = [strictly = zone.strictly_ascending || zone.strictly_descending,
+                             descends = zone.descending](const T& first, const T& second) {
+    const T& lower = descends ? second : first;
+    const T& upper = descends ? first : second;
+    return strictly ? !(lower < upper) : upper < lower;
   };
   // Each batch starts with the last row of the one before.
   for (std::size_t first = 0; first + 1 < segment.row_count(); first += kBatchRows - 1) {
@@ -62,10 +66,10 @@ bool ascends(const Segment& segment, Arena& scratch) {
 
 // Plans take strict order for uniqueness, and size their tables by it.
 bool has_stated_order(const Segment& segment, Arena& scratch) {
-  if (!segment.zone().ascending) return true;
-  if (segment.header().lane == Lane::kString) return ascends<StringRef>(segment, scratch);
-  return segment.header().lane == Lane::kInt128 ? ascends<Int128>(segment, scratch)
-                                                : ascends<std::int64_t>(segment, scratch);
+  if (!segment.zone().ascending && !segment.zone().descending) return true;
+  if (segment.header().lane == Lane::kString) return is_in_order<StringRef>(segment, scratch);
+  return segment.header().lane == Lane::kInt128 ? is_in_order<Int128>(segment, scratch)
+                                                : is_in_order<std::int64_t>(segment, scratch);
 }
 
 }  // namespace

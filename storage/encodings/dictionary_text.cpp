@@ -55,6 +55,16 @@ class DictionaryTextSegment final : public Segment {
 
   const Dictionary* dictionary() const override { return &dictionary_; }
 
+  bool bound_blocks(std::size_t first_row, std::span<ZoneBounds> blocks) const override {
+    const StoredText entries = text();
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      const IntegerRange codes = codes_.block_range(first_row / kBlockRows + i);
+      blocks[i].min_text = entries[static_cast<std::size_t>(codes.min)];
+      blocks[i].max_text = entries[static_cast<std::size_t>(codes.max)];
+    }
+    return true;
+  }
+
   void compress_values(DiskWriter& dictionary, DiskWriter& values) const override {
     dictionary.write_unsigned(dictionary_.size);
     text().compress(dictionary_.size, dictionary);

@@ -6,7 +6,9 @@
 #include "storage/disk/integer_codec.h"
 #include "storage/encodings/encodings.h"
 #include "storage/encodings/layouts.h"
+#include "types/filter_kernels.h"
 #include "types/vector_ops.h"
+#include "types/zone_map.h"
 
 namespace tiercel {
 namespace {
@@ -22,17 +24,34 @@ class FrameOfReferenceSegment final : public Segment {
         quotients_(this->bytes().data(), section<Layout>(header().layout)->quotients),
         divisor_(section<Layout>(header().layout)->divisor) {}
 
+  bool bound_blocks(std::size_t first_row, std::span<ZoneBounds> blocks) const override {
+    for (std::size_t i = 0; i < blocks.size(); ++i) blocks[i].integers = block_range(first_row / kBlockRows + i);
+    return true;
+  }
+
   void compress_values(DiskWriter&, DiskWriter& values) const override {
     values.write_signed(divisor_);
     quotients_.compress(values);
   }
 
  private:
+  IntegerRange block_range(std::size_t block) const {
+    const IntegerRange quotients = quotients_.block_range(block);
+    return {quotients.min * divisor_, quotients.max * divisor_};
+  }
+
   void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
                      Arena& arena) const override {
     if (divisor_ == 1) return quotients_.filter(filter, rows, mask);
     const auto* range = std::get_if<IntegerRange>(&filter);
-    if (range == nullptr) return decode_and_filter(filter, layout, rows, mask, arena);
+    if (range == nullptr) {
+      for (std::size_t first = 0; first < rows.count; first += kBlockRows) {
+        if (judge_integers(filter, block_range((rows.first + first) / kBlockRows), kBlockRows) == ZoneVerdict::kNoRow) {
+          clear_mask(mask + first / 64, std::min(kBlockRows, rows.count - first));
+        }
+      }
+      return decode_and_filter(filter, layout, rows, mask, arena);
+    }
     IntegerRange wanted = range->intersect(zone().integers);
     if (!wanted.empty()) wanted = {-divide_down(-wanted.min, divisor_), divide_down(wanted.max, divisor_)};
     quotients_.filter(wanted, rows, mask);

@@ -1,5 +1,6 @@
 // Text with too many distinct values for a dictionary: each row's bytes in turn, so a pattern is found in one sweep.
 #include <algorithm>
+#include <ranges>
 
 #include "storage/encodings/encodings.h"
 #include "storage/stored_text.h"
@@ -7,6 +8,7 @@
 #include "types/filter_kernels.h"
 #include "types/mask_bits.h"
 #include "types/text_filter.h"
+#include "types/zone_map.h"
 
 namespace tiercel {
 namespace {
@@ -16,11 +18,23 @@ class PlainTextSegment final : public Segment {
   explicit PlainTextSegment(Buffer bytes)
       : Segment(std::move(bytes)), text_(this->bytes().data(), *section<TextLayout>(header().layout)) {}
 
+  bool bound_blocks(std::size_t first_row, std::span<ZoneBounds> blocks) const override {
+    if (!is_sorted()) return false;
+    for (ZoneBounds& block : blocks) {
+      const std::size_t end_row = std::min(first_row + kBlockRows, row_count());
+      block.min_text = text_[zone().ascending ? first_row : end_row - 1];
+      block.max_text = text_[zone().ascending ? end_row - 1 : first_row];
+      first_row = end_row;
+    }
+    return true;
+  }
+
   void compress_values(DiskWriter&, DiskWriter& values) const override { text_.compress(row_count(), values); }
 
  private:
   void filter_values(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
                      Arena& arena) const override {
+    if (is_sorted() && try_search(filter, rows, mask, arena)) return;
     if (const auto* match = std::get_if<TextMatch>(&filter)) {
       if (try_sweep(*match, rows, mask, arena)) return;
       if (!match->negated) keep_leading_bytes(match->pattern.prefix, rows, mask);
@@ -29,6 +43,41 @@ class PlainTextSegment final : public Segment {
       keep_rows_if(rows.count, mask, [&](std::size_t row) { return passes(text_filter, text_[rows.first + row]); });
     });
     if (!on_text) decode_and_filter(filter, layout, rows, mask, arena);
+  }
+
+  bool is_sorted() const { return zone().ascending || zone().descending; }
+
+  // Clears the rows that binary searches rule out. Returns false if those that are left must still be tested.
+  bool try_search(const ColumnFilter& filter, RowSpan rows, std::uint64_t* mask, Arena& arena) const {
+    constexpr std::size_t kMinRowsPerSearch = 32;
+    const auto* range = std::get_if<TextRange>(&filter);
+    const auto* set = std::get_if<TextSet>(&filter);
+    const auto* match = std::get_if<TextMatch>(&filter);
+    const bool is_short_set = set != nullptr && !set->negated && set->values.size() * kMinRowsPerSearch < rows.count;
+    if (range == nullptr && !is_short_set && (match == nullptr || match->negated)) return false;
+
+    auto* found = arena.allocate_zeroed<std::uint64_t>(mask_words(rows.count));
+    if (range != nullptr) mark_range(*range, rows, found);
+    if (match != nullptr) mark_range(prefix_range(match->pattern.prefix), rows, found);
+    if (set != nullptr) {
+      for (const std::string& value : set->values) mark_range({value, value + '\0'}, rows, found);
+    }
+    intersect_mask(mask, found, rows.count);
+    return match == nullptr || (match->pattern.middles.empty() && match->pattern.suffix.empty());
+  }
+
+  void mark_range(const TextRange& range, RowSpan rows, std::uint64_t* found) const {
+    const bool ascends = zone().ascending;
+    const auto count_below = [&](std::string_view limit) {
+      const auto ranks = std::views::iota(RowIndex{0}, static_cast<RowIndex>(rows.count));
+      const auto is_below = [&](RowIndex rank) {
+        return text_[rows.first + (ascends ? rank : rows.count - 1 - rank)] < limit;
+      };
+      return static_cast<std::size_t>(std::ranges::partition_point(ranks, is_below) - ranks.begin());
+    };
+    const std::size_t first = count_below(range.min);
+    const std::size_t end = range.limit ? count_below(*range.limit) : rows.count;
+    if (first < end) copy_bits(nullptr, 0, end - first, found, ascends ? first : rows.count - end);
   }
 
   // Rules most rows out by one comparison of a word, with no branch to mispredict.

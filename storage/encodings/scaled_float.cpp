@@ -29,6 +29,17 @@ class ScaledFloatSegment final : public Segment {
         units_(this->bytes().data(), section<Layout>(header().layout)->units),
         divisor_(section<Layout>(header().layout)->divisor) {}
 
+  bool bound_blocks(std::size_t first_row, std::span<ZoneBounds> blocks) const override {
+    const auto value_of = [&](Int128 units) {
+      return decode(static_cast<std::int64_t>(units), divisor_, header().lane);
+    };
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      const IntegerRange units = units_.block_range(first_row / kBlockRows + i);
+      blocks[i].floats = {value_of(units.min), value_of(units.max)};
+    }
+    return true;
+  }
+
   void compress_values(DiskWriter&, DiskWriter& values) const override {
     values.write_unsigned(static_cast<std::uint64_t>(divisor_));
     units_.compress(values);

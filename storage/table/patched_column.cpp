@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "storage/dictionary_search.h"
 #include "storage/table/column_builder.h"
+#include "types/zone_bounds.h"
 
 namespace tiercel {
 namespace {
@@ -77,7 +79,38 @@ std::shared_ptr<const Patch> push_patch(std::shared_ptr<const Patch> older, std:
   return std::make_shared<Patch>(std::move(patch));
 }
 
+ZoneBounds bounds_of(const StoredSegment& segment) {
+  const ZoneMap& zone = segment.zone();
+  return {.may_have_null = zone.null_count != 0,
+          .may_have_value = zone.null_count != segment.row_count(),
+          .is_bounded = zone.null_count != segment.row_count() && segment.lane() != Lane::kInterval,
+          .is_tight = true,
+          .ascends = zone.ascending,
+          .descends = zone.descending,
+          .never_repeats = zone.strictly_ascending || zone.strictly_descending,
+          .null_count = zone.null_count,
+          .integers = zone.integers,
+          .floats = zone.floats,
+          .min_text = segment.min_text(),
+          .max_text = segment.max_text()};
+}
+
 }  // namespace
+
+ZoneBounds PatchedColumn::bounds() const {
+  ZoneBounds zone = bounds_of(*segment);
+  for_each_oldest_first(patch.get(), [&](const Patch& next) { widen(segment->lane(), zone, bounds_of(*next.values)); });
+  return zone;
+}
+
+bool PatchedColumn::dictionary_rules_out(const ColumnFilter& filter, const ColumnLayout& layout) const {
+  if (!segment->has_dictionary() || !is_searchable(filter)) return false;
+  for (const Patch* next = patch.get(); next != nullptr; next = next->older.get()) {
+    if (next->values->judge(filter, layout) != ZoneVerdict::kNoRow) return false;
+  }
+  const std::shared_ptr<const Dictionary> dictionary = segment->cheap_dictionary();
+  return dictionary && !may_have_match(*dictionary, filter, layout.dictionary);
+}
 
 ZoneVerdict PatchedColumn::judge(const ColumnFilter& filter, const ColumnLayout& layout) const {
   const ZoneVerdict verdict = segment->judge(filter, layout);
@@ -110,6 +143,17 @@ PatchedColumn PatchedColumn::folded(Lane lane, Arena& scratch) const {
   if (!patch) return *this;
   const PinnedColumn pinned(*this);
   return {read_whole(pinned, segment->row_count(), lane, scratch).encode(), stamp()};
+}
+
+bool PinnedColumn::bound_blocks(std::size_t first_row, std::span<ZoneBounds> blocks) const {
+  if (!segment_->bound_blocks(first_row, blocks)) return false;
+  for_each_oldest_first(patch_, [&](const Patch& patch) {
+    for (std::size_t block = 0; block < blocks.size(); ++block) {
+      const auto [first, end] = entries_within(patch, first_row + block * kBlockRows, kBlockRows);
+      if (first != end) widen(segment_->header().lane, blocks[block], bounds_of(*patch.values));
+    }
+  });
+  return true;
 }
 
 void PinnedColumn::filter(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,

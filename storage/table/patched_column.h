@@ -28,6 +28,10 @@ struct PatchedColumn {
   std::uint64_t stamp() const { return patch ? patch->stamp : segment_stamp; }
   // It reads nothing.
   ZoneVerdict judge(const ColumnFilter& filter, const ColumnLayout& layout) const;
+  // As if no row were deleted. It reads nothing.
+  ZoneBounds bounds() const;
+  // Whether the segment's dictionary shows that no row passes, if that is quick to find out.
+  bool dictionary_rules_out(const ColumnFilter& filter, const ColumnLayout& layout) const;
 
   // With new values at positions that strictly ascend. `lane` holds every value of the column's type.
   PatchedColumn updated(std::span<const RowIndex> positions, Vector values, Lane lane, std::uint64_t new_stamp,
@@ -43,6 +47,7 @@ class PinnedColumn {
   explicit PinnedColumn(const PatchedColumn& column) : segment_(column.segment->pin()), patch_(column.patch.get()) {}
   explicit operator bool() const { return segment_ != nullptr; }
 
+  bool bound_blocks(std::size_t first_row, std::span<ZoneBounds> blocks) const;
   void filter(const ColumnFilter& filter, const ColumnLayout& layout, RowSpan rows, std::uint64_t* mask,
               Arena& arena) const;
   Vector read(std::size_t first_row, const RowSelection& selection, const ColumnLayout& layout, Arena& arena) const {

@@ -1,6 +1,7 @@
 #include "storage/table/row_group_scan.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "storage/table/index_search.h"
 #include "types/zone_map.h"
@@ -21,6 +22,14 @@ struct Morsel {
   RowSpan rows;
   const std::uint64_t* found = nullptr;  // A mask of the rows that an index found.
 };
+
+ZoneBounds row_id_bounds(const RowGroup& group) {
+  return {.may_have_null = false,
+          .is_bounded = true,
+          .ascends = true,
+          .never_repeats = true,
+          .integers = {group.first_id, group.end_id() - 1}};
+}
 
 class RowGroupScan final : public SourceScan {
  public:
@@ -72,6 +81,21 @@ class RowGroupScan final : public SourceScan {
     return result;
   }
 
+  std::optional<ScannedBytes> scanned_bytes() const override {
+    std::unordered_set<const StoredSegment*> read;
+    for (const auto& segments : read_segments_) read.insert(segments.begin(), segments.end());
+    ScannedBytes bytes;
+    for (std::size_t index = 0; index < table_.group_count(); ++index) {
+      for (const std::size_t column : columns_) {
+        if (column >= table_.group(index).columns.size()) continue;
+        const StoredSegment* segment = table_.group(index).columns[column].segment.get();
+        bytes.total += segment->size_bytes();
+        bytes.read += read.contains(segment) ? segment->size_bytes() : 0;
+      }
+    }
+    return bytes;
+  }
+
  private:
   class Reader final : public MorselReader {
    public:
@@ -82,11 +106,36 @@ class RowGroupScan final : public SourceScan {
           is_in_memory_(scan.context().file == nullptr),
           pins_(row_id_column_) {}
 
+    ~Reader() override {
+      const std::scoped_lock lock(scan_.mutex_);
+      scan_.read_segments_.push_back(std::move(pinned_segments_));
+    }
+
     ZoneVerdict judge(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
       const RowGroup& group = scan_.table_.group(scan_.row_group_of(morsel));
       if (column != row_id_column_) return group.columns[column].judge(filter, layouts_[column]);
       const ZoneVerdict verdict = judge_integers(filter, {group.first_id, group.end_id() - 1}, group.row_count);
       return judge_with_nulls(filter, verdict, 0, group.row_count);
+    }
+
+    ZoneBounds bounds(std::size_t morsel, std::size_t column) override {
+      const RowGroup& group = scan_.table_.group(scan_.row_group_of(morsel));
+      ZoneBounds zone = column != row_id_column_ ? group.columns[column].bounds() : row_id_bounds(group);
+      if (group.deletions || morsel >= scan_.morsel_count()) {
+        zone.is_tight = false;
+        zone.null_count.reset();
+      }
+      return zone;
+    }
+
+    std::optional<std::size_t> candidate_count(std::size_t morsel) override {
+      if (morsel >= scan_.morsel_count()) return std::nullopt;
+      return scan_.table_.group(morsel).live_count();
+    }
+
+    bool rules_out(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
+      const RowGroup& group = scan_.table_.group(scan_.row_group_of(morsel));
+      return column != row_id_column_ && group.columns[column].dictionary_rules_out(filter, layouts_[column]);
     }
 
     std::size_t open(std::size_t morsel) override {
@@ -100,6 +149,16 @@ class RowGroupScan final : public SourceScan {
     const std::uint64_t* candidates() override {
       if (morsel_.found != nullptr) return morsel_.found;
       return group_->deletions ? group_->visible_rows() + morsel_.rows.first / 64 : nullptr;
+    }
+
+    bool block_bounds(std::size_t column, std::span<ZoneBounds> blocks) override {
+      if (column == row_id_column_) return false;
+      std::ranges::fill(blocks, bounds(morsel_.row_group, column));
+      for (ZoneBounds& block : blocks) {
+        block.is_tight = false;
+        block.null_count.reset();
+      }
+      return pin(column).column.bound_blocks(morsel_.rows.first, blocks);
     }
 
     void filter(std::size_t column, const ColumnFilter& filter, std::uint64_t* mask, std::size_t row_count,
@@ -130,8 +189,13 @@ class RowGroupScan final : public SourceScan {
 
     Pin& pin(std::size_t column) {
       if (!pins_[column].column && scan_.context().is_remote) pin_all();
-      if (!pins_[column].column) pins_[column].column = PinnedColumn(group_->columns[column]);
+      if (!pins_[column].column) pin_one(column);
       return pins_[column];
+    }
+
+    void pin_one(std::size_t column) {
+      pins_[column].column = PinnedColumn(group_->columns[column]);
+      pinned_segments_.push_back(group_->columns[column].segment.get());
     }
 
     // A round trip for each column would cost more than the columns that a filter might save.
@@ -142,7 +206,7 @@ class RowGroupScan final : public SourceScan {
       }
       const std::shared_ptr<const void> fetched = scan_.context().file->fetch_ahead(missing);
       for (const std::size_t column : scan_.columns_) {
-        if (column != row_id_column_) pins_[column].column = PinnedColumn(group_->columns[column]);
+        if (column != row_id_column_) pin_one(column);
       }
     }
 
@@ -153,6 +217,7 @@ class RowGroupScan final : public SourceScan {
     Morsel morsel_ = {};
     const RowGroup* group_ = nullptr;
     std::vector<Pin> pins_;  // Of the columns of group_ that were used so far.
+    std::vector<const StoredSegment*> pinned_segments_;
   };
 
   const StorageContext& context() const { return table_.table->body->context; }
@@ -192,8 +257,9 @@ class RowGroupScan final : public SourceScan {
   Arena arena_;
   std::vector<Morsel> pieces_;  // The morsels whose numbers follow those of the whole row groups.
   mutable std::mutex mutex_;
-  mutable std::size_t pin_budget_bytes_;         // Guarded by mutex_.
-  mutable std::vector<PinnedColumn> kept_pins_;  // Guarded by mutex_.
+  mutable std::size_t pin_budget_bytes_;                                  // Guarded by mutex_.
+  mutable std::vector<PinnedColumn> kept_pins_;                           // Guarded by mutex_.
+  mutable std::vector<std::vector<const StoredSegment*>> read_segments_;  // By each reader. Guarded by mutex_.
 };
 
 }  // namespace

@@ -174,8 +174,7 @@ TEST_F(PlanShape, GroupsByAUniqueTextColumnAlone) {
 
 TEST_F(PlanShape, SkipsRowGroupsBeyondTheBoundOfATopN) {
   connection_.execute("SET threads = 1; CREATE TABLE log AS FROM range(122880 * 3)");
-  expect_adds("top_n_scan_bound", "ANALYZE FROM log ORDER BY range LIMIT 3", "Row Groups: 1/3");
-  expect_adds("reverse_top_n_scan", "ANALYZE FROM log ORDER BY range DESC LIMIT 3", "Row Groups: 1/3");
+  expect_adds("top_n_scan_bound", "ANALYZE FROM log ORDER BY range // 2 LIMIT 3", "Row Groups: 1/3");
 }
 
 TEST_F(PlanShape, FusesASortWithASmallLimit) {
