@@ -71,6 +71,21 @@ class Printing(unittest.TestCase):
             self.assertEqual([line.strip("│ ") for line in lines[1:6]], ["0", "1", "·", f"{count - 2}", f"{count - 1}"])
             self.assertEqual(lines[-1], f"{count} rows (4 shown)")
 
+    def test_zones_are_bars_in_the_order_of_the_type(self) -> None:
+        script = """
+            ATTACH ':memory:' AS small (ROW_GROUP_SIZE 2048);
+            CREATE TABLE small."a t" AS SELECT CASE WHEN range < 4096 THEN range + 8000 END AS "N 1" FROM range(4097);
+            .zones small."a t" "n 1"
+            """
+        self.assertEqual(
+            output(script=script).splitlines()[-3:],
+            [
+                f"    0      2048 rows  {'█' * 20}{'·' * 20}  8000 … 10047",
+                f"    1      2048 rows  {'·' * 20}{'█' * 20}  10048 … 12095",
+                "    2         1 rows  no bounds",
+            ],
+        )
+
     def test_csv_reads_back(self) -> None:
         text = output("-csv", "-c", f"""SELECT '{AWKWARD_TEXT}' AS "x,y", '' AS e, NULL AS n""")
         self.assertEqual(list(csv.reader(io.StringIO(text))), [["x,y", "e", "n"], [AWKWARD_TEXT, "", ""]])
@@ -124,6 +139,8 @@ class Scripts(unittest.TestCase):
         for arguments, expected in (
             (["-c", ".nonsense"], "no command"),
             (["-c", ".mode xml"], "xml"),
+            (["-c", ".zones t"], "a table and a column"),
+            (["-c", "CREATE TABLE t (a DATE)", "-c", ".zones t b"], "no column b"),
             (["-c", ".timer maybe"], "on or off"),
             (["-c", "SELECT 'open"], "syntax"),
             (["-f", "missing.sql"], "missing.sql"),

@@ -21,7 +21,7 @@ CREATE TABLE readings AS
 SELECT i AS id, i // 2048 AS block, 7 AS constant, NULL::INTEGER AS missing, nullif(i * 37 % 101, 0) * 1000 AS scattered,
        (i % 50 / 4)::DOUBLE AS scaled, 'kind ' || i % 5 AS kind
 FROM range(5000) r(i);
-CREATE TABLE notes AS SELECT i AS id, repeat('note ' || i || ' ', 10) AS note FROM range(300) r(i);
+CREATE TABLE notes SORTED BY (id DESC) AS SELECT i AS id, repeat('note ' || i || ' ', 10) AS note FROM range(300) r(i);
 DELETE FROM readings WHERE id % 500 = 3;
 UPDATE readings SET scattered = -1 WHERE id = 4000;
 
