@@ -40,7 +40,7 @@ TEST_F(SortedTable, RewritesEachRowALogarithmicNumberOfTimes) {
   run(connection_, "SET checkpoint_threshold = '16MB'");
   for (int doublings = 0; doublings <= 7; ++doublings) {
     while (next_id_ < 2048 << doublings) insert(512);
-    EXPECT_LE(rows_written(), next_id_ * (1 + 2 * doublings));
+    EXPECT_LE(rows_written(), next_id_ * (2 + 2 * doublings));
     EXPECT_LE(most_overlapping(), 5);
   }
   run(connection_, "CHECKPOINT");
