@@ -4,6 +4,8 @@
 #include "common/error.h"
 #include "formats/arrow/ipc/ipc_source.h"
 #include "formats/arrow/ipc/ipc_writer.h"
+#include "formats/csv/csv_source.h"
+#include "formats/csv/csv_writer.h"
 #include "formats/json/json_source.h"
 #include "formats/json/json_writer.h"
 
@@ -12,7 +14,7 @@ namespace {
 
 constexpr FileFormat kFormats[] = {
     // Delimited text.
-    {.name = "csv", .extensions = "csv tsv", .is_text = true},
+    {.name = "csv", .extensions = "csv tsv", .is_text = true, .open = open_csv_file, .make_writer = make_csv_writer},
     // Lines or an array of records.
     {.name = "json",
      .extensions = "json jsonl ndjson",

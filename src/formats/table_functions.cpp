@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "formats/csv/csv_source.h"
+#include "formats/csv/csv_report.h"
 #include "formats/files/file_functions.h"
 #include "formats/many_files.h"
 #include "formats/parquet/parquet_source.h"
@@ -14,6 +14,10 @@ namespace {
 
 std::shared_ptr<const TableSource> open_arrow(const TableFunctionCall& call, const SourceContext& context) {
   return open_files("arrow", call, context);
+}
+
+std::shared_ptr<const TableSource> open_csv(const TableFunctionCall& call, const SourceContext& context) {
+  return open_files("csv", call, context);
 }
 
 std::shared_ptr<const TableSource> open_json(const TableFunctionCall& call, const SourceContext& context) {
@@ -49,6 +53,7 @@ const std::vector<TableFunction>& table_functions() {
       {"read_ndjson_auto", true, open_ndjson},
       kReadCsv,
       {"read_csv_auto", true, open_csv},
+      {"sniff_csv", true, open_sniff_csv},
   };
   return functions;
 }

@@ -107,7 +107,7 @@ class RandomRows {
       numbers.push_back(valid ? std::optional<int>(codes[row]) : std::nullopt);
     }
     const Vector flat = flat_vector(codes, validity);
-    const Vector texts = {codes, validity, &dictionary_, nullptr, Lane::kInt8, VectorForm::kDictionary};
+    const Vector texts = {codes, validity, &dictionary_, Lane::kInt8, VectorForm::kDictionary};
     return {
         {to_lane(flat, row_count, static_cast<Lane>(random_() % 5), arena_), flat_vector(parities, validity), texts},
         row_count};

@@ -1,8 +1,8 @@
 #include <random>
 
 #include "common/simd.h"
-#include "formats/csv/csv_sniffer.h"
-#include "formats/csv/csv_values.h"
+#include "formats/csv/csv_blocks.h"
+#include "formats/csv/csv_writer.h"
 #include "source_reading.h"
 
 namespace tiercel {
@@ -18,8 +18,9 @@ class RandomTable {
       if (!bytes.empty()) bytes += std::array{"\n", "\r\n", "\r", "\n\n"}[random_() % 4];
       for (std::size_t c = 0; c < columns.size(); ++c) {
         const std::string value = random_text();
-        columns[c].push_back(value.empty() ? "NULL" : value);
-        bytes += (c == 0 ? "" : ",") + spell(value);
+        const std::string spelled = spell(value);
+        columns[c].push_back(spelled.empty() ? "NULL" : value);
+        bytes += (c == 0 ? "" : ",") + spelled;
       }
     }
   }
@@ -51,7 +52,10 @@ class RandomTable {
 };
 
 std::vector<NamedArgument> text_options(char escape) {
-  return {{"delim", Value::varchar(",")}, {"header", Value::boolean(false)}, {"escape", Value::varchar({escape})}};
+  return {{"delim", Value::varchar(",")},
+          {"header", Value::boolean(false)},
+          {"escape", Value::varchar({escape})},
+          {"skip_empty_rows", Value::boolean(false)}};
 }
 
 TEST(Csv, ReadsBackRandomTablesAtEverySimdLevel) {
@@ -89,58 +93,66 @@ TEST(Csv, ReadsRowsThatEndAroundABlocksEndOrSpanBlocks) {
 
 TEST(Csv, LimitsTheSizeOfARow) {
   MemoryPool memory;
-  const ScratchFile file(".csv", "a,b\n1,\"" + std::string(csv::kMaxRowBytes + 2 * csv::kBlockBytes, 'x'));
+  const ScratchFile file(".csv", "a,b\n1,\"" + std::string(csv::kDefaultMaxRowBytes + 2 * csv::kBlockBytes, 'x'));
   EXPECT_PRED_FORMAT2(IsSubstring, "line 2: a row is longer than",
                       failure_of([&] { read_as_text(*open_path(file.path(), memory), memory); }));
 }
 
-TEST(Csv, NeverRoundsAValuePastTheSample) {
+std::string written(const Schema& schema, const Batch& batch, const std::vector<NamedArgument>& options,
+                    MemoryPool& memory) {
+  const std::unique_ptr<FileWriter> writer = make_csv_writer(schema, options, "csv", memory);
+  const std::unique_ptr<FileFrame> frame = writer->make_frame();
+  const std::unique_ptr<FilePiece> piece = writer->make_encoder()->encode({&batch, 1});
+  std::string bytes = frame->begin();
+  bytes += frame->add(*piece, bytes.size());
+  bytes += piece->bytes.view();
+  return bytes + frame->finish(bytes.size());
+}
+
+TEST(Csv, WhatIsWrittenReadsBackInAnyDialectAcrossBlocksAtEverySimdLevel) {
   MemoryPool memory;
-  const std::string row = "1," + std::string(997, 'x') + "\n";
-  std::string bytes = "n,filler\n";
-  for (int i = 0; i < 5000; ++i) bytes += row;
-  ASSERT_GT(bytes.size(), csv::kSampleBytes);
-  const ScratchFile file(".csv", bytes + "2.25,x\n");
-  const std::string failure = failure_of([&] { read_as_text(*open_path(file.path(), memory), memory); });
-  EXPECT_PRED_FORMAT2(IsSubstring, "line 5002: column \"n\" was sampled as BIGINT, which cannot hold \"2.25\"",
-                      failure);
-  EXPECT_PRED_FORMAT2(IsSubstring, "sample_size = -1", failure);
-  const auto settled = open_path(file.path(), memory, {{"sample_size", Value::bigint(-1)}});
-  EXPECT_EQ(read_as_text(*settled, memory)[0].back(), "2.25");
-}
-
-TEST(Csv, ChoosesOnlyATypeThatKeepsEveryValue) {
-  const std::vector<std::pair<TextColumn, TypeId>> cases = {
-      {{"0", "-9223372036854775808", " 9223372036854775807 "}, TypeId::kBigInt},
-      {{"1", "2.25", "-.5", "1e10", "NaN", "-inf", "0.1234567890123456789"}, TypeId::kDouble},
-      {{"true", "FALSE"}, TypeId::kBoolean},
-      {{"2024-02-29", "0001-01-01"}, TypeId::kDate},
-      {{"2024-02-29", "2024-02-29T01:02", "2024-02-29 23:59:59.123456000Z"}, TypeId::kTimestamp},
-      {{"9007199254740993", "0.5"}, TypeId::kVarchar},
-      {{"1", "true"}, TypeId::kVarchar},
+  std::mt19937_64 random(5);
+  const auto pick = [&](std::initializer_list<const char*> texts) {
+    return std::string(texts.begin()[random() % texts.size()]);
   };
-  for (const auto& [values, type] : cases) {
-    csv::TypeEvidence evidence;
-    for (const std::string& value : values) evidence.add(value);
-    EXPECT_EQ(evidence.type(), type) << values[0];
-  }
-  for (const char* text :
-       {"007", "00.5", "+4412", "9223372036854775808", "18446744073709551617", "1e999", "1e-999", "-", ".", "1e",
-        "1_000", "0x10", "2023-02-29", "2024-13-01", "2024-01-01 24:00", "2024-01-01 Z", "2024-01-01 00:00:00+02",
-        "2024-01-01 00:00:00.0000001", "2024-01-01 00:00:00."}) {
-    csv::TypeEvidence evidence;
-    evidence.add(text);
-    EXPECT_TRUE(evidence.is_text()) << text;
-  }
-}
-
-TEST(Csv, ParsesShortDecimalsExactlyAsTheLibraryDoes) {
-  std::mt19937_64 random(3);
-  for (int trial = 0; trial < 20'000; ++trial) {
-    const std::string text = fmt::format("{}.{:0{}}", random() % 100'000'000, random() % 10'000'000, random() % 10 + 1);
-    double value = 0;
-    ASSERT_TRUE(csv::parse_double_field(text, value));
-    ASSERT_EQ(value, std::strtod(text.c_str(), nullptr)) << text;
+  for (const SimdLevel level : supported_simd_levels()) {
+    set_simd_level(level);
+    for (int trial = 0; trial < 300; ++trial) {
+      Arena arena(memory);
+      Schema schema;
+      Batch batch{.row_count = 1 + random() % 40};
+      std::vector<TextColumn> expected(1 + random() % 3);
+      for (TextColumn& column : expected) {
+        schema.push_back({fmt::format("name{}", schema.size()), TypeId::kVarchar});
+        auto* values = arena.allocate<StringRef>(batch.row_count);
+        auto* validity = arena.allocate_zeroed<std::uint64_t>(1);
+        for (std::size_t row = 0; row < batch.row_count; ++row) {
+          std::string text;
+          for (auto parts = random() % (random() % 8 == 0 ? 90 : 4); parts != 0; --parts) {
+            text += pick({"a", "NA", " ", ",", ";", "|", "\t", "\"", "'", "\\", "\n", "\r", "#", "é"});
+          }
+          values[row] = copy_string(text, arena);
+          if (random() % 4 != 0) set_bit(validity, row);
+          column.push_back(test_bit(validity, row) ? text : "NULL");
+        }
+        batch.columns.push_back(flat_vector(values, validity));
+      }
+      // A third of the files are in the default dialect, which the reader is not told.
+      std::vector<NamedArgument> options;
+      if (trial % 3 != 0) {
+        options = {{"delim", Value::varchar(pick({",", ";", "\t", "||", "é"}))},
+                   {"quote", Value::varchar(pick({"\"", "'"}))},
+                   {"escape", Value::varchar(pick({"", "\\"}))},
+                   {"nullstr", Value::varchar(pick({"", "NA"}))},
+                   {"new_line", Value::varchar(pick({"\n", "\r\n", "\r"}))},
+                   {"header", Value::boolean(true)}};
+      }
+      const std::string bytes = written(schema, batch, options, memory);
+      const ScratchFile file(".csv", bytes);
+      options.push_back({"buffer_size", Value::bigint(static_cast<std::int64_t>(64 + random() % 200))});
+      const MorselOrder order = trial % 2 == 0 ? MorselOrder::kForward : MorselOrder::kBackward;
+      ASSERT_EQ(read_as_text(*open_path(file.path(), memory, options), memory, order), expected) << bytes;
+    }
   }
 }
 
@@ -150,7 +162,7 @@ TEST(Csv, DamageGivesAnErrorThatNamesTheFile) {
   const ScratchFile file(".csv", "");
   const std::string_view replacements("\"\n\r,\\\xff\0 9", 9);
   int failure_count = 0;
-  for (const std::string& path : glob_files("tests/data/csv/*")) {
+  for (const std::string& path : glob_files("tests/data/csv/*.?sv")) {
     for (int trial = 0; trial < 200; ++trial) {
       std::string bytes = bytes_of_file(path) + '\n';
       bytes[random() % bytes.size()] = replacements[random() % replacements.size()];

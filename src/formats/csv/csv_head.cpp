@@ -2,130 +2,127 @@
 
 #include <algorithm>
 
-#include "formats/csv/csv_values.h"
+#include "common/ascii.h"
+#include "formats/csv/csv_dialect_search.h"
+#include "formats/csv/csv_titles.h"
 
 namespace tiercel::csv {
 namespace {
 
 constexpr std::size_t kHeadBytes = 64 << 10;
-constexpr std::size_t kMaxTitleRows = 20;
+// A head grows up to this size for the sake of this many rows, and beyond it only for one.
+constexpr std::size_t kLongHeadBytes = 4 << 20;
+constexpr std::size_t kWantedRows = 32;
+constexpr char kEndOfFileMark = 0x1a;  // Of DOS.
 
-// Unlike Rows::field() it cannot fail, as it must not under a delimiter that is only being tried.
-std::string_view rough_field(const Rows& rows, std::size_t row, std::size_t column) {
-  const std::string_view raw = trim_spaces(rows.raw_field(row, column));
-  return raw.size() >= 2 && raw.front() == '"' ? raw.substr(1, raw.size() - 2) : raw;
+bool has_enough(std::size_t row_count, std::size_t size) {
+  return row_count >= (size < kLongHeadBytes ? kWantedRows : 1);
 }
 
-bool fills_table(const Rows& rows, std::size_t row, std::size_t column_count) {
-  if (rows.field_count(row) != column_count) return false;
-  std::size_t filled = 0;
-  for (std::size_t column = 0; column < column_count; ++column)
-    filled += rough_field(rows, row, column).empty() ? 0 : 1;
-  return 2 * filled > column_count;
-}
-
-// Only words, and one of them above a column that is not text.
-bool is_clearly_header(const Rows& rows, std::size_t header) {
-  const std::size_t column_count = rows.field_count(header);
-  bool names_typed_column = false;
-  for (std::size_t column = 0; column < column_count; ++column) {
-    const std::string_view name = rough_field(rows, header, column);
-    if (looks_like_value(name)) return false;
-    TypeEvidence below;
-    for (std::size_t row = header + 1; row < rows.size() && rows.field_count(row) == column_count; ++row) {
-      if (const std::string_view value = rough_field(rows, row, column); !value.empty()) below.add(value);
+bool quotes_every_field(const Rows& rows) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (std::size_t column = 0; column < rows.field_count(row); ++column) {
+      if (!rows.field(row, column).was_quoted) return false;
     }
-    names_typed_column |= !name.empty() && below.type() != TypeId::kVarchar;
   }
-  return names_typed_column;
+  // A name that needs its quotes shows no habit.
+  const auto is_plain = [](char byte) { return std::isalpha(static_cast<unsigned char>(byte)) != 0 || byte == '_'; };
+  for (std::size_t column = 0; column < rows.field_count(0); ++column) {
+    const std::string_view name = rows.field(0, column).text;
+    if (!name.empty() && std::ranges::all_of(name, is_plain)) return true;
+  }
+  return rows.field_count(0) > 2;
 }
 
-// Titles are rows of another width, or mostly empty ones, above a row that is beyond doubt the header.
-std::size_t count_title_rows(const Rows& rows) {
-  const std::size_t column_count = rows.size() == 0 ? 0 : rows.field_count(rows.size() - 1);
-  for (std::size_t row = 0; column_count > 1 && row < std::min(rows.size(), kMaxTitleRows + 1); ++row) {
-    if (fills_table(rows, row, column_count)) return row != 0 && is_clearly_header(rows, row) ? row : 0;
+bool spaces_every_field(const Rows& rows) {
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (!is_spaced(rows, row)) return false;
   }
-  return 0;
-}
-
-// The share of rows that are as wide as the first, if it is split at all, and then that width.
-std::pair<double, std::size_t> score_split(const Rows& rows, std::size_t first) {
-  if (rows.size() == 0 || rows.field_count(first) == 1) return {};
-  double agreeing = 0;
-  for (std::size_t row = first; row < rows.size(); ++row) agreeing += rows.field_count(row) == rows.field_count(first);
-  return {agreeing / static_cast<double>(rows.size() - first), rows.field_count(first)};
+  return rows.used_field_count(0) > 1;
 }
 
 }  // namespace
 
-FileHead::FileHead(const std::string& path, const Options& options, MemoryPool& memory)
-    : file_(open_file(path)),
+FileHead::FileHead(const File& file, const ReadOptions& options, MemoryPool& memory)
+    : file_(file),
+      options_(options),
       window_(memory),
       arena_(memory),
-      may_have_titles_(!options.skipped_lines && !options.has_header) {
-  window_.attach(*file_);
+      dialect_(options.dialect),
+      knows_delimiter_(options.gives_delimiter || !options.detects) {
+  window_.attach(file);
   skip_byte_order_mark();
-  for (auto lines = options.skipped_lines.value_or(0); lines != 0 && begin_ < file_->size_bytes(); --lines) skip_line();
-  const std::string_view start = fetch(6).text;
-  if (start.starts_with("sep=") && start.find_first_of("\r\n") == 5 && start[4] != options.dialect.quote) {
-    named_delimiter_ = start[4];
-    skip_line();
+  for (auto lines = options.skipped_lines.value_or(0); lines != 0 && begin_ < file.size_bytes(); --lines) skip_line();
+  const bool may_have_titles =
+      options.detects && !options.skipped_lines && options.has_header != false && !options.pads_rows;
+  if (options.detects) {
+    take_delimiter_line();
+    dialect_ = search_dialect(first_lines(), dialect_,
+                              {.delimiter = !knows_delimiter_,
+                               .quote = !options.gives_quote,
+                               .escape = !options.gives_escape,
+                               .titles = may_have_titles},
+                              arena_);
   }
-}
-
-char FileHead::sniff_delimiter(Dialect dialect) {
-  std::optional<char> best = named_delimiter_;
-  std::pair<double, std::size_t> best_score;
-  for (const char delimiter : {'\t', ';', '|', ','}) {  // A tie goes to one that is rarer in text.
-    if (named_delimiter_ || delimiter == dialect.quote || delimiter == dialect.escape) continue;
-    dialect.delimiter = delimiter;
-    const Rows split = rows(dialect);
-    const auto score = score_split(split, may_have_titles_ ? count_title_rows(split) : 0);
-    if (!best || score > best_score) {
-      best = delimiter;
-      best_score = score;
-    }
+  rows_ = first_rows();
+  if (const std::size_t title_count = may_have_titles ? count_title_rows(rows_) : 0; title_count != 0) {
+    begin_ = rows_.begin_offset(title_count);
+    rows_ = first_rows();
   }
-  return best.value();
+  note_habits();
 }
 
-void FileHead::skip_titles(const Dialect& dialect) {
-  if (!may_have_titles_) return;
-  const Rows split = rows(dialect);
-  if (const std::size_t count = count_title_rows(split); count != 0) begin_ = split.end_offset(count - 1);
-}
-
-Rows FileHead::rows(const Dialect& dialect) {
-  for (std::size_t size = kHeadBytes;; size *= 2) {
-    arena_.reset();
-    const Stretch stretch = fetch(size);
-    const Stretch whole{stretch.file, begin_, stretch.text.substr(0, whole_row_bytes(stretch, dialect, arena_))};
-    const Rows split(whole, dialect, BlankLines::kSkip, arena_);
-    if (split.size() != 0 || stretch.text.size() < size) return split;
-    check_row_size(stretch);
+void FileHead::note_habits() {
+  const bool detects = options_.detects && rows_.size() != 0;
+  dialect_.trims_spaces = options_.trims_spaces.value_or(detects && spaces_every_field(rows_));
+  if (options_.allows_quoted_nulls) {
+    dialect_.quoted_nulls = *options_.allows_quoted_nulls ? QuotedNulls::kEverywhere : QuotedNulls::kNowhere;
+  } else if (detects && options_.has_header != false && quotes_every_field(rows_)) {
+    dialect_.quoted_nulls = QuotedNulls::kEverywhere;  // Its writer had no other way to spell NULL.
   }
-}
-
-std::vector<std::string> FileHead::fields_of_first_row(const Rows& rows) {
-  rows.check(rows.field_count(0));
-  std::vector<std::string> fields;
-  for (std::size_t i = 0; i < rows.field_count(0); ++i) fields.emplace_back(rows.field(0, i, arena_));
-  return fields;
 }
 
 Stretch FileHead::fetch(std::size_t size) {
-  return {file_.get(), begin_, window_.fetch(begin_, std::min(begin_ + size, file_->size_bytes()), kHeadBytes)};
+  return {&file_, begin_, window_.fetch(begin_, std::min(begin_ + size, file_.size_bytes()), kHeadBytes)};
+}
+
+Stretch FileHead::first_lines() {
+  for (std::size_t size = kHeadBytes;; size *= 2) {
+    const Stretch stretch = fetch(size);
+    const auto line_count = std::max(std::ranges::count(stretch.text, '\n'), std::ranges::count(stretch.text, '\r'));
+    if (stretch.text.size() < size || size > options_.max_row_bytes || has_enough(line_count, size)) return stretch;
+  }
+}
+
+Rows FileHead::first_rows() {
+  for (std::size_t size = kHeadBytes;; size *= 2) {
+    arena_.reset();
+    const Stretch stretch = fetch(size);
+    const bool is_all = stretch.text.size() < size;
+    const std::size_t whole_bytes = is_all ? size : whole_row_bytes(stretch.text, dialect_, arena_);
+    if (whole_bytes == 0 && size > options_.max_row_bytes) throw row_too_long(stretch, 0, options_.max_row_bytes);
+    const Rows rows({&file_, begin_, stretch.text.substr(0, whole_bytes)}, dialect_, BlankLines::kSkip, arena_);
+    if (is_all || has_enough(rows.size(), size)) return rows;
+    if (rows.size() == 0 && whole_bytes != 0 && size >= kLongHeadBytes) {
+      begin_ += whole_bytes;  // Nothing but blank lines and comments.
+      size = kHeadBytes;
+    }
+  }
 }
 
 void FileHead::skip_byte_order_mark() {
-  const std::string_view start = fetch(4).text;
+  const std::string_view start = fetch(256).text;
   const auto refuse = [&](std::string_view what, std::string remedy) {
-    throw Error(ErrorCode::kUnsupported, "CSV file \"{}\" is {}, which is not supported", file_->path(), what)
-        .hint(std::move(remedy));
+    throw Error(ErrorCode::kCorruptFile, "CSV file \"{}\" {}", file_.path(), what).hint(std::move(remedy));
   };
-  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) refuse("UTF-16", "convert it to UTF-8");
-  if (start.starts_with("\x1f\x8b") || start == "\x28\xb5\x2f\xfd") refuse("compressed", "decompress it first");
+  if (start.starts_with("\x1f\x8b") || start.starts_with("\x28\xb5\x2f\xfd")) {
+    refuse("is compressed", "give compression = 'gzip' or 'zstd'");
+  }
+  if (start.starts_with("PK\3\4")) refuse("is a ZIP archive or a workbook", "unpack it, or save the sheet as CSV");
+  if (std::ranges::count(start, '\0') > std::ssize(start) / 4) {
+    refuse("is full of zero bytes, so it is not encoded in UTF-8",
+           "give the file's encoding, as in encoding = 'utf-16le'");
+  }
   if (start.starts_with("\xef\xbb\xbf")) begin_ = 3;
 }
 
@@ -138,6 +135,45 @@ void FileHead::skip_line() {
     begin_ += fetch(2).text == "\r\n" ? 2 : 1;
     return;
   }
+}
+
+void FileHead::take_delimiter_line() {
+  std::string_view line = fetch(256).text;
+  line = line.substr(0, line.find_first_of("\r\n"));
+  if (line.size() == 7 && line.front() == '"' && line.back() == '"') line = line.substr(1, 5);
+  if (line.size() < 5 || !equal_ignoring_case(line.substr(0, 4), "sep=")) return;
+  const char delimiter = line[4];
+  if (line.find_first_not_of(delimiter, 4) != line.npos || delimiter == dialect_.quote) return;
+  if (!std::exchange(knows_delimiter_, true)) dialect_.delimiter = {delimiter};
+  skip_line();
+}
+
+std::uint64_t FileHead::find_table_end(std::uint64_t rows_begin) const {
+  FileWindow window(arena_.pool());
+  window.attach(file_);
+  std::uint64_t end = file_.size_bytes();
+  const auto tail = [&](std::size_t size) { return window.fetch(end - std::min(size, end - rows_begin), end); };
+  if (tail(2).ends_with(kEndOfFileMark) && tail(2).find_first_of("\r\n") == 0) --end;
+  const bool has_blank_line = tail(4).ends_with("\n\n") || tail(4).ends_with("\r\r") || tail(4) == "\r\n\r\n";
+  if (options_.skips_empty_rows || dialect_.delimiter.empty() || has_blank_line || rows_.size() == 0 ||
+      measure_width(rows_).field_count == 1) {
+    return end;
+  }
+  std::string filler = dialect_.delimiter + "\r\n";
+  if (dialect_.trims_spaces) filler += ' ';
+  if (dialect_.quote && dialect_.quoted_nulls == QuotedNulls::kEverywhere) filler += *dialect_.quote;
+  // Going backward, each line of nothing else moves the end to its start.
+  std::uint64_t table_end = end;
+  for (std::size_t quote_count = 0; end != rows_begin;) {
+    const std::string_view text = tail(kHeadBytes / 16);
+    for (auto byte = text.rbegin(); byte != text.rend(); ++byte, --end) {
+      if (filler.find(*byte) == std::string::npos) return table_end;
+      const std::size_t run = std::exchange(quote_count, *byte == dialect_.quote ? quote_count + 1 : 0);
+      if (quote_count == 0 && run != 0 && run != 2) return table_end;
+      if (*byte == '\n' || *byte == '\r') table_end = end;
+    }
+  }
+  return rows_begin;
 }
 
 }  // namespace tiercel::csv

@@ -1,41 +1,44 @@
-// The start of a CSV file: what precedes the table, and how its fields are separated.
+// The two ends of a CSV file: where its table starts and stops, and how its fields are separated.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
 #include "formats/csv/csv_blocks.h"
+#include "formats/csv/csv_options.h"
 
 namespace tiercel::csv {
 
 class FileHead {
  public:
-  // Passes over a byte order mark, the lines to skip, and a spreadsheet's `sep=` line.
-  FileHead(const std::string& path, const Options& options, MemoryPool& memory);
+  // Passes over a byte order mark, the lines to skip, a spreadsheet's `sep=` line and any titles, and settles the
+  // dialect. The file is in UTF-8. It and the options outlive this.
+  FileHead(const File& file, const ReadOptions& options, MemoryPool& memory);
+  FileHead(const FileHead&) = delete;
+  FileHead& operator=(const FileHead&) = delete;
 
-  // The delimiter that the file names, or else the one that most of its first rows agree on.
-  char sniff_delimiter(Dialect dialect);
-  // Passes over titles above the header, unless the options say where the table starts.
-  void skip_titles(const Dialect& dialect);
+  const Dialect& dialect() const { return dialect_; }
+  std::uint64_t table_begin() const { return begin_; }
+  // The table's first rows, unchecked and without blank lines. There is at least one, unless the file has none.
+  const Rows& rows() const { return rows_; }
 
-  // The file from here on, as if it had no header.
-  CsvFile describe() const { return {file_->path(), file_->version(), begin_}; }
-  // At least one row, unless the file has none. They last until the next call.
-  Rows rows(const Dialect& dialect);
-  std::vector<std::string> fields_of_first_row(const Rows& rows);
+  // Before the rows of bare delimiters that a spreadsheet leaves below its table, unless a blank line follows them.
+  std::uint64_t find_table_end(std::uint64_t rows_begin) const;
 
  private:
   Stretch fetch(std::size_t size);
   void skip_byte_order_mark();
   void skip_line();
+  void take_delimiter_line();
+  Stretch first_lines();
+  Rows first_rows();
+  void note_habits();
 
-  std::unique_ptr<File> file_;
+  const File& file_;
+  const ReadOptions& options_;
   FileWindow window_;
   Arena arena_;
-  bool may_have_titles_;
-  std::optional<char> named_delimiter_;
+  Dialect dialect_;
+  bool knows_delimiter_;
   std::uint64_t begin_ = 0;
+  Rows rows_;
 };
 
 }  // namespace tiercel::csv

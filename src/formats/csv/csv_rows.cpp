@@ -1,21 +1,14 @@
 #include "formats/csv/csv_rows.h"
 
 #include <algorithm>
-#include <vector>
-
-#include "formats/csv/csv_kernels.h"
-#include "types/text.h"
 
 namespace tiercel::csv {
 namespace {
 
-constexpr std::size_t kMaxQuotedLineBytes = 200;
-constexpr int kNoCharacter = 256;
-
 struct Separators {
   std::uint64_t* field_ends;
   std::uint64_t* line_ends;
-  bool ends_in_quotes;
+  TextTraits traits;
 };
 
 // The bitmaps have a clear bit to spare after the text.
@@ -27,48 +20,12 @@ Separators find_separators(std::string_view text, const Dialect& dialect, Arena&
   return {field_ends, line_ends, mark_separators(text, dialect, field_ends, line_ends)};
 }
 
-std::size_t after_line_end(std::string_view text, std::size_t line_end) {
-  if (line_end == text.size()) return line_end;
-  return line_end + (text[line_end] == '\r' && text.substr(line_end + 1).starts_with('\n') ? 2 : 1);
-}
-
-std::uint64_t line_number_at(const File& file, std::uint64_t offset) {
-  std::vector<char> bytes;
-  std::uint64_t line = 1;
-  char previous = 0;
-  for (std::uint64_t done = 0; done < offset; done += bytes.size()) {
-    bytes.resize(std::min<std::uint64_t>(offset - done, 64 << 10));
-    file.read(done, std::as_writable_bytes(std::span(bytes)));
-    for (const char byte : bytes) {
-      if (byte == '\r' || (byte == '\n' && previous != '\r')) ++line;
-      previous = byte;
-    }
-  }
-  return line;
-}
-
-// The start of a line, as text that is safe in a message.
-std::string excerpt_of(std::string_view text) {
-  text = text.substr(0, text.find_first_of("\r\n"));
-  std::size_t size = std::min(text.size(), kMaxQuotedLineBytes);
-  while (size != 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
-  const std::string_view shown = text.substr(0, size);
-  const bool printable = is_valid_utf8(shown) && shown.find('\0') == std::string_view::npos;
-  return (printable ? std::string(shown) : format_blob(shown)) + (size < text.size() ? "..." : "");
-}
-
 }  // namespace
 
-Error error_at(ErrorCode code, const Stretch& stretch, std::size_t position, std::string_view problem) {
-  return Error(code, "CSV file \"{}\", line {}: {}: {}", stretch.file->path(),
-               line_number_at(*stretch.file, stretch.offset + position), problem,
-               excerpt_of(stretch.text.substr(position)));
-}
-
-std::size_t whole_row_bytes(const Stretch& stretch, const Dialect& dialect, Arena& arena) {
-  std::string_view text = stretch.text;
-  if (stretch.offset + text.size() == stretch.file->size_bytes()) return text.size();
+std::size_t whole_row_bytes(std::string_view text, const Dialect& dialect, Arena& arena) {
   if (text.ends_with('\r')) text.remove_suffix(1);  // Its line feed may follow.
+  text = text.substr(0, text.find_last_of("\r\n") + 1);
+  if (!dialect.quote || text.find(*dialect.quote) == std::string_view::npos) return text.size();
   const std::uint64_t* line_ends = find_separators(text, dialect, arena).line_ends;
   for (std::size_t word = mask_words(text.size()); word-- > 0;) {
     if (line_ends[word] != 0) return after_line_end(text, word * 64 + std::bit_width(line_ends[word]) - 1);
@@ -76,36 +33,65 @@ std::size_t whole_row_bytes(const Stretch& stretch, const Dialect& dialect, Aren
   return 0;
 }
 
+std::string_view trim_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  for (;;) {
+    if (text.starts_with(' ') || text.starts_with('\t')) {
+      text.remove_prefix(1);
+    } else if (text.ends_with(' ') || text.ends_with('\t')) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(kNoBreakSpace)) {
+      text.remove_prefix(kNoBreakSpace.size());
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else {
+      return text;
+    }
+  }
+}
+
 Rows::Rows(const Stretch& stretch, const Dialect& dialect, BlankLines blank_lines, Arena& arena)
-    : stretch_(stretch), dialect_(&dialect), quote_(dialect.quote ? *dialect.quote : kNoCharacter) {
+    : stretch_(stretch),
+      dialect_(&dialect),
+      arena_(&arena),
+      delimiter_bytes_(static_cast<RowIndex>(dialect.delimiter.size())) {
   const std::string_view text = stretch.text;
   if (text.empty()) return;
   const Separators separators = find_separators(text, dialect, arena);
-  ends_in_quotes_ = separators.ends_in_quotes;
-  if (ends_in_quotes_ || (text.back() != '\n' && text.back() != '\r')) {
-    set_bit(separators.field_ends, text.size());
-    set_bit(separators.line_ends, text.size());
-  }
+  traits_ = separators.traits;
+  // The last row may lack a line end.
+  set_bit(separators.field_ends, text.size());
+  set_bit(separators.line_ends, text.size());
   const std::size_t bit_count = text.size() + 1;
   auto* field_ends = arena.allocate<RowIndex>(count_set_bits(separators.field_ends, bit_count));
   mask_to_rows(separators.field_ends, bit_count, 0, field_ends);
-  auto* rows = arena.allocate<Row>(count_set_bits(separators.line_ends, bit_count));
-
-  Row row{};
-  RowIndex fields_before_word = 0;
-  for (std::size_t word = 0; word < mask_words(bit_count); ++word) {
-    for (std::uint64_t ends = separators.line_ends[word]; ends != 0; ends &= ends - 1) {
-      const RowIndex field_end = fields_before_word + std::popcount(separators.field_ends[word] & (ends ^ (ends - 1)));
-      const std::size_t line_end = word * 64 + std::countr_zero(ends);
-      row.field_count = field_end - row.first_field;
-      const bool blank = row.field_count == 1 && text.find_first_not_of(" \t", row.begin) >= line_end;
-      if (!blank || blank_lines == BlankLines::kKeep) rows[row_count_++] = row;
-      row = {.begin = static_cast<RowIndex>(after_line_end(text, line_end)), .first_field = field_end};
-    }
-    fields_before_word += std::popcount(separators.field_ends[word]);
-  }
   field_ends_ = field_ends;
-  rows_ = rows;
+  list_rows(separators.field_ends, separators.line_ends, blank_lines);
+}
+
+void Rows::list_rows(const std::uint64_t* field_ends, const std::uint64_t* line_ends, BlankLines blank_lines) {
+  const std::string_view text = stretch_.text;
+  const std::size_t line_count = count_set_bits(line_ends, text.size() + 1);
+  auto* positions = arena_->allocate<RowIndex>(line_count);
+  mask_to_rows(line_ends, text.size() + 1, 0, positions);
+  const std::size_t total_field_count = count_set_bits(field_ends, text.size() + 1);
+  rows_ = arena_->allocate<Row>(line_count);
+
+  Row row{.field_count = 1};
+  for (std::size_t line = 0; line < line_count && row.begin < text.size(); ++line) {
+    const RowIndex line_end = positions[line];
+    // Nearly every row is as wide as the one before it.
+    const std::size_t likely_last = std::size_t{row.first_field} + row.field_count - 1;
+    if (likely_last >= total_field_count || field_ends_[likely_last] != line_end) {
+      row.field_count = 1;
+      while (field_ends_[row.first_field + row.field_count - 1] != line_end) ++row.field_count;
+    }
+    const bool is_blank = row.field_count == 1 && text.find_first_not_of(" \t", row.begin) >= line_end;
+    const bool is_comment = is_blank && line_end < text.size() && text[line_end] == dialect_->comment;
+    if (!is_blank || (blank_lines == BlankLines::kKeep && !is_comment)) rows_[row_count_++] = row;
+    row.begin = static_cast<RowIndex>(after_line_end(text, line_end));
+    row.first_field += row.field_count;
+  }
 }
 
 std::string_view Rows::text_of(std::size_t row) const {
@@ -117,48 +103,59 @@ std::uint64_t Rows::end_offset(std::size_t row) const {
   return stretch_.offset + after_line_end(stretch_.text, rows_[row].begin + text_of(row).size());
 }
 
-void Rows::check(std::size_t column_count) const {
-  const bool all_utf8 = is_valid_utf8(stretch_.text);
-  for (std::size_t row = 0; row < row_count_; ++row) {
-    if (!all_utf8 && !is_valid_utf8(text_of(row))) {
-      throw error_in(row, ErrorCode::kCorruptFile, "the text is not valid UTF-8").hint("convert the file to UTF-8");
-    }
-    if (ends_in_quotes_ && row + 1 == row_count_) {
-      throw error_in(row, ErrorCode::kCorruptFile, "a quote is never closed")
-          .hint("if quotes are ordinary text in this file, give read_csv() quote = ''");
-    }
-    if (field_count(row) != column_count) {
-      throw error_in(row, ErrorCode::kCorruptFile,
-                     fmt::format("the row has {} fields where the first has {}", field_count(row), column_count))
-          .hint("correct the row, or give read_csv() the file's delim, quote, escape, or lines to skip");
-    }
-  }
+std::size_t Rows::used_field_count(std::size_t row) const {
+  std::size_t count = field_count(row);
+  while (count != 0 && trimmed_field(row, count - 1).empty()) --count;
+  return count;
 }
 
-std::string_view Rows::unquote(std::string_view raw, std::size_t row, Arena& arena) const {
-  const char quote = raw.front();
+// From the opening quote to the last byte that is no space, or empty if the field is not quoted.
+std::string_view Rows::quoted_part(std::string_view raw) const {
+  while (raw.starts_with(' ')) raw.remove_prefix(1);
+  if (raw.empty() || raw.front() != dialect_->quote) return {};
+  while (raw.ends_with(' ')) raw.remove_suffix(1);
+  return raw;
+}
+
+Rows::Content Rows::field(std::size_t row, std::size_t column) const {
+  const std::string_view raw = raw_field(row, column);
+  const std::string_view quoted = quoted_part(raw);
+  if (quoted.size() < 2 || quoted.back() != quoted.front()) return {dialect_->trims_spaces ? trim_spaces(raw) : raw};
+  return {unescape(quoted.substr(1, quoted.size() - 2)), true};
+}
+
+std::string_view Rows::unescape(std::string_view inner) const {
+  const char quote = *dialect_->quote;
   const char escape = dialect_->escape.value_or(quote);
-  const std::string_view inner = raw.substr(1, raw.size() - 2);
-  bool well_formed = raw.size() >= 2 && raw.back() == quote;
-  if (well_formed && inner.find(quote) == inner.npos && (escape == quote || inner.find(escape) == inner.npos)) {
-    return inner;
-  }
-  char* text = arena.allocate_text(inner.size());
+  if (inner.find(quote) == inner.npos && (escape == quote || inner.find(escape) == inner.npos)) return inner;
+  char* text = arena_->allocate_text(inner.size());
   std::size_t size = 0;
-  for (std::size_t i = 0; well_formed && i < inner.size(); ++i) {
-    if (inner[i] == quote || inner[i] == escape) {
-      // An escape before an ordinary character is itself ordinary.
-      const bool escapes = i + 1 < inner.size() && (inner[i + 1] == quote || inner[i + 1] == inner[i]);
-      well_formed = escapes || (inner[i] != quote && i + 1 < inner.size());
-      if (escapes) ++i;
-    }
+  for (std::size_t i = 0; i < inner.size(); ++i) {
+    // An escape before an ordinary character is itself ordinary.
+    const bool may_escape = (inner[i] == quote || inner[i] == escape) && i + 1 < inner.size();
+    if (may_escape && (inner[i + 1] == quote || inner[i + 1] == inner[i])) ++i;
     text[size++] = inner[i];
   }
-  if (!well_formed) {
-    throw error_in(row, ErrorCode::kCorruptFile, "a field goes on after its closing quote")
-        .hint("correct the row, or give read_csv() the file's quote and escape");
-  }
   return {text, size};
+}
+
+bool Rows::is_null_text(std::string_view text) const {
+  return std::ranges::find(dialect_->null_texts, text) != dialect_->null_texts.end();
+}
+
+std::optional<std::string_view> Rows::text_value(std::size_t row, std::size_t column) const {
+  const auto [text, was_quoted] = field(row, column);
+  const bool may_be_null = !was_quoted || dialect_->quoted_nulls == QuotedNulls::kEverywhere;
+  if ((may_be_null && is_null_text(text)) || column >= field_count(row)) return std::nullopt;
+  return text;
+}
+
+std::optional<std::string_view> Rows::typed_value(std::size_t row, std::size_t column) const {
+  const auto [text, was_quoted] = field(row, column);
+  const std::string_view trimmed = trim_spaces(text);
+  if (was_quoted && dialect_->quoted_nulls == QuotedNulls::kNowhere) return trimmed;
+  if (trimmed.empty() || is_null_text(trimmed) || is_null_text(text)) return std::nullopt;
+  return trimmed;
 }
 
 }  // namespace tiercel::csv

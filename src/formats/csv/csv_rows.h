@@ -7,7 +7,7 @@
 #include "common/arena.h"
 #include "common/error.h"
 #include "common/file.h"
-#include "formats/csv/csv_options.h"
+#include "formats/csv/csv_kernels.h"
 #include "types/mask.h"
 
 namespace tiercel::csv {
@@ -19,68 +19,107 @@ struct Stretch {
   std::string_view text;
 };
 
-// An error about the line at a position in the stretch. It reads the file up to there, to count the lines.
+// From 1. It reads the file up to there.
+std::uint64_t line_number_at(const File& file, std::uint64_t offset);
+// An error about the line at a position in the stretch.
 Error error_at(ErrorCode code, const Stretch& stretch, std::size_t position, std::string_view problem);
+Error row_too_long(const Stretch& stretch, std::size_t position, std::size_t max_row_bytes);
 
-// How many bytes at the start of the stretch are whole rows. At the end of the file, all are.
-std::size_t whole_row_bytes(const Stretch& stretch, const Dialect& dialect, Arena& arena);
+// How many bytes at the start of text that goes on are whole rows.
+std::size_t whole_row_bytes(std::string_view text, const Dialect& dialect, Arena& arena);
+
+// Without spaces, tabs and no-break spaces at either end.
+std::string_view trim_spaces(std::string_view text);
 
 // A blank line is empty or all spaces. In a file of one column it is a row.
 enum class BlankLines : std::uint8_t { kSkip, kKeep };
 
 class Rows {
  public:
-  Rows() = default;
-  // The stretch is whole rows. The dialect outlives this.
-  Rows(const Stretch& stretch, const Dialect& dialect, BlankLines blank_lines, Arena& arena);
-
-  std::size_t size() const { return row_count_; }
-  std::size_t field_count(std::size_t row) const { return rows_[row].field_count; }
-  // The offset in the file past the row's line end.
-  std::uint64_t end_offset(std::size_t row) const;
-
-  // Throws kCorruptFile unless the text is UTF-8, its quotes are closed, and each row has that many fields.
-  void check(std::size_t column_count) const;
-
-  std::string_view raw_field(std::size_t row, std::size_t column) const {
-    const RowIndex* end = field_ends_ + rows_[row].first_field + column;
-    const RowIndex begin = column == 0 ? rows_[row].begin : end[-1] + 1;
-    return {stretch_.text.data() + begin, *end - begin};
-  }
-
-  // A field without its quotes, followed by SIMD padding.
-  std::string_view field(std::size_t row, std::size_t column, Arena& arena) const {
-    const std::string_view raw = raw_field(row, column);
-    return !raw.empty() && raw.front() == quote_ ? unquote(raw, row, arena) : raw;
-  }
-
-  // The same, or nothing if the field stands for NULL.
-  std::optional<std::string_view> value(std::size_t row, std::size_t column, Arena& arena) const {
-    const std::string_view text = field(row, column, arena);
-    return text == dialect_->null_text ? std::nullopt : std::optional(text);
-  }
-
-  Error error_in(std::size_t row, ErrorCode code, std::string_view problem) const {
-    return error_at(code, stretch_, rows_[row].begin, problem);
-  }
-
- private:
   struct Row {
     RowIndex begin;
     RowIndex first_field;
     RowIndex field_count;
   };
 
-  std::string_view unquote(std::string_view raw, std::size_t row, Arena& arena) const;
+  Rows() = default;
+  // The stretch is whole rows. The dialect outlives this, and the arena also takes fields that have been unescaped.
+  Rows(const Stretch& stretch, const Dialect& dialect, BlankLines blank_lines, Arena& arena);
+
+  std::size_t size() const { return row_count_; }
+  const Dialect& dialect() const { return *dialect_; }
+  std::size_t field_count(std::size_t row) const { return rows_[row].field_count; }
+  // Without the empty ones at its end.
+  std::size_t used_field_count(std::size_t row) const;
+  // Offsets in the file. The second is past the row's line end.
+  std::uint64_t begin_offset(std::size_t row) const { return stretch_.offset + rows_[row].begin; }
+  std::uint64_t end_offset(std::size_t row) const;
+  Stretch stretch_of(std::size_t row) const { return {stretch_.file, begin_offset(row), text_of(row)}; }
+  // The first field that goes on after its closing quote, or never closes it.
+  std::optional<std::size_t> find_misquoted_field(std::size_t row) const;
+
+  // Throws for the first row that is not UTF-8, is misquoted or does not have the shape, or leaves such rows out.
+  void enforce(const RowShape& shape);
+
+  // The fields of one column as they are written, and empty past a row's end. Each is followed by SIMD padding.
+  // A loop keeps this in registers.
+  struct Column {
+    const char* text;
+    const Row* rows;
+    const RowIndex* field_ends;
+    std::size_t index;
+    RowIndex delimiter_bytes;
+
+    std::string_view operator[](std::size_t row) const {
+      if (index >= rows[row].field_count) [[unlikely]] {
+        return {text, 0};
+      }
+      const RowIndex* end = field_ends + rows[row].first_field + index;
+      const RowIndex begin = index == 0 ? rows[row].begin : end[-1] + delimiter_bytes;
+      return {text + begin, *end - begin};
+    }
+  };
+  Column column(std::size_t index) const { return {stretch_.text.data(), rows_, field_ends_, index, delimiter_bytes_}; }
+  std::string_view raw_field(std::size_t row, std::size_t index) const { return column(index)[row]; }
+
+  struct Content {
+    std::string_view text;
+    bool was_quoted = false;
+  };
+  // Without its quotes.
+  Content field(std::size_t row, std::size_t column) const;
+  // The same without spaces around it, even within the quotes.
+  std::string_view trimmed_field(std::size_t row, std::size_t column) const {
+    return trim_spaces(field(row, column).text);
+  }
+  // For a column of text. Nothing stands for NULL.
+  std::optional<std::string_view> text_value(std::size_t row, std::size_t column) const;
+  // For any other column: trimmed, and NULL too if nothing is left.
+  std::optional<std::string_view> typed_value(std::size_t row, std::size_t column) const;
+
+  Error error_in(std::size_t row, ErrorCode code, std::string_view problem) const {
+    return error_at(code, stretch_, rows_[row].begin, problem);
+  }
+
+ private:
+  enum class Fault : std::uint8_t { kNone, kEncoding, kLength, kQuoting, kFieldCount };
+
+  void list_rows(const std::uint64_t* field_ends, const std::uint64_t* line_ends, BlankLines blank_lines);
   std::string_view text_of(std::size_t row) const;
+  bool is_null_text(std::string_view text) const;
+  std::string_view quoted_part(std::string_view raw) const;
+  std::string_view unescape(std::string_view inner) const;
+  Fault find_fault(std::size_t row, const RowShape& shape) const;
+  Error describe(Fault fault, std::size_t row, const RowShape& shape) const;
 
   Stretch stretch_;
   const Dialect* dialect_ = nullptr;
-  int quote_ = 0;  // No character, if the dialect has no quote.
+  Arena* arena_ = nullptr;
+  RowIndex delimiter_bytes_ = 0;
   const RowIndex* field_ends_ = nullptr;
-  const Row* rows_ = nullptr;
+  Row* rows_ = nullptr;
   std::size_t row_count_ = 0;
-  bool ends_in_quotes_ = false;
+  TextTraits traits_;
 };
 
 }  // namespace tiercel::csv

@@ -1,11 +1,11 @@
-// read_csv(): one CSV file, or several with the same columns. A morsel is a block of rows, and a field is parsed only
-// when it is read. No row is dropped and no value is changed: what does not fit is an error that names its line.
+// read_csv() of one file. A morsel is a block of rows, and only the columns of the scan are parsed. No row is dropped
+// and no value is changed unless an option asks for it: what does not fit is an error that names its line.
 #pragma once
 
-#include "formats/table_functions.h"
+#include "formats/file_format.h"
 
 namespace tiercel {
 
-std::shared_ptr<const TableSource> open_csv(const TableFunctionCall& call, const SourceContext& context);
+std::shared_ptr<const TableSource> open_csv_file(const FileRequest& request);
 
 }  // namespace tiercel

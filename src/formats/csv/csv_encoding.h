@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "formats/table_functions.h"
+
+namespace tiercel::csv {
+
+// The file itself, unless its byte order mark or else `encoding` names another encoding than UTF-8. Nothing is guessed.
+// A byte order mark stays, as that of UTF-8.
+std::shared_ptr<const File> in_utf8(std::shared_ptr<const File> file, const std::optional<std::string>& encoding,
+                                    const SourceContext& context);
+
+}  // namespace tiercel::csv
