@@ -1,35 +1,12 @@
 #include "execution/series.h"
 
 #include "execution/projector.h"
-#include "types/core/date_arithmetic.h"
+#include "functions/series_steps.h"
+#include "types/nested.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
-
-// Whether the terms rise. Throws if they would go nowhere.
-bool ascends(std::int64_t /*start*/, std::int64_t /*stop*/, std::int64_t step) {
-  if (step == 0) throw Error(ErrorCode::kInvalidArgument, "the step of a series cannot be 0");
-  return step > 0;
-}
-
-bool ascends(std::int64_t start, std::int64_t stop, const Interval& step) {
-  const bool rises = step.months > 0 || step.days > 0 || step.micros > 0;
-  const bool falls = step.months < 0 || step.days < 0 || step.micros < 0;
-  if (!core::is_finite_timestamp(start) || !core::is_finite_timestamp(stop) || (rises && falls)) {
-    throw Error(ErrorCode::kInvalidArgument, "a series takes finite timestamps, and a step whose fields have one sign");
-  }
-  return ascends(start, stop, std::int64_t{rises} - std::int64_t{falls});
-}
-
-// False if the next term would be out of range.
-bool advance(std::int64_t& term, std::int64_t step) { return !__builtin_add_overflow(term, step, &term); }
-
-bool advance(std::int64_t& term, const Interval& step) {
-  const core::Checked<std::int64_t> next = core::add_interval(term, step, 1);
-  term = next.value;
-  return next.ok();
-}
 
 class SeriesStream final : public BatchStream {
  public:
@@ -49,17 +26,22 @@ class SeriesStream final : public BatchStream {
     arena_.reset();
     auto* rows = arena_.allocate<RowIndex>(kBatchRows);
     auto* terms = arena_.allocate<std::int64_t>(kBatchRows);
+    Vector column = flat_vector(terms);
     std::size_t count = 0;
     while (count == 0) {
       context_.check_interrupt();
       if (row_ == row_count_ && !next_input()) return false;
-      count = arguments_.columns[2].lane == Lane::kInterval ? generate<Interval>(rows, terms)
-                                                            : generate<std::int64_t>(rows, terms);
+      if (unnests_) {
+        count = take_elements(rows, column);
+      } else {
+        count = arguments_.columns[2].lane == Lane::kInterval ? generate<Interval>(rows, terms)
+                                                              : generate<std::int64_t>(rows, terms);
+      }
     }
     batch.columns.clear();
     for (const std::size_t position : positions_) {
       batch.columns.push_back(position == input_batch_.columns.size()
-                                  ? flat_vector(terms)
+                                  ? column
                                   : gather(input_batch_.columns[position], rows, count, arena_));
     }
     batch.row_count = count;
@@ -77,7 +59,23 @@ class SeriesStream final : public BatchStream {
       const Lane lane = series_.arguments[i]->type.full_lane();
       arguments_.columns[i] = to_lane(arguments_.columns[i], row_count_, lane, input_arena_);
     }
+    if (unnests_) lists_ = unpack_lists(arguments_.columns[0], series_.arguments[0]->type, row_count_, input_arena_);
+    next_element_ = 0;
     return true;
+  }
+
+  std::size_t take_elements(RowIndex* rows, Vector& elements) {
+    const std::size_t first = next_element_;
+    const std::size_t end = std::min(first + kBatchRows, lists_.offsets[row_count_]);
+    for (; row_ < row_count_; ++row_) {
+      for (const std::size_t row_end = std::min(lists_.offsets[row_ + 1], end); next_element_ < row_end;
+           ++next_element_) {
+        rows[next_element_ - first] = static_cast<RowIndex>(row_);
+      }
+      if (next_element_ < lists_.offsets[row_ + 1]) break;
+    }
+    elements = slice(lists_.elements, first, end - first, arena_);
+    return end - first;
   }
 
   template <typename Step>
@@ -91,7 +89,7 @@ class SeriesStream final : public BatchStream {
       std::int64_t term = std::exchange(pending_term_, std::nullopt).value_or(starts.values<std::int64_t>()[row_]);
       const std::int64_t stop = stops.values<std::int64_t>()[row_];
       const Step step = steps.values<Step>()[row_];
-      const bool rises = ascends(term, stop, step);
+      const bool rises = series::ascends(term, stop, step);
       while (term == stop ? series_.includes_stop : (term < stop) == rises) {
         if (count == kBatchRows) {
           pending_term_ = term;
@@ -99,7 +97,7 @@ class SeriesStream final : public BatchStream {
         }
         rows[count] = static_cast<RowIndex>(row_);
         terms[count++] = term;
-        if (!advance(term, step)) break;
+        if (!series::advance(term, step)) break;
       }
     }
     return count;
@@ -107,6 +105,7 @@ class SeriesStream final : public BatchStream {
 
   BatchStream& input_;
   const Series& series_;
+  bool unnests_ = series_.arguments.size() == 1;
   QueryContext& context_;
   Projector projector_;
   std::vector<std::size_t> positions_;  // Among the input's columns, followed by the term.
@@ -116,6 +115,8 @@ class SeriesStream final : public BatchStream {
   Batch arguments_;
   std::size_t row_ = 0;
   std::size_t row_count_ = 0;
+  ListColumn lists_;
+  std::size_t next_element_ = 0;
   std::optional<std::int64_t> pending_term_;  // Of row_, if a full batch cut its sequence short.
 };
 

@@ -99,6 +99,9 @@ class BoundsCompiler {
     if (!propagates_null(call) || !has_bounds(call.type) || std::ranges::all_of(call.arguments, is_constant)) {
       return nullptr;
     }
+    // A bound may be cut short, and the start of a nested value is no value.
+    if (std::ranges::any_of(call.arguments, [](const ExprPtr& argument) { return argument->type.is_nested(); }))
+      return nullptr;
     if (site.is_identity && operands.size() == 1) return std::move(operands[0]);
     if (site.function->as_filter != nullptr && operands[0]) {
       if (std::optional<ColumnFilter> filter = site.function->as_filter(site)) {

@@ -172,13 +172,16 @@ void flatten_one_row_subquery(PlanPtr& node, ColumnTable& columns) {
 // A series over a row of no columns can run over the outer rows themselves.
 void flatten_series(PlanPtr& node) {
   ExprList conditions = take_conditions(*node->as<Join>());
-  node->inputs[1]->inputs[0] = std::move(node->inputs[0]);
+  PlanNode* series = node->inputs[1].get();
+  if (series->as<Project>()) series = series->inputs[0].get();
+  series->inputs[0] = std::move(node->inputs[0]);
   replace_with_input(node, 1);
   add_filter(node, std::move(conditions));
 }
 
 bool is_bare_series(const PlanNode& node) {
-  const auto* row = node.as<Series>() ? node.inputs[0]->as<Values>() : nullptr;
+  const PlanNode& series = node.as<Project>() ? *node.inputs[0] : node;
+  const auto* row = series.as<Series>() ? series.inputs[0]->as<Values>() : nullptr;
   return row && row->columns.empty() && row->rows.size() == 1;
 }
 

@@ -6,6 +6,7 @@
 #include "binder/grouping.h"
 #include "common/system.h"
 #include "expression/aggregate_arguments.h"
+#include "expression/evaluator.h"
 #include "parser/sql_text.h"
 
 namespace tiercel::binding {
@@ -54,6 +55,23 @@ void check_distinct_order(const ExprList& arguments, std::span<const OrderExpres
   }
 }
 
+bool takes_fractions(std::string_view name, const ExprList& arguments) {
+  return name.find("quantile") != std::string_view::npos && arguments.size() >= 2 &&
+         arguments[1]->type.has_elements() && is_constant(*arguments[1]);
+}
+
+// A quantile for each fraction. They share one accumulator.
+ExprPtr list_quantiles(ExprList arguments, const Environment& environment, FunctionRef<ExprPtr(ExprList)> add) {
+  ExprList quantiles;
+  for (const Value& fraction : evaluate_constant(arguments[1], environment.context().memory).elements()) {
+    arguments[1] = make_constant(fraction);
+    quantiles.push_back(add(arguments));
+  }
+  if (quantiles.empty()) throw Error(ErrorCode::kInvalidArgument, "the list of fractions cannot be empty or NULL");
+  return make_case({make_is_null(quantiles[0]), make_constant(Value()),
+                    make_call(environment.context().functions, "list_value", quantiles)});
+}
+
 }  // namespace
 
 ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expression) {
@@ -70,14 +88,19 @@ ExprPtr ExpressionBinder::bind_aggregate(const syntax::Call& call, Syntax expres
   refuse_literal_keys(order);
   take_argument_from_order(call.name.text, arguments, order);
   if (call.distinct) check_distinct_order(arguments, order);
-  AggregateCall bound = make_aggregate(environment_.context().functions, call.name.text, std::move(arguments));
-  bound.distinct = bound.distinct || call.distinct;
-  add_order(bound, order);
-  if (call.filter) bound.filter = make_cast(bind(*call.filter), TypeId::kBoolean);
-
+  const ExprPtr filter = call.filter ? make_cast(bind(*call.filter), TypeId::kBoolean) : nullptr;
   grouping_->add_input_subqueries(std::exchange(subqueries_, std::move(subqueries_outside)));
   clause_ = clause;
-  return aggregate_outputs_[&call] = grouping_->add_aggregate(std::move(bound), to_sql(expression));
+
+  const auto add = [&](ExprList own_arguments) {
+    AggregateCall bound = make_aggregate(environment_.context().functions, call.name.text, std::move(own_arguments));
+    bound.distinct = bound.distinct || call.distinct;
+    add_order(bound, order);
+    bound.filter = filter;
+    return grouping_->add_aggregate(std::move(bound), to_sql(expression));
+  };
+  return aggregate_outputs_[&call] =
+             takes_fractions(call.name.text, arguments) ? list_quantiles(arguments, environment_, add) : add(arguments);
 }
 
 }  // namespace tiercel::binding

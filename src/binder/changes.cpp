@@ -37,7 +37,7 @@ QueryPlan bind_returning(FromClause changed, const ChangeSite& site) {
   } else {
     changed.scope.truncate(changed.scope.size() - 1);
   }
-  const SelectList items(site.change.returning, changed.scope);
+  const SelectList items(site.change.returning, changed.scope, site.environment.columns());
   ExpressionBinder binder(site.environment, changed.scope, {"RETURNING"}, &items);
   ExprList values;
   for (std::size_t i = 0; i < items.size(); ++i) values.push_back(binder.bind_item(i));

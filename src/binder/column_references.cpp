@@ -75,8 +75,8 @@ ExprPtr ExpressionBinder::bind_item(std::size_t position) {
   const SelectItem& item = (*items_)[position];
   if (item.group && clause_.after_grouping) return item.group;
   if (!item.expression) return reference_input(item.column, item.name, item.span);
-  const Clause clause =
-      std::exchange(clause_, {clause_.name, position, clause_.after_grouping, false, clause_.windowing});
+  const Clause clause = std::exchange(
+      clause_, {clause_.name, position, clause_.after_grouping, false, clause_.windowing, clause_.unnesting});
   ExprPtr bound = bind(*item.expression);
   clause_ = clause;
   return bound;

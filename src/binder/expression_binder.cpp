@@ -6,6 +6,7 @@
 #include "binder/clock_functions.h"
 #include "binder/query.h"
 #include "binder/session_functions.h"
+#include "binder/unnesting.h"
 #include "common/system.h"
 #include "expression/evaluator.h"
 #include "functions/window/window_function.h"
@@ -29,6 +30,11 @@ std::string_view registered_name(std::string_view name) {
                                                                       {"^@", "starts_with"},
                                                                       {"~~", "like"},
                                                                       {"~~*", "ilike"},
+                                                                      {"@>", "list_has_all"},
+                                                                      {"<@", "list_has_all"},
+                                                                      {"&&", "list_has_any"},
+                                                                      {"<->", "list_distance"},
+                                                                      {"<=>", "list_cosine_distance"},
                                                                       {"add", "+"},
                                                                       {"date_add", "+"},
                                                                       {"subtract", "-"},
@@ -124,7 +130,7 @@ ExprPtr make_try(const FunctionRegistry& functions, const ExprPtr& argument) {
 // A column that is given to struct_pack() without a name lends its own.
 std::vector<std::string> argument_names(const syntax::Call& call, const syntax::Expression& expression) {
   std::vector<std::string> names = call.argument_names;
-  if (!call.name.text.starts_with("struct_") || call.name.text.starts_with("struct_extract")) return names;
+  if (call.name.text != "struct_pack" && call.name.text != "union_value") return names;
   names.resize(expression.arguments.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     const auto* column = expression.arguments[i]->as<syntax::ColumnName>();
@@ -222,8 +228,10 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Operator& operation, Syntax ex
     return make_subscript(environment_.context().functions, operation.symbol, bind_arguments(expression));
   }
   const bool negated = operation.symbol.starts_with('!');
+  ExprList arguments = bind_arguments(expression);
+  if (operation.symbol == "<@") std::ranges::reverse(arguments);
   ExprPtr call = make_call(environment_.context().functions, registered_name(operation.symbol.substr(negated ? 1 : 0)),
-                           bind_arguments(expression));
+                           std::move(arguments));
   return negated ? make_not(std::move(call)) : call;
 }
 
@@ -234,6 +242,8 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Call& call, Syntax expression)
     throw Error(ErrorCode::kUnsupported, "a named argument of {}() is not supported", name);
   }
   if (call.over) return bind_window(call, expression);
+  if (name == "unnest" || name == "generate_subscripts" || name == "regexp_split_to_table")
+    return bind_unnest(call, expression);
   if (is_aggregate_name(functions, name)) {
     ExpressionBinder& level = level_of_aggregate(expression);
     return borrow_from(level, level.bind_aggregate(call, expression));
@@ -367,7 +377,8 @@ ExprPtr ExpressionBinder::bind_node(const syntax::Subquery& subquery, Syntax exp
   ColumnTable& columns = environment_.columns();
   Join join{.kind = JoinKind::kMark, .dependent = !correlated.empty()};
   ColumnId result{};
-  if (subquery.kind == Kind::kScalar) {
+  if (subquery.kind == Kind::kArray) collect_into_list(relation, environment_);
+  if (subquery.kind == Kind::kScalar || subquery.kind == Kind::kArray) {
     join.kind = JoinKind::kSingle;
     result = columns.add(relation.names[0], columns[relation.columns[0]].type);
     join.extensions.push_back({result, relation.columns[0]});

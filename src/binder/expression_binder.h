@@ -19,6 +19,7 @@
 
 namespace tiercel::binding {
 
+class Unnesting;
 class Windowing;
 struct WindowKeys;
 
@@ -28,6 +29,7 @@ struct Clause {
   bool after_grouping = false;     // So it may have aggregates.
   bool prefers_aliases = false;    // To a column of the same name that is not grouped.
   Windowing* windowing = nullptr;  // If it may have window functions.
+  Unnesting* unnesting = nullptr;  // If it may have UNNEST.
 };
 
 class ExpressionBinder {
@@ -91,6 +93,7 @@ class ExpressionBinder {
   ExprPtr bind_lambda_call(const syntax::Call& call, Syntax expression);
   ExprPtr bind_lambda_body(Syntax lambda, const ColumnList& parameters);
   ExprPtr bind_lambda_parameter(const syntax::Path& path);
+  ExprPtr bind_unnest(const syntax::Call& call, Syntax expression);
   ExprPtr bind_fields(ExprPtr value, std::span<const syntax::Name> fields);
 
   // window_calls.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "binder/expression_binder.h"
+#include "binder/unnesting.h"
 #include "common/ascii.h"
 
 namespace tiercel::binding {
@@ -33,10 +34,28 @@ void complete_integers(std::string_view function, ExprList& arguments) {
   if (arguments.size() == 2) arguments.push_back(make_constant(Value::bigint(1)));
 }
 
+Relation bind_unnest(const syntax::TableCall& call, const Environment& environment) {
+  if (call.arguments.size() != 1 || !call.arguments[0].name.text.empty())
+    throw Error(ErrorCode::kTypeMismatch, "UNNEST in FROM takes one list");
+  const Scope no_columns;
+  ExpressionBinder binder(environment, no_columns, {"the argument of a table function"});
+  ExprList lists = {as_list(binder.bind(*call.arguments[0].value), "unnest")};
+  Relation relation{join_subqueries(make_single_row(), binder.take_subqueries()),
+                    {environment.columns().add("unnest", lists[0]->type.element())},
+                    {"unnest"}};
+  if (call.with_ordinality) {
+    lists.push_back(positions_in(lists[0]));
+    relation.columns.push_back(environment.columns().add(relation.names.emplace_back("ordinality"), TypeId::kBigInt));
+  }
+  relation.plan = unnest_together(std::move(relation.plan), lists, relation.columns, environment.columns());
+  return relation;
+}
+
 }  // namespace
 
 std::optional<Relation> bind_lateral_series(const syntax::TableCall& call, const Environment& environment) {
   const std::string name = ascii_lower(call.name.text);
+  if (name == "unnest") return bind_unnest(call, environment);
   if ((name != "range" && name != "generate_series") || call.arguments.size() > 3) return std::nullopt;
   const auto varies = [](const syntax::Expression& part) {
     return part.as<syntax::ColumnName>() != nullptr || part.as<syntax::Subquery>() != nullptr;

@@ -1,4 +1,4 @@
-// range() and generate_series() with arguments that are not known until the query runs.
+// unnest(), and range() and generate_series() with arguments that are not known until the query runs.
 #pragma once
 
 #include <optional>

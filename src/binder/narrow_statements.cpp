@@ -141,7 +141,7 @@ std::optional<BoundKeyLookup> bind_key_lookup(const Statement& statement, const 
   StatementState state(context, statement.span.end - statement.span.begin);
   const FromClause from = bind_from(select.from, {&state});
   if (state.scanned_tables.size() != 1 || state.scanned_tables.front().entry != table.entry) return std::nullopt;
-  const SelectList items(select.items, from.scope);
+  const SelectList items(select.items, from.scope, Environment{&state}.columns());
   ExpressionBinder binder({&state}, from.scope, {"WHERE", items.size()}, &items);
   // Past the last column for anything else, such as rowid.
   const auto position_of = [&](const ExprPtr& value) {

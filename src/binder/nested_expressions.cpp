@@ -1,7 +1,8 @@
-// The part of ExpressionBinder that binds fields of structs, and lambdas.
+// The part of ExpressionBinder that binds fields of structs, UNNEST and lambdas.
 #include <algorithm>
 
 #include "binder/expression_binder.h"
+#include "binder/unnesting.h"
 #include "common/ascii.h"
 #include "functions/scalar_function.h"
 
@@ -25,14 +26,6 @@ std::shared_ptr<const Lambda> close_lambda(const ExprPtr& body, ColumnList used,
   return std::make_shared<const Lambda>(std::move(lambda));
 }
 
-ExprPtr as_list(const ExprPtr& argument, std::string_view function) {
-  const Type& type = argument->type;
-  if (type != TypeId::kList && type != TypeId::kArray && type != TypeId::kNull) {
-    throw Error(ErrorCode::kTypeMismatch, "{}() takes a list, not {}", function, type.name());
-  }
-  return make_cast(argument, Type::list(type == TypeId::kNull ? type : type.element()));
-}
-
 }  // namespace
 
 ExprPtr ExpressionBinder::bind_fields(ExprPtr value, std::span<const syntax::Name> fields) {
@@ -51,6 +44,22 @@ ExprPtr ExpressionBinder::bind_fields(ExprPtr value, std::span<const syntax::Nam
 
 ExprPtr ExpressionBinder::bind_node(const syntax::FieldAccess& access, Syntax expression) {
   return bind_fields(bind(*expression.arguments[0]), {&access.field, 1});
+}
+
+ExprPtr ExpressionBinder::bind_unnest(const syntax::Call& call, Syntax expression) {
+  if (!clause_.unnesting || !lambda_parameters_.empty()) {
+    throw Error(ErrorCode::kInvalidQuery, "{} cannot contain UNNEST", clause_.unnesting ? "a lambda" : clause_.name);
+  }
+  if (call.distinct || call.filter || !call.order_by.empty())
+    throw Error(ErrorCode::kInvalidQuery, "UNNEST takes no DISTINCT, FILTER or ORDER BY");
+  if (const auto known = aggregate_outputs_.find(&call); known != aggregate_outputs_.end()) return known->second;
+  const bool is_item =
+      clause_.visible_items < items_->size() && (*items_)[clause_.visible_items].expression == &expression;
+  std::vector<SubqueryJoin> subqueries_outside = take_subqueries();
+  ExprList arguments = bind_arguments(expression);
+  clause_.unnesting->add_input_subqueries(std::exchange(subqueries_, std::move(subqueries_outside)));
+  return aggregate_outputs_[&call] = clause_.unnesting->add(
+             call, std::move(arguments), is_item ? std::optional(clause_.visible_items) : std::nullopt);
 }
 
 ExprPtr ExpressionBinder::bind_node(const syntax::Lambda&, Syntax) {

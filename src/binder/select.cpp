@@ -1,5 +1,5 @@
 // Binds one SELECT. Its plan is, from the leaves up:
-// FROM, WHERE, grouping, HAVING, windows, QUALIFY, the subqueries of the items, the items, DISTINCT, ORDER BY.
+// FROM, WHERE, grouping, HAVING, windows, QUALIFY, UNNEST, the subqueries of the items, the items, DISTINCT, ORDER BY.
 #include <algorithm>
 #include <set>
 
@@ -9,6 +9,7 @@
 #include "binder/ordering.h"
 #include "binder/query.h"
 #include "binder/randomness.h"
+#include "binder/unnesting.h"
 #include "binder/windowing.h"
 #include "parser/sql_text.h"
 
@@ -23,7 +24,7 @@ bool has_subquery(const syntax::Expression& expression) {
 bool has_subquery_or_window(const syntax::Expression& expression) {
   return contains_node(expression, [](const syntax::Expression& node) {
     const auto* call = node.as<syntax::Call>();
-    return node.as<syntax::Subquery>() || (call && call->over);
+    return node.as<syntax::Subquery>() || (call && (call->over || call->name.text == "unnest"));
   });
 }
 
@@ -34,9 +35,10 @@ class SelectBinder {
         environment_(environment),
         outer_uses_before_(count_outer_uses(environment)),
         from_(bind_from(select.from, environment)),
-        items_(select.items, from_.scope),
+        items_(select.items, from_.scope, environment.columns()),
         grouping_(environment.columns()),
         windowing_(environment),
+        unnesting_(environment),
         binder_(environment, from_.scope, {"WHERE", items_.size()}, &items_, &grouping_) {}
 
   Relation bind(std::span<const syntax::OrderKey> order_by) {
@@ -48,7 +50,7 @@ class SelectBinder {
     if (!filters_by_alias) compute_volatile_items(reused);
     bind_groups();
 
-    binder_.enter({.name = "SELECT", .after_grouping = true, .windowing = &windowing_});
+    binder_.enter({.name = "SELECT", .after_grouping = true, .windowing = &windowing_, .unnesting = &unnesting_});
     for (std::size_t i = 0; i < items_.size(); ++i) outputs_.push_back({binder_.bind_item(i), items_[i].name});
     output_subqueries_ = binder_.take_subqueries();
 
@@ -58,6 +60,8 @@ class SelectBinder {
     clause.windowing = &windowing_;
     binder_.enter(clause);
     if (select_.qualify) bind_qualify();
+    clause.unnesting = &unnesting_;
+    binder_.enter(clause);
     const std::vector<SortPosition> keys =
         bind_order_by(order_by, items_.size(), environment_.context().default_null_order,
                       [&](const syntax::Expression& key) { return bind_order_key(key); });
@@ -73,13 +77,14 @@ class SelectBinder {
     PlanPtr plan = grouping_.aggregate(std::move(from_.plan), is_correlated, *environment_.statement);
     plan = filter_by(std::move(plan), std::move(having_));
     plan = windowing_.compute(std::move(plan), [&](const Expression& used) { return binder_.own_column(used); });
-    Relation relation = project(filter_by(std::move(plan), std::move(qualify_)));
+    Relation relation = project(unnesting_.compute(filter_by(std::move(plan), std::move(qualify_))));
     if (!distinct_positions.empty()) {
       keep_first_rows(relation, distinct_positions, keys, environment_);
     } else if (select_.distinct) {
       remove_duplicates(relation, items_.size(), environment_);
     }
     sort_relation(relation, keys);
+    unnesting_.spread_structs(relation);
     return relation;
   }
 
@@ -233,6 +238,7 @@ class SelectBinder {
     std::ranges::for_each(having_, lift);
     std::ranges::for_each(qualify_, lift);
     windowing_.lift(grouping_);
+    unnesting_.lift(grouping_);
     for (const ExprPtr& lent : binder_.lent_after_grouping()) grouping_.lift(lent);
   }
 
@@ -255,6 +261,7 @@ class SelectBinder {
   SelectList items_;
   Grouping grouping_;
   Windowing windowing_;
+  Unnesting unnesting_;
   ExpressionBinder binder_;
   std::vector<Output> outputs_;  // The items, and then the keys of ORDER BY that are none of them.
   std::vector<SubqueryJoin> output_subqueries_;

@@ -4,6 +4,7 @@
 
 #include "binder/names.h"
 #include "common/ascii.h"
+#include "common/system.h"
 #include "parser/sql_text.h"
 
 namespace tiercel::binding {
@@ -21,6 +22,19 @@ std::string default_name(const syntax::Expression& expression, const Scope& scop
   if (const auto found = position ? scope.find_numbered(position->number) : std::nullopt)
     return scope.columns()[*found].name;
   return to_sql(expression);
+}
+
+// Of a column, or of a field within one. NULL if the path leads to neither.
+Type type_at(syntax::Path path, const Scope& scope, const ColumnTable& columns) {
+  if (path.parts.empty()) return {};
+  if (const std::optional<std::size_t> position = scope.find(path))
+    return columns[scope.columns()[*position].qualified].type;
+  const std::string field = path.last();
+  path.parts.pop_back();
+  check_stack_space();
+  const Type whole = type_at(std::move(path), scope, columns);
+  const std::optional<std::size_t> position = whole.has_fields() ? whole.find_field(field) : std::nullopt;
+  return position ? whole.fields()[*position].type : Type();
 }
 
 // The EXCLUDE, REPLACE and RENAME of one star. Each entry must apply to some column.
@@ -87,12 +101,14 @@ class StarEdits {
 
 }  // namespace
 
-SelectList::SelectList(const std::vector<syntax::SelectItem>& items, const Scope& scope) {
+SelectList::SelectList(const std::vector<syntax::SelectItem>& items, const Scope& scope, const ColumnTable& columns) {
   for (const auto& [expression, alias] : items) {
     const bool has_alias = !alias.text.empty();
     if (const auto* star = expression->as<syntax::Star>()) {
       const std::size_t first = size();
-      expand_star(*star, expression->span, scope);
+      const Type type = scope.has_table(star->table.parts) ? Type() : type_at(star->table, scope, columns);
+      type == TypeId::kStruct ? expand_struct(*star, expression->span, type, scope)
+                              : expand_star(*star, expression->span, scope);
       for (std::size_t i = first; has_alias && i < size(); ++i) items_[i].name = alias.text;
       continue;
     }
@@ -121,6 +137,23 @@ void SelectList::expand_star(const syntax::Star& star, SourceSpan span, const Sc
     items_.push_back({.expression = edit ? edit->replacement : nullptr,
                       .column = qualified ? column.qualified : column.unqualified,
                       .name = edit ? edit->new_name->text : column.name,
+                      .has_alias = edit != nullptr,
+                      .span = span});
+  }
+  edits.check_all_applied(scope);
+}
+
+void SelectList::expand_struct(const syntax::Star& star, SourceSpan span, const Type& type, const Scope& scope) {
+  StarEdits edits(star);
+  for (const Field& field : type.fields()) {
+    const StarEdits::Edit* edit = edits.apply_to({.table = star.table.last(), .name = field.name});
+    if (edit && !edit->new_name) continue;
+    syntax::Path path = star.table;
+    path.parts.push_back({field.name, span});
+    fields_.push_back(
+        std::make_unique<syntax::Expression>(syntax::ColumnName{std::move(path)}, syntax::ExpressionList(), span));
+    items_.push_back({.expression = edit && edit->replacement ? edit->replacement : fields_.back().get(),
+                      .name = edit ? edit->new_name->text : field.name,
                       .has_alias = edit != nullptr,
                       .span = span});
   }

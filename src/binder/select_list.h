@@ -21,7 +21,7 @@ struct SelectItem {
 
 class SelectList {
  public:
-  SelectList(const std::vector<syntax::SelectItem>& items, const Scope& scope);
+  SelectList(const std::vector<syntax::SelectItem>& items, const Scope& scope, const ColumnTable& columns);
 
   std::size_t size() const { return items_.size(); }
   SelectItem& operator[](std::size_t position) { return items_[position]; }
@@ -37,9 +37,11 @@ class SelectList {
 
  private:
   void expand_star(const syntax::Star& star, SourceSpan span, const Scope& scope);
+  void expand_struct(const syntax::Star& star, SourceSpan span, const Type& type, const Scope& scope);
   const std::vector<std::size_t>& positions_of(std::string_view name) const;
 
   std::vector<SelectItem> items_;
+  syntax::ExpressionList fields_;  // What the star of a struct stands for.
   mutable std::unordered_map<std::string, std::vector<std::size_t>>
       positions_;  // By lower-case name; made on first use.
 };

@@ -23,8 +23,8 @@ namespace {
 struct NamedRelation {
   Relation relation;
   std::string name;
-  bool alias_names_column = false;   // In FROM range(3) AS n, the column is n as well as range.
-  std::optional<SchemaName> schema;  // Of a stored table or view.
+  bool alias_names_column = false;     // In FROM range(3) AS n, the column is n as well as range.
+  std::optional<SchemaName> schema;    // Of a stored table or view.
   bool ends_in_hidden_column = false;  // rowid, or filename.
 };
 
@@ -78,7 +78,8 @@ NamedRelation call_table_function(const TableFunction& function, TableFunctionCa
   Relation relation = make_scan(std::move(name), source, environment.columns());
   make_names_unique(relation.names);
   const bool generates_one_column = !function.reads_files && relation.names.size() == 1;
-  return {std::move(relation), std::move(alias), generates_one_column, std::nullopt, source->hidden_column_count() != 0};
+  return {std::move(relation), std::move(alias), generates_one_column, std::nullopt,
+          source->hidden_column_count() != 0};
 }
 
 NamedRelation bind_stored(const Located& found, const std::string& name, const Environment& environment) {
@@ -104,7 +105,8 @@ std::optional<NamedRelation> bind_file(const syntax::Path& path, const Environme
   if (!function) return std::nullopt;
   const std::string shown = shown_path(file);
   const std::string name = shown.substr(shown.rfind('/') + 1);
-  return call_table_function(*function, {.arguments = {Value::varchar(file)}}, name.substr(0, name.find('.')), environment);
+  return call_table_function(*function, {.arguments = {Value::varchar(file)}}, name.substr(0, name.find('.')),
+                             environment);
 }
 
 // In FROM flights.csv, the qualifier is no schema.
@@ -204,9 +206,20 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
   return call_table_function(function, evaluate_arguments(call, environment), call.name.text, environment);
 }
 
+NamedRelation add_ordinality(NamedRelation source, const syntax::TableCall& call, const Environment& environment) {
+  if (!call.with_ordinality || equal_ignoring_case(call.name.text, "unnest")) return source;
+  Relation& relation = source.relation;
+  const std::ptrdiff_t hidden = source.ends_in_hidden_column ? 1 : 0;
+  relation.columns.insert(relation.columns.end() - hidden,
+                          add_window(relation.plan, "row_number", {}, {}, environment));
+  relation.names.insert(relation.names.end() - hidden, "ordinality");
+  return source;
+}
+
 NamedRelation bind_source(const syntax::Table& table, const Environment& environment) {
   if (const auto* name = std::get_if<syntax::TableName>(&table.node)) return bind_name(name->path, environment);
-  if (const auto* call = std::get_if<syntax::TableCall>(&table.node)) return bind_call(*call, environment);
+  if (const auto* call = std::get_if<syntax::TableCall>(&table.node))
+    return add_ordinality(bind_call(*call, environment), *call, environment);
   const auto& [query, number, described, summarized] = std::get<syntax::TableQuery>(table.node);
   Relation relation = described    ? bind_description(*query, environment)
                       : summarized ? bind_summary(*query, environment)

@@ -8,11 +8,6 @@ namespace tiercel {
 namespace {
 
 [[noreturn]] void throw_wrong_arguments(const AggregateFunction& function, const ExprList& arguments) {
-  const std::string_view name = function.info.name;
-  const bool picks_extreme = name == "min" || name == "max" || name.starts_with("arg_");
-  if (picks_extreme && arguments.size() == function.argument_count + std::size_t{1} &&
-      arguments.back()->type.is_integer())
-    throw Error(ErrorCode::kUnsupported, "{}() with a count gives a list, which is not supported", name);
   std::vector<Type> types;
   for (const ExprPtr& argument : arguments) types.push_back(argument->type);
   const std::string candidates[] = {std::string(function.accepts)};
@@ -48,6 +43,15 @@ AggregateCall make_aggregate(const FunctionRegistry& functions, std::string_view
   const AggregateFunction* function = find_aggregate(name);
   if (function == nullptr) functions.throw_unknown_function(name);
   if (arguments.empty() && function->info.name == "count") function = find_aggregate("count_star");
+  if (arguments.size() == function->argument_count + 1 && arguments.back()->type.is_integer()) {
+    // min(x, n) and its kin are other functions, which give lists.
+    if (const AggregateFunction* several = find_aggregate(fmt::format("{}_n", function->info.name))) {
+      if (function->argument_count == 2)
+        arguments = {make_call(functions, "row", {arguments[1], arguments[0]}), arguments[2]};
+      function = several;
+    }
+  }
+  if (function->takes_item && !arguments.empty()) arguments[0] = make_call(functions, "list_value", {arguments[0]});
   const std::size_t most = function->argument_count + function->constants.types.size();
   if (arguments.size() > most || arguments.size() < most - function->constants.optional_count)
     throw_wrong_arguments(*function, arguments);

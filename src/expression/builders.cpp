@@ -4,6 +4,7 @@
 #include "common/memory_pool.h"
 #include "expression/evaluator.h"
 #include "expression/expression.h"
+#include "functions/aggregate/aggregate_function.h"
 #include "functions/families.h"
 #include "functions/scalar_function.h"
 #include "types/core/arithmetic.h"
@@ -70,12 +71,13 @@ ExprPtr make_connective(ExpressionKind kind, ExprList operands) {
 void fold_typing_arguments(std::span<const ScalarFunction> overloads, ExprList& arguments) {
   for (const ScalarFunction& overload : overloads) {
     if (!overload.folded_argument || overload.parameters.size() != arguments.size()) continue;
-    ExprPtr& argument = arguments[*overload.folded_argument];
-    bool uses_column = false;
-    for_each_column(*argument, [&](ColumnId) { uses_column = true; });
-    if (argument->kind == kConstant || uses_column || is_volatile(*argument)) continue;
-    MemoryPool memory;
-    argument = make_constant(evaluate_constant(argument, memory));
+    for (ExprPtr& argument : std::span(arguments).subspan(*overload.folded_argument)) {
+      bool uses_column = false;
+      for_each_column(*argument, [&](ColumnId) { uses_column = true; });
+      if (argument->kind == kConstant || uses_column || is_volatile(*argument)) continue;
+      MemoryPool memory;
+      argument = make_constant(evaluate_constant(argument, memory));
+    }
   }
 }
 
@@ -102,7 +104,14 @@ ExprPtr make_literal(Value value) {
 
 ExprPtr make_call(const FunctionRegistry& functions, std::string_view name, ExprList arguments,
                   const std::vector<std::string>& argument_names) {
-  fold_typing_arguments(functions.find_scalar(name), arguments);
+  const std::span<const ScalarFunction> overloads = functions.find_scalar(name);
+  if (constexpr std::string_view kPrefix = "list_"; overloads.empty() && !arguments.empty() &&
+                                                    name.starts_with(kPrefix) &&
+                                                    find_aggregate(name.substr(kPrefix.size()))) {
+    arguments.insert(arguments.begin() + 1, make_constant(Value::varchar(std::string(name.substr(kPrefix.size())))));
+    return make_call(functions, "list_aggregate", std::move(arguments));
+  }
+  fold_typing_arguments(overloads, arguments);
   std::vector<Operand> operands = operands_of(arguments);
   for (std::size_t i = 0; i < argument_names.size(); ++i) operands[i].name = argument_names[i];
   Binding binding = bind_call(functions, name, operands);

@@ -25,6 +25,12 @@ std::span<const FunctionFamily> function_families() {
       {"Intervals", register_interval_functions},
       {"UUIDs", register_uuid_functions},
       {"Making nested values and taking them apart", register_nested_functions},
+      {"Lists", register_list_functions},
+      {"Searching and sorting lists", register_list_search_functions},
+      {"Arithmetic on lists", register_list_math_functions},
+      {"Maps", register_map_functions},
+      {"Structs, unions and enums", register_struct_functions},
+      {"Text to lists", register_splitting_functions},
       {"Lambdas", register_lambda_functions},
       {"Any type", register_generic_functions},
   };

@@ -32,6 +32,12 @@ void register_time_format_functions(FunctionRegistry& registry);
 void register_interval_functions(FunctionRegistry& registry);
 void register_uuid_functions(FunctionRegistry& registry);
 void register_nested_functions(FunctionRegistry& registry);
+void register_list_functions(FunctionRegistry& registry);
+void register_list_search_functions(FunctionRegistry& registry);
+void register_list_math_functions(FunctionRegistry& registry);
+void register_map_functions(FunctionRegistry& registry);
+void register_struct_functions(FunctionRegistry& registry);
+void register_splitting_functions(FunctionRegistry& registry);
 void register_lambda_functions(FunctionRegistry& registry);
 void register_generic_functions(FunctionRegistry& registry);
 

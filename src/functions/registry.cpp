@@ -13,43 +13,15 @@
 namespace tiercel {
 namespace {
 
-// DuckDB's functions that take or give a list, a struct, a map or JSON.
-bool needs_nested_types(std::string_view name) {
-  constexpr std::string_view kParts[] = {"list", "array", "struct", "map", "json"};
-  constexpr std::string_view kNames[] = {"aggregate",
-                                         "apply",
-                                         "approx_top_k",
-                                         "cardinality",
-                                         "current_schemas",
-                                         "element_at",
-                                         "equi_width_bins",
-                                         "filter",
-                                         "flatten",
-                                         "generate_series",
-                                         "generate_subscripts",
-                                         "grade_up",
-                                         "histogram",
-                                         "histogram_exact",
-                                         "parse_path",
-                                         "range",
-                                         "reduce",
-                                         "regexp_extract_all",
-                                         "regexp_split_to_table",
-                                         "split",
-                                         "str_split",
-                                         "str_split_regex",
-                                         "string_split",
-                                         "string_split_regex"};
-  const std::string words = fmt::format("_{}_", name);
-  return std::ranges::count(kNames, name) != 0 || std::ranges::any_of(kParts, [&](std::string_view part) {
-           return words.find(fmt::format("_{}_", part)) != std::string::npos;
-         });
-}
-
-// Others that DuckDB documents. To call them unknown would suggest a typing mistake.
+// Functions that DuckDB documents. To call them unknown would suggest a typing mistake.
 bool is_left_out(std::string_view name) {
-  constexpr std::string_view kPrefixes[] = {"bitstring", "enum_", "md5_number", "parse_", "pg_", "union_", "variant_"};
+  constexpr std::string_view kPrefixes[] = {"bitstring", "json", "md5_number", "parse_", "pg_", "variant_"};
   constexpr std::string_view kNames[] = {"alias",
+                                         "current_schemas",
+                                         "equi_width_bins",
+                                         "histogram_exact",
+                                         "remap_struct",
+                                         "to_json",
                                          "bit_position",
                                          "can_cast_implicitly",
                                          "cast_to_type",
@@ -108,10 +80,6 @@ std::vector<const FunctionInfo*> FunctionRegistry::scalar_functions() const {
 }
 
 void FunctionRegistry::throw_unknown_function(std::string_view name) const {
-  if (needs_nested_types(name)) {
-    throw Error(ErrorCode::kUnsupported, "the function {}() is not supported", name)
-        .hint("there are no lists, structs, maps or JSON values");
-  }
   if (is_left_out(name)) throw Error(ErrorCode::kUnsupported, "the function {}() is not supported", name);
   std::vector<std::string> names;
   std::vector<const FunctionInfo*> functions = scalar_functions();

@@ -29,7 +29,7 @@ int target_cost(const Type& type) {
     case TypeId::kVarchar:
       return 149;
     default:
-      return type.is_nested() || type == TypeId::kEnum ? 160 : 110;
+      return 110;
   }
 }
 
@@ -160,9 +160,11 @@ bool is_pattern(const Type& type) {
 }
 
 std::optional<int> argument_cost(const Operand& argument, const Type& parameter) {
+  constexpr int kNullAsNestedCost = 201;  // Above that of a parameter of any type.
   constexpr int kStringLiteralCost = 20;
   constexpr int kIntegerLiteralDiscount = 90;
   if (argument.type.id() == parameter.id()) return 0;
+  if (argument.type == TypeId::kNull && parameter.is_nested()) return kNullAsNestedCost;
   if (argument.is_string_literal() && parameter.id() != TypeId::kDecimal && !is_pattern(parameter))
     return kStringLiteralCost;
   if (literal_fits(argument, parameter) || (argument.is_integer_literal() && parameter.is_floating())) {

@@ -152,13 +152,14 @@ bool is_bare_star(const Expression& expression) {
 ExpressionPtr parse_call(Parser& parser, Name name, ExpressionPtr receiver, std::uint32_t begin) {
   Call call{.name = {ascii_lower(name.text), name.span}, .chained = receiver != nullptr};
   std::string& function = call.name.text;
-  if (function == "columns" || function == "unnest" || function == "unpack") {
+  if (function == "columns" || function == "unpack") {
     throw Error(ErrorCode::kUnsupported, "{}() is not supported", upper_case(function)).at(name.span);
   }
   ExpressionList arguments;
   if (receiver) arguments.push_back(std::move(receiver));
   parse_arguments(parser, call, arguments);
   if (!call.distinct && !call.chained && arguments.size() == 1 && is_bare_star(*arguments[0])) arguments.clear();
+  if (function == "unlist") function = "unnest";
   if (function == "count" && !call.distinct && arguments.empty()) function = "count_star";
 
   if (parser.is("within") && parser.is("group", 1)) parse_within_group(parser, call, arguments.size());

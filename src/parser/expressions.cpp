@@ -53,6 +53,11 @@ constexpr InfixOperator kInfixOperators[] = {
     {"<<", Precedence::kOther},
     {">>", Precedence::kOther},
     {"^@", Precedence::kOther},
+    {"<=>", Precedence::kOther},
+    {"<->", Precedence::kOther},
+    {"@>", Precedence::kOther},
+    {"<@", Precedence::kOther},
+    {"&&", Precedence::kOther},
     {"~~", Precedence::kOther},
     {"!~~", Precedence::kOther},
     {"~~*", Precedence::kOther},
@@ -64,7 +69,7 @@ constexpr InfixOperator kAtTimeZone = {"at", Precedence::kSign};
 constexpr InfixOperator kFactorial = {"!", Precedence::kSign};
 
 void refuse_unsupported_operator(const Parser& parser, std::size_t ahead) {
-  if (parser.is_any({"->", "->>", "<=>", "<->", "@>", "<@", "&&"}, ahead)) {
+  if (parser.is_any({"->", "->>"}, ahead)) {
     parser.refuse(fmt::format("the operator {}", parser.peek(ahead).text));
   }
   if (parser.is("collate", ahead)) parser.refuse("COLLATE");
@@ -163,8 +168,20 @@ ExpressionPtr parse_is(Parser& parser, ExpressionPtr left) {
   return finish(parser, Operator{negated ? kNotDistinct : kDistinct}, list_of(std::move(left), std::move(right)));
 }
 
+// (list) stands for (SELECT unnest(list)).
+QueryPtr parse_list_as_query(Parser& parser) {
+  const std::uint32_t begin = parser.begin();
+  parser.expect("(");
+  ExpressionPtr list = parse_expression(parser);
+  parser.expect(")");
+  const SourceSpan span = parser.span_from(begin);
+  Select select;
+  select.items.push_back({make_call_expression("unnest", span, list_of(std::move(list)))});
+  return std::make_unique<Query>(std::move(select), span);
+}
+
 ExpressionPtr parse_any(Parser& parser, std::string_view comparison, ExpressionPtr left) {
-  QueryPtr query = parse_parenthesized_query(parser);
+  QueryPtr query = starts_query(parser, 1) ? parse_parenthesized_query(parser) : parse_list_as_query(parser);
   return finish(parser, Subquery{Subquery::Kind::kAny, comparison, std::move(query)}, list_of(std::move(left)));
 }
 
@@ -172,7 +189,6 @@ ExpressionPtr parse_comparison(Parser& parser, const InfixOperator& infix, Expre
   parser.advance();
   if (parser.is_any({"any", "some", "all"})) {
     const bool all = parser.is("all");
-    if (parser.is("(", 1) && !starts_query(parser, 2)) parser.refuse("ANY or ALL over a list");
     parser.advance();
     return negate_if(all, parser, parse_any(parser, all ? infix.opposite : infix.symbol, std::move(left)));
   }

@@ -100,7 +100,11 @@ ExpressionPtr parse_nested_literal(Parser& parser) {
   if (parser.accept("[") || parser.accept({"array", "["})) return parse_list(parser, begin);
   if (parser.accept("{")) return parse_struct(parser, begin);
   if (parser.accept({"map", "{"})) return parse_map(parser, begin);
-  if (parser.is("array")) parser.refuse("ARRAY over a subquery");
+  if (parser.accept("array")) {
+    QueryPtr query = parse_parenthesized_query(parser);
+    return make_expression(Subquery{.kind = Subquery::Kind::kArray, .query = std::move(query)},
+                           parser.span_from(begin));
+  }
   parser.expect("lambda");
   std::vector<Name> parameters = parse_parameters(parser);
   parser.expect(":");

@@ -173,7 +173,10 @@ class Writer {
     if (subquery.kind == Subquery::Kind::kAny) {
       return write("(", arguments[0], " ", subquery.comparison, " ANY(", subquery.query, "))");
     }
-    write(subquery.kind == Subquery::Kind::kExists ? "EXISTS(" : "(", subquery.query, ")");
+    write(subquery.kind == Subquery::Kind::kExists  ? "EXISTS("
+          : subquery.kind == Subquery::Kind::kArray ? "ARRAY("
+                                                    : "(",
+          subquery.query, ")");
   }
 
   void put(const Table& table) {
@@ -201,7 +204,7 @@ class Writer {
   void put(const TableCall& call) {
     write(call.name, "(");
     put_list(call.arguments);
-    put(")");
+    put(call.with_ordinality ? ") WITH ORDINALITY" : ")");
   }
   void put(const Join& join) {
     static constexpr std::string_view kWords[] = {"CROSS", "INNER", "LEFT", "RIGHT",

@@ -174,7 +174,7 @@ struct Case {
 
 struct Subquery {
   // kAny has its left operand as argument. IN is = ANY, and ALL is NOT ANY of the opposite comparison.
-  enum class Kind : std::uint8_t { kScalar, kExists, kAny };
+  enum class Kind : std::uint8_t { kScalar, kExists, kAny, kArray };
   Kind kind = Kind::kScalar;
   std::string_view comparison;
   QueryPtr query;
@@ -218,6 +218,7 @@ struct TableCall {
   };
   Name name;
   std::vector<Argument> arguments;
+  bool with_ordinality = false;
 };
 
 struct TableQuery {

@@ -26,7 +26,6 @@ Table::Node parse_table_source(Parser& parser) {
     parser.expect(")");
     return group;
   }
-  if (parser.is("(", 1)) parser.refuse_any({"unnest"});
   if (parser.is("glob") && parser.is("(", 1)) return parse_table_call(parser, parser.take_name());  // Also an operator.
   Path path = parse_path(parser, "a table name");
   if (parser.is("(")) return parse_table_call(parser, std::move(path.parts.back()));
@@ -107,7 +106,7 @@ TableCall parse_table_call(Parser& parser, Name name) {
       argument.value = parse_expression(parser);
     });
   }
-  if (parser.is("with") && parser.is("ordinality", 1)) parser.refuse("WITH ORDINALITY");
+  call.with_ordinality = parser.accept({"with", "ordinality"});
   return call;
 }
 

@@ -184,7 +184,8 @@ class Printer {
   }
 
   Description describe(const Series& series, const PlanNode& /*node*/) const {
-    return {series.includes_stop ? "GENERATE_SERIES" : "RANGE", {{"Arguments", sql(series.arguments, ", ")}}};
+    const char* name = series.arguments.size() == 1 ? "UNNEST" : series.includes_stop ? "GENERATE_SERIES" : "RANGE";
+    return {name, {{"Arguments", sql(series.arguments, ", ")}}};
   }
 
   Description describe(const Sort& sort, const PlanNode& /*node*/) const {

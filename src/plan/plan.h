@@ -160,10 +160,10 @@ struct Window {
   std::optional<std::size_t> rank_limit;
 };
 
-// Repeats each input row for the terms of a sequence of its own: range() with a column as an argument.
+// Repeats each input row for the terms of a sequence of its own: range() with a column as an argument, or UNNEST.
 struct Series {
   ColumnId column;
-  ExprList arguments;  // Start, stop and step: three BIGINTs, or two timestamps and an INTERVAL.
+  ExprList arguments;  // A list; or start, stop and step: three BIGINTs, or two timestamps and an INTERVAL.
   bool includes_stop = false;
 };
 

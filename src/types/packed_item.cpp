@@ -49,6 +49,14 @@ std::size_t count_items(const Type& element, std::string_view list) {
   return count;
 }
 
+std::string_view comparable(const Type& type, std::string_view item) {
+  using namespace std::string_view_literals;
+  constexpr std::string_view kNegativeZero = "\x01\x7f\xff\xff\xff\xff\xff\xff\xff"sv;
+  constexpr std::string_view kZero = "\x01\x80\0\0\0\0\0\0\0"sv;
+  if (type.is_floating() && kNegativeZero.starts_with(item)) return kZero.substr(0, item.size());
+  return type == TypeId::kInterval ? item.substr(0, 1 + sizeof(Int128)) : item;
+}
+
 std::size_t string_item_bytes(const Type& type, std::string_view value) {
   if (type.is_nested()) return value.size() + (type.has_elements() ? 2 : 1);
   if (value.find(kEnd) == std::string_view::npos) return value.size() + 2;

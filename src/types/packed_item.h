@@ -46,6 +46,9 @@ std::size_t string_item_bytes(const Type& type, std::string_view value);
 char* write_string_item(const Type& type, std::string_view value, char* out);
 std::string_view read_string_item(const Type& type, std::string_view item, std::string& scratch);
 
+// Bytes that are equal, and in order, as SQL has it for an item of a flat type.
+std::string_view comparable(const Type& type, std::string_view item);
+
 inline char* write_null_item(std::size_t bytes, char* out) {
   std::memset(out, 0, bytes);
   *out = kNull;

@@ -17,6 +17,7 @@ std::span<const AggregateFunction> aggregate_functions() {
     add_quantile_aggregates(all);
     add_frequency_aggregates(all);
     add_text_aggregates(all);
+    add_list_aggregates(all);
     return all;
   }();
   return functions;

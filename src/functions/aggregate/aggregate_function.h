@@ -73,6 +73,7 @@ struct AggregateFunction {
   bool zero_if_empty = false;       // Otherwise the result over no rows is NULL.
   bool implies_distinct = false;
   AggregateConstants constants;
+  bool takes_item = false;  // Its first argument comes as a list of that one value, so it is packed and never NULL.
 };
 
 std::span<const AggregateFunction> aggregate_functions();
@@ -91,5 +92,8 @@ void add_fold_aggregates(std::vector<AggregateFunction>& functions);
 void add_quantile_aggregates(std::vector<AggregateFunction>& functions);
 void add_frequency_aggregates(std::vector<AggregateFunction>& functions);
 void add_text_aggregates(std::vector<AggregateFunction>& functions);
+void add_list_aggregates(std::vector<AggregateFunction>& functions);
+// The held texts of each group, end to end, with input.parameter in between.
+Vector finish_joined(const FinishInput& input);
 
 }  // namespace tiercel

@@ -51,6 +51,16 @@ std::span<const StringRef> texts_of(const HeldGroup& group, const Dictionary* di
   return {texts, group.count()};
 }
 
+std::optional<AggregateRecipe> choose_joined(AggregateArguments /*arguments*/) {
+  return AggregateRecipe{{TypeId::kVarchar}, TypeId::kVarchar, {&kHeldSequence}, finish_joined};
+}
+
+Value separator_or_comma(std::span<const Value> constants) {
+  return constants.empty() ? Value::varchar(",") : constants[0];
+}
+
+}  // namespace
+
 Vector finish_joined(const FinishInput& input) {
   if (input.parameter->is_null()) return flatten(null_vector(Lane::kString), input.group_count, input.arena);
   const StringRef separator(input.parameter->as_string());
@@ -62,7 +72,7 @@ Vector finish_joined(const FinishInput& input) {
     std::size_t size = separator.size() * (texts.size() - 1);
     for (const StringRef& text : texts) size += text.size();
     if (size > kMaxStringBytes) {
-      throw Error(ErrorCode::kOutOfRange, "string_agg would make {} bytes, and a string holds at most {}", size,
+      throw Error(ErrorCode::kOutOfRange, "a group would make a value of {} bytes, and one holds at most {}", size,
                   kMaxStringBytes);
     }
     char* const joined = room.allocate(size, worker);
@@ -72,16 +82,6 @@ Vector finish_joined(const FinishInput& input) {
   };
   return flat_vector(results, for_each_held_group(input, join));
 }
-
-std::optional<AggregateRecipe> choose_joined(AggregateArguments /*arguments*/) {
-  return AggregateRecipe{{TypeId::kVarchar}, TypeId::kVarchar, {&kHeldSequence}, finish_joined};
-}
-
-Value separator_or_comma(std::span<const Value> constants) {
-  return constants.empty() ? Value::varchar(",") : constants[0];
-}
-
-}  // namespace
 
 void add_text_aggregates(std::vector<AggregateFunction>& functions) {
   functions.push_back({.info = {.name = "string_agg",

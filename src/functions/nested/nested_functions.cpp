@@ -148,7 +148,6 @@ Vector slice_lists_by_step(const Call& call) {
 std::size_t field_position(const Type& type, const Value* key) {
   if (key == nullptr || key->is_null()) throw Error(ErrorCode::kInvalidQuery, "the name of a field must be a constant");
   if (key->type() != kVarchar) {
-    if (!type.is_tuple()) throw Error(ErrorCode::kTypeMismatch, "the fields of {} are chosen by name", type.name());
     if (key->as_integral() >= 1 && key->as_integral() <= type.fields().size())
       return static_cast<std::size_t>(key->as_integral() - 1);
   } else if (const std::optional<std::size_t> position = type.find_field(key->as_string())) {
@@ -170,6 +169,10 @@ std::vector<ScalarFunction> field_extractors() {
       .bind =
           [](Binding& binding) {
             const Type& type = binding.parameters[0];
+            if (binding.parameters[1] != kVarchar && !type.is_tuple() &&
+                binding.function->info->name != "struct_extract_at") {
+              throw Error(ErrorCode::kTypeMismatch, "the fields of {} are chosen by name", type.name());
+            }
             binding.result = type.fields()[field_position(type, binding.arguments[1].constant)].type;
           },
       .analyze = may_give_null,
@@ -180,26 +183,6 @@ std::vector<ScalarFunction> field_extractors() {
     overloads.push_back(extractor);
   }
   return overloads;
-}
-
-Vector look_up_keys(const Call& call) {
-  const Type& entry_type = argument_type(call, 0).element();
-  const PackedItems keys = pack_items(call.arguments[1], argument_type(call, 1), call.row_count, call.arena);
-  return extract_items(call, [&](std::size_t row, Bytes entries) {
-    while (!entries.empty()) {
-      Bytes entry = packed::take_item(entry_type, entries).substr(1);
-      if (packed::take_item(argument_type(call, 1), entry) == keys[row]) return entry;
-    }
-    return Bytes();
-  });
-}
-
-void bind_look_up(Binding& binding) {
-  const Schema entry = binding.parameters[0].element().fields();
-  const Operand keys[] = {{entry[0].type}, binding.arguments[1]};
-  binding.parameters[1] = unify_for_comparison(keys, true);
-  binding.parameters[0] = Type::map(binding.parameters[1], entry[1].type);
-  binding.result = entry[1].type;
 }
 
 void register_makers(FunctionRegistry& registry) {
@@ -242,23 +225,21 @@ void register_makers(FunctionRegistry& registry) {
 }
 
 void register_parts(FunctionRegistry& registry) {
-  const ScalarFunction look_up = {
-      .parameters = {kMap, kAnyType}, .kernel = look_up_keys, .bind = bind_look_up, .analyze = may_give_null};
   registry.add_scalar({.name = "struct_extract",
                        .aliases = {"union_extract"},
                        .parameters = "struct, name",
                        .doc = "`struct.name`: a field, or a member of a union.",
                        .example = {"struct_extract({a: 1, b: 2}, 'b')", "2"}},
                       field_extractors());
-  registry.add_scalar({.name = "map_extract_value",
-                       .parameters = "map, key",
-                       .doc = "`map[key]`: the key's value, or NULL.",
-                       .example = {"MAP {'a': 1}['a']", "1"}},
-                      {look_up});
+  registry.add_scalar({"struct_extract_at",
+                       {},
+                       "struct, position",
+                       "`tuple[position]`: the same, from 1.",
+                       {"struct_extract_at({a: 5, b: 6}, 2)", "6"}},
+                      {field_extractors()[1]});
   registry.add_overloads("array_extract", field_extractors());
   registry.add_overloads("array_extract",
-                         {look_up,
-                          {.parameters = {kList, kBigInt},
+                         {{.parameters = {kList, kBigInt},
                            .kernel = extract_elements,
                            .bind = [](Binding& binding) { binding.result = binding.parameters[0].element(); },
                            .analyze = may_give_null}});
@@ -267,10 +248,6 @@ void register_parts(FunctionRegistry& registry) {
                                           .result = kList,
                                           .kernel = slice_lists_by_step,
                                           .can_fail = true}});
-  registry.add_overloads("length", {{{kList}, kBigInt, [](const Call& call) {
-                                       const ListWalker walker(argument_type(call, 0));
-                                       return map_rows<Bytes>(call, [&](Bytes list) { return walker.length(list); });
-                                     }}});
 }
 
 }  // namespace

@@ -18,6 +18,54 @@ ListColumn unpack_list_argument(const Call& call, std::size_t argument) {
   return unpack_lists(active_argument(call, argument), argument_type(call, argument), call.row_count, call.arena);
 }
 
+std::vector<std::string_view>& PackedRows::items(std::size_t row) {
+  items_.clear();
+  for (std::string_view rest = bytes(row); !rest.empty();) {
+    items_.push_back(packed::take_item(type_.fields().at(type_.has_fields() ? items_.size() : 0).type, rest));
+  }
+  return items_;
+}
+
+std::vector<PackedRows> packed_arguments(const Call& call, std::size_t count) {
+  std::vector<PackedRows> arguments;
+  for (std::size_t i = 0; i < count; ++i) arguments.emplace_back(call, i);
+  return arguments;
+}
+
+std::string null_item(const Type& type) {
+  std::string item(type.packed_bytes().value_or(1), '\0');
+  item.front() = packed::kNull;
+  return item;
+}
+
+Vector build_values(const Call& call, FunctionRef<bool(std::size_t, std::string&)> fill) {
+  std::string items;
+  return compute_rows(call, [&](std::size_t row) -> std::optional<std::string_view> {
+    items.clear();
+    if (!fill(row, items)) return std::nullopt;
+    return keep_text(items, call.arena);
+  });
+}
+
+void check_list_length(Int128 length, const Type& element) {
+  if (length * element.packed_bytes().value_or(1) <= kMaxStringBytes) return;
+  throw Error(ErrorCode::kLimitExceeded, "a list of {} values of {} would exceed 2 GiB", length, element.name());
+}
+
+void bind_common_list(Binding& binding, std::size_t count) {
+  std::vector<Operand> lists;
+  for (const Type& list : std::span(binding.parameters).first(count)) lists.push_back({list});
+  const Type common = unify(lists);
+  std::fill_n(binding.parameters.begin(), count, common);
+  if (binding.function->result.is_nested()) binding.result = common;
+}
+
+void bind_list_and_needle(Binding& binding) {
+  const Operand operands[] = {{binding.parameters[0].element()}, binding.arguments[1]};
+  binding.parameters[1] = unify(operands);
+  binding.parameters[0] = Type::list(binding.parameters[1]);
+}
+
 Vector cast_vector(Vector values, const Type& from, const Type& to, std::size_t row_count, bool null_on_error,
                    Arena& arena) {
   if (from == to) return values;
