@@ -10,6 +10,8 @@
 namespace tiercel {
 namespace {
 
+// Each segment that gives to a sample costs a read, so in a larger table only every so many do.
+constexpr std::size_t kMaxSampledSegments = 256;
 constexpr std::size_t kMaxOftenCopiedEntries = 4096;
 
 std::span<const StringRef> entries_of(const Dictionary& dictionary) {
@@ -52,7 +54,8 @@ int ColumnSummary::compare_boundary(const StoredSegment& next) const {
   return last_integer_ < first ? -1 : last_integer_ > first ? 1 : 0;
 }
 
-void ColumnSummary::extend(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory) {
+void ColumnSummary::extend(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory,
+                           const ColumnSketch* saved) {
   for (const StoredSegmentPtr& segment : segments) {
     const ZoneMap& zone = segment->zone();
     const int order = has_segments_ ? compare_boundary(*segment) : -1;
@@ -62,18 +65,20 @@ void ColumnSummary::extend(std::span<const StoredSegmentPtr> segments, Pace pace
     last_integer_ = zone.integers.max;
     last_text_ = segment->max_text();
   }
-  add_values(segments, pace, memory);
+  add_values(segments, pace, memory, saved != nullptr && saved->suits(segments) ? saved : nullptr);
 }
 
 void ColumnSummary::add_patches(std::span<const StoredSegmentPtr> patches, Pace pace, MemoryPool& memory) {
   if (patches.empty()) return;
   ascending_ = strictly_ascending_ = false;
   for (const StoredSegmentPtr& patch : patches) patch_row_count_ += patch->row_count();
-  add_values(patches, pace, memory);
+  add_values(patches, pace, memory, nullptr);
 }
 
-void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory) {
+void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory,
+                               const ColumnSketch* saved) {
   if (segments.empty()) return;
+  if (saved != nullptr) sketch_.merge(saved->sketch());
   for (const StoredSegmentPtr& segment : segments) {
     const ZoneMap& zone = segment->zone();
     value_count_ += segment->row_count();
@@ -81,9 +86,11 @@ void ColumnSummary::add_values(std::span<const StoredSegmentPtr> segments, Pace 
     if (zone.null_count == segment->row_count()) continue;
     if (!zone.integers.empty()) range_ = range_.unite(zone.integers);
     max_string_bytes_ = std::max<std::size_t>(max_string_bytes_, zone.max_string_bytes);
-    lacks_sketch_ = lacks_sketch_ || segment->is_remote();
-    if (!lacks_sketch_) sketch_.merge(segment->sketch());
-    dictionary_possible_ = dictionary_possible_ && !lacks_sketch_ && segment->has_dictionary();
+    if (saved == nullptr || !saved->covers(*segment)) {
+      lacks_sketch_ = lacks_sketch_ || segment->is_remote();
+      if (!lacks_sketch_) sketch_.merge(segment->sketch());
+    }
+    dictionary_possible_ = dictionary_possible_ && !segment->is_remote() && segment->has_dictionary();
     has_only_dictionaries_ = has_only_dictionaries_ && segment->has_dictionary();
   }
   dictionary_possible_ =
@@ -147,15 +154,19 @@ ColumnSample draw_sample(std::span<const StoredSegmentPtr> segments, const Colum
   std::vector<VectorPiece> pieces;
   std::uint64_t rows_seen = 0;
   std::size_t drawn = 0;
+  const std::size_t least_count = segments.size() > kMaxSampledSegments ? sample_size / kMaxSampledSegments : 1;
   for (const StoredSegmentPtr& segment : segments) {
     rows_seen += segment->row_count();
     const std::size_t count = rows_seen * sample_size / row_count - drawn;
-    if (count != 0) pieces.push_back({segment->sample(count, drawn, scratch), count});
-    drawn += count;
+    // A segment gives the shares of those that were passed over too, if it has the rows.
+    const bool can_wait = count < least_count && rows_seen != row_count;
+    const std::size_t taken = std::min(can_wait ? 0 : count, segment->row_count());
+    if (taken != 0) pieces.push_back({segment->sample(taken, drawn, scratch), taken});
+    drawn += taken;
   }
   Vector values = concatenate(pieces, layout, scratch);
   values.stable = values.lane != Lane::kString;
-  return {copy_vector(values, sample_size, arena), sample_size};
+  return {copy_vector(values, drawn, arena), drawn};
 }
 
 }  // namespace tiercel

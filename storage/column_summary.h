@@ -4,7 +4,7 @@
 // What it proves of all rows holds of any subset too, so deleted rows need no mention.
 #pragma once
 
-#include "storage/stored_segment.h"
+#include "storage/column_sketch.h"
 
 namespace tiercel {
 
@@ -14,8 +14,9 @@ class ColumnSummary {
   // How often segments like these are added. A large dictionary is given up rather than copied for each frequent one.
   enum class Pace : std::uint8_t { kRare, kFrequent };
 
-  // `segments` follow those that it has seen, in row order.
-  void extend(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory);
+  // `segments` follow those that it has seen, in row order. `saved` may spare it their outlines.
+  void extend(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory,
+              const ColumnSketch* saved = nullptr);
   // Values that take the place of some in the segments. From then on, nothing is known of order.
   void add_patches(std::span<const StoredSegmentPtr> patches, Pace pace, MemoryPool& memory);
 
@@ -23,7 +24,7 @@ class ColumnSummary {
   ColumnStatistics statistics(const Type& type) const;
 
  private:
-  void add_values(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory);
+  void add_values(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory, const ColumnSketch* saved);
   bool extend_dictionary(std::span<const StoredSegmentPtr> segments, Pace pace, MemoryPool& memory);
   int compare_boundary(const StoredSegment& next) const;
 

@@ -20,7 +20,7 @@ void list_patches(const PatchedColumn& column, std::uint64_t after_stamp, std::v
 
 // Whether it ends between two row groups, and not after the first `group_count`.
 bool can_extend(const CoveragePtr& known, const TableBody& body, std::size_t group_count) {
-  if (!known || body.removed_rows - known->removed_rows > body.row_count) return false;
+  if (!known || body.removed_rows - known->removed_rows >= body.row_count) return false;
   const std::size_t next = body.groups.index_of(known->end_row);
   return next <= group_count && (next == body.groups.size() || body.groups[next]->first_id >= known->end_row);
 }
@@ -65,7 +65,7 @@ void summarize_groups(const TableBody& body, std::size_t column, std::size_t fir
     segments.push_back(body.groups[index]->columns[column].segment);
     list_patches(body.groups[index]->columns[column], 0, patches);
   }
-  summary.extend(segments, pace, *body.context.memory);
+  summary.extend(segments, pace, *body.context.memory, body.sketches ? &(*body.sketches)[column] : nullptr);
   summary.add_patches(patches, pace, *body.context.memory);
 }
 

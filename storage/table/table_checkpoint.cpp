@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/scheduler.h"
 #include "storage/table/table_editor.h"
+#include "storage/table/table_statistics.h"
 
 namespace tiercel {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 // Deleted rows are dropped once they are one in this many.
 constexpr std::size_t kRowsPerDeletedRow = 8;
 constexpr double kMaxHintsPerRow = 1.25;
+// With fewer row groups, reading each one's sketch costs little.
+constexpr std::size_t kMinGroupsForSketches = 16;
 
 // Row groups [first, end), which become one.
 struct Stretch {
@@ -100,6 +103,25 @@ void settle_groups(TableEditor& editor, Scheduler& scheduler) {
   }
 }
 
+void merge_sketches(TableEditor& editor, Scheduler& scheduler) {
+  const TableBody& body = *editor.state().body;
+  if (body.groups.size() < kMinGroupsForSketches) return;
+  std::vector<std::optional<ColumnSketch>> renewed(body.shape->schema.size());
+  scheduler.parallel_for(renewed.size(), [&](std::size_t column, std::size_t) {
+    const std::vector<StoredSegmentPtr> segments = list_segments(body, column, nullptr);
+    const ColumnSketch* earlier = body.sketches ? &(*body.sketches)[column] : nullptr;
+    const auto is_covered = [&](const StoredSegmentPtr& segment) { return earlier->covers(*segment); };
+    if (earlier && earlier->suits(segments) && std::ranges::all_of(segments, is_covered)) return;
+    renewed[column].emplace(segments, earlier);
+  });
+  if (std::ranges::none_of(renewed, [](const auto& sketch) { return sketch.has_value(); })) return;
+  const auto sketches = std::make_shared<std::vector<ColumnSketch>>();
+  for (const std::optional<ColumnSketch>& sketch : renewed) {
+    sketches->push_back(sketch ? *sketch : (*body.sketches)[sketches->size()]);
+  }
+  editor.body().sketches = sketches;
+}
+
 void write_indexes(const TableBody& body, Scheduler& scheduler) {
   std::vector<std::pair<const HintRun*, std::size_t>> pages;
   for (const KeyIndex& index : body.indexes) {
@@ -148,7 +170,10 @@ TableState checkpoint_table(const TableState& table, Scheduler& scheduler) {
   editor.seal_tail();
   settle_groups(editor, scheduler);
   editor.rebuild_stale_indexes(kMaxHintsPerRow);
-  if (table.body->context.file != nullptr) write_indexes(*editor.state().body, scheduler);
+  if (table.body->context.file != nullptr) {
+    write_indexes(*editor.state().body, scheduler);
+    merge_sketches(editor, scheduler);
+  }
   if (editor.state().body->has_unlisted_extents) editor.body().has_unlisted_extents = false;
   return editor.finish();
 }
@@ -171,6 +196,9 @@ void save_table(const TableState& table, RecordWriter& writer) {
     for (const PatchedColumn& column : group.columns) column.segment->save(writer);
     if (!body.shape->sort_columns.empty()) group.key_span->save(writer);
   }
+  if (body.groups.size() >= kMinGroupsForSketches) {
+    for (const ColumnSketch& sketch : *body.sketches) sketch.save(writer);
+  }
   for (const KeyIndex& index : body.indexes) index.save(writer);
 }
 
@@ -182,6 +210,13 @@ void load_table(RecordReader& reader, TableBody& body) {
     least_id = group->end_id();
     body.row_count += group->live_count();
     body.groups.push_back(std::move(group));
+  }
+  if (body.groups.size() >= kMinGroupsForSketches) {
+    const auto sketches = std::make_shared<std::vector<ColumnSketch>>();
+    while (sketches->size() < body.shape->schema.size()) {
+      sketches->emplace_back(list_segments(body, sketches->size(), nullptr), reader);
+    }
+    body.sketches = sketches;
   }
   for (KeyIndex& index : body.indexes) {
     index = KeyIndex::load(reader, *body.context.memory);

@@ -311,6 +311,7 @@ void TableEditor::reshape(TableShape shape) {
       std::exchange(table.shape, std::make_shared<TableShape>(std::move(shape)));
   const std::vector<std::optional<std::size_t>> origins = match_columns(*old_shape, *table.shape);
   table.summaries = {};
+  table.sketches = nullptr;
 
   Arena scratch(state_.memory());
   for (std::size_t index = 0; index < table.groups.size(); ++index) {

@@ -24,6 +24,8 @@ struct TableBody {
   // Some segments are in the file, where no checkpoint lists them yet. The log would hold their rows a second time.
   bool has_unlisted_extents = false;
   SummaryCache summaries;
+  // For each column as of the last checkpoint, or null if the table was small.
+  std::shared_ptr<const std::vector<ColumnSketch>> sketches;
 
   // Of the live rows, as weigh_rows() has it.
   std::size_t weight_of(const RowGroup& group) const;
