@@ -79,7 +79,8 @@ TEST(Json, BlocksOfAnySizeHoldEveryRecordOnce) {
 TEST(Json, MalformedTextIsRefusedWithItsPlaceAndCause) {
   const std::pair<std::string, std::string_view> cases[] = {
       {"{\"a\":1}\n{\"a\" 2}\n", "line 2, byte 13: expected \":\", but found 2\n  {\"a\" 2}"},
-      {"{\"a\":1,}", "expected a key in double quotes, but found }"},
+      {"{\"a\":1,,}", "expected a key in double quotes, but found ,"},
+      {"// Exported\n{}", "JSON has no comments"},
       {"{'a':1}", "expected a key in double quotes, but found 'a'"},
       {"{\"a\":1},\n{\"a\":2}", "expected a value, but found ,"},
       {"{\"a\":[1}}", "expected \",\" or \"]\", but found }"},
@@ -93,7 +94,7 @@ TEST(Json, MalformedTextIsRefusedWithItsPlaceAndCause) {
       {R"({"a":"\udc00"})", "half of a surrogate pair"},
       {R"({"a":"\x"})", "unknown escape"},
       {"[{\"a\":1}", "it is cut short"},
-      {"[{\"a\":1},]", "expected a value, but found ]"},
+      {"[,]", "expected a value, but found ,"},
       {"[{\"a\":1}] 2", "more follows the end of the array"},
       {std::string(5000, '['), "nested over 1024 deep"},
   };

@@ -17,7 +17,7 @@ namespace {
   throw Flaw(tokens.place(value), Error(ErrorCode::kConversion, "{} cannot hold {}", type.name(), shown));
 }
 
-bool is_null(const Tokens& tokens, Token value) {
+inline bool is_null(const Tokens& tokens, Token value) {
   return value == kNoToken || (tokens.lead(value) == 'n' && tokens.text(value) == "null");
 }
 
@@ -28,7 +28,9 @@ std::string_view json_text(const Tokens& tokens, Token first, Arena& arena) {
   if (end == first + 1) return tokens.text(first);
   char* text = arena.allocate_text(static_cast<std::size_t>(tokens.place(end - 1) + 1 - tokens.place(first)));
   char* out = text;
-  for (Token token = first; token < end; ++token) out = std::ranges::copy(tokens.text(token), out).out;
+  for (Token token = first; token < end; ++token) {
+    if (!tokens.is_trailing_comma(token)) out = std::ranges::copy(tokens.text(token), out).out;
+  }
   return {text, out};
 }
 

@@ -38,8 +38,8 @@ void FieldFinder::find(const Tokens& tokens, std::span<const Token> objects, Are
                                                  .hint("with records = false, each is read as one value"));
     }
     std::size_t number = KeyTable::kStart;
-    tokens.for_each_key(objects[row], [&](Token key) {
-      number = table_.add(tokens, key, number, arena);
+    tokens.for_each_key(objects[row], [&](Token key, std::string_view spelling) {
+      number = table_.add(tokens, key, spelling, number, arena);
       if (number >= field_of_key_.size()) [[unlikely]]
         meet_new_key(tokens, key);
       Token* values = values_[field_of_key_[number]];

@@ -3,10 +3,11 @@
 namespace tiercel::json {
 
 std::size_t KeyTable::add(std::string_view name) {
-  const auto [entry, is_new] = numbers_.try_emplace(sought_.assign(name), keys_.size());
+  const auto [entry, is_new] = numbers_.try_emplace(sought_.assign(name), size());
   if (is_new) {
-    keys_.push_back({sought_});
-    successors_.push_back(keys_.size());
+    keys_.back().name = sought_;
+    keys_.emplace_back();
+    successors_.push_back(size());
   }
   return entry->second;
 }

@@ -18,6 +18,7 @@ constexpr std::size_t kMinBlockBytes = 4096;
 // Bounds the rows times the columns of a block, where records are short and have keys of their own.
 constexpr double kMaxBlockValues = 4e6;
 constexpr std::uint64_t kSampleBytes = 2 << 20;
+constexpr std::size_t kMaxColumns = 20'000;
 constexpr double kUsualRecordBytes = 200;
 
 std::size_t usual_block_bytes(const Document& document) {
@@ -30,6 +31,13 @@ struct Survey {
   std::uint64_t size_bytes = 0;
   bool is_whole = true;
 
+  void check_field_count(const Document& document) const {
+    if (shape.field_count() <= kMaxColumns) return;
+    throw Error(ErrorCode::kLimitExceeded, "the records of JSON file \"{}\" have more than {} different keys",
+                document.file->path(), kMaxColumns)
+        .hint("name the wanted ones with columns = {...}, or give records = false");
+  }
+
   void add_block(const Document& document, BlockCutter& cutter, std::size_t block, Records& records) {
     records.open(cutter, block);
     const Shape::Observation observation{records.tokens(), block, document.options.times, records.arena()};
@@ -39,6 +47,7 @@ struct Survey {
         if (record != kNoToken) shape.observe(observation, record, depth);
       }
     });
+    check_field_count(document);
     row_count += records.records().size();
     size_bytes += records.size_bytes();
   }
@@ -54,6 +63,7 @@ void survey_rest(const Document& document, BlockCutter& cutter, std::size_t firs
   });
   for (const Survey& part : parts) {
     survey.shape.merge(part.shape);
+    survey.check_field_count(document);
     survey.row_count += part.row_count;
     survey.size_bytes += part.size_bytes;
   }
@@ -72,7 +82,9 @@ Survey survey_file(const Document& document, bool is_one_of_many) {
   }
   if (block == cutter.block_count()) return survey;
   TypeGuesses* guesses = document.context.guesses;
-  if (!wants_all && guesses != nullptr && guesses->may_guess_columns()) {
+  // Until a key has been seen, it is open whether the records have columns at all.
+  const bool has_columns = document.options.has_records == false || survey.shape.field_count() != 0;
+  if (!wants_all && has_columns && guesses != nullptr && guesses->may_guess_columns()) {
     survey.is_whole = false;
   } else if (is_one_of_many) {
     while (block < cutter.block_count()) survey.add_block(document, cutter, block++, records);

@@ -51,7 +51,9 @@ std::size_t Records::list_elements(Token* records) const {
     if (tokens_.lead(token++) != '[') tokens_.throw_expected(0, "an array");
     if (tokens_.lead(token) != ']') token = tokens_.check_value(records[count++] = token);
   }
-  while (tokens_.lead(token) == ',') token = tokens_.check_value(records[count++] = token + 1);
+  while (tokens_.lead(token) == ',') {
+    token = tokens_.is_trailing_comma(token) ? token + 1 : tokens_.check_value(records[count++] = token + 1);
+  }
   if (token == tokens_.count() && !block_.is_last) return count;
   if (tokens_.lead(token) != ']') tokens_.throw_expected(token, R"("," or "]")");
   if (token + 1 == tokens_.count() && block_.is_last) return count;

@@ -7,8 +7,6 @@ namespace {
 
 using enum Kind;
 
-constexpr std::size_t kMaxFields = 20'000;
-
 constexpr unsigned bits_of(auto... kinds) { return (Shape::bit_of(kinds) | ...); }
 
 struct Candidate {
@@ -38,10 +36,6 @@ Type type_of(const Candidate& candidate, const TimeFormats& formats) {
 }  // namespace
 
 Shape& Shape::field(std::size_t number, Position position) {
-  if (number == kMaxFields) {
-    throw Error(ErrorCode::kLimitExceeded, "JSON records have more than {} different keys", kMaxFields)
-        .hint("name the wanted ones with columns = {...}, or give records = false");
-  }
   if (number == fields_.size()) fields_.emplace_back().first_seen_ = position;
   Shape& found = fields_[number];
   found.first_seen_ = std::min(found.first_seen_, position);
@@ -55,8 +49,8 @@ void Shape::observe(const Observation& observation, Token value, std::size_t dep
   if (kind != kObject || depth == 0) return;
   if (keys_ == nullptr) keys_ = std::make_unique<KeyTable>();
   std::size_t number = KeyTable::kStart;
-  tokens.for_each_key(value, [&](Token key) {
-    number = keys_->add(tokens, key, number, observation.arena);
+  tokens.for_each_key(value, [&](Token key, std::string_view spelling) {
+    number = keys_->add(tokens, key, spelling, number, observation.arena);
     in_column(keys_->name(number),
               [&] { field(number, {observation.block, key}).observe(observation, key + 2, depth - 1); });
   });

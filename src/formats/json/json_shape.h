@@ -27,6 +27,7 @@ class Shape {
   // The most specific that holds every value. It is NULL if there has been none, and VARCHAR if they are nested.
   Type type(const TimeFormats& formats) const;
 
+  std::size_t field_count() const { return fields_.size(); }
   struct NamedField {
     std::string_view key;
     Shape* shape;

@@ -98,7 +98,18 @@ std::string_view Tokens::unescape(std::string_view quoted, Arena& arena) const {
   return text;
 }
 
-Token Tokens::check_value(Token token) const {
+Token Tokens::check_flat_object(Token object) const {
+  if (lead(object) != '{') return kNoToken;
+  for (const std::uint32_t* field = starts_ + object + 1; starts_ + count_ - field >= 4; field += 4) {
+    const bool is_flat = (text_[field[0]] == '"') & (text_[field[1]] == ':') &
+                         kStartsScalar[static_cast<unsigned char>(text_[field[2]])];
+    if (!is_flat) break;
+    if (text_[field[3]] != ',') return text_[field[3]] == '}' ? static_cast<Token>(field + 4 - starts_) : kNoToken;
+  }
+  return kNoToken;
+}
+
+Token Tokens::check_any_value(Token token) const {
   std::bitset<kMaxDepth> outer_is_object;
   std::size_t depth = 0;
   bool in_object = false;
@@ -121,7 +132,9 @@ Token Tokens::check_value(Token token) const {
       }
       ++token;
     }
-    for (; depth != 0 && lead(token) != ','; ++token) {
+    for (; depth != 0; ++token) {
+      if (is_trailing_comma(token)) ++token;
+      if (lead(token) == ',') break;
       if (lead(token) != (in_object ? '}' : ']')) throw_expected(token, in_object ? R"("," or "}")" : R"("," or "]")");
       in_object = outer_is_object[--depth];
     }
@@ -145,6 +158,7 @@ void Tokens::throw_expected(Token found, std::string_view expected) const {
     throw_malformed(count_ == 0 ? text_ : &text(count_ - 1).back(),
                     fmt::format("it is cut short: expected {}", expected));
   }
+  if (lead(found) == '/' || lead(found) == '#') throw_malformed(place(found), "JSON has no comments");
   throw_malformed(place(found), fmt::format("expected {}, but found {}", expected, excerpt(text(found), 30)));
 }
 

@@ -19,6 +19,8 @@ inline constexpr Token kNoToken = ~Token{0};
 
 inline constexpr std::string_view kWhiteSpace = " \t\r\n";
 
+constexpr bool is_white_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
 // An error whose place in the file is still to be spelled out, which is costly.
 class Flaw : public Error {
  public:
@@ -45,7 +47,7 @@ class Tokens {
   std::string_view span(Token token) const { return {place(token), starts_[token + 1] - starts_[token]}; }
   std::string_view text(Token token) const {
     std::string_view text = span(token);
-    while (static_cast<unsigned char>(text.back()) <= ' ' && kWhiteSpace.find(text.back()) != std::string_view::npos) {
+    while (is_white_space(text.back())) {
       text.remove_suffix(1);
     }
     return text;
@@ -57,17 +59,29 @@ class Tokens {
     return is_plain ? quoted.substr(1, quoted.size() - 2) : unescape(quoted, arena);
   }
 
+  // JSON forbids it, but it has only one meaning.
+  bool is_trailing_comma(Token token) const { return lead(token) == ',' && (lead(token + 1) | 0x20) == '}'; }
+
   // Checks the structure of a value, though only the first byte of each scalar, and returns the token after it.
-  Token check_value(Token first) const;
+  Token check_value(Token first) const {
+    const Token end = check_flat_object(first);
+    return end != kNoToken ? end : check_any_value(first);
+  }
   // The same for a value that has been checked.
   Token skip_value(Token first) const { return opens(lead(first)) ? skip_nested(first) : first + 1; }
-  // Calls visit(key) for each field of a checked object. Its value is two tokens on.
+  // Calls visit(key, span(key)) for each field of a checked object. Its value is two tokens on.
   void for_each_key(Token object, const auto& visit) const {
-    if (lead(object + 1) == '}') return;
-    for (Token key = object + 1;; ++key) {
-      visit(key);
-      key = skip_value(key + 2);
-      if (lead(key) != ',') return;
+    const char* text = text_;
+    const std::uint32_t* starts = starts_;
+    if (text[starts[object + 1]] == '}') return;
+    for (std::size_t key = object + 1;; ++key) {
+      visit(static_cast<Token>(key), std::string_view(text + starts[key], starts[key + 1] - starts[key]));
+      if (opens(text[starts[key + 2]])) [[unlikely]] {
+        key = skip_nested(static_cast<Token>(key + 2));
+      } else {
+        key += 3;
+      }
+      if (text[starts[key]] != ',' || text[starts[key + 1]] == '}') return;
     }
   }
 
@@ -79,6 +93,9 @@ class Tokens {
   struct Parser;
 
   std::string_view unescape(std::string_view quoted, Arena& arena) const;
+  // Gives kNoToken for anything but a sound object of scalars.
+  Token check_flat_object(Token object) const;
+  Token check_any_value(Token first) const;
   Token skip_nested(Token first) const;
 
   std::unique_ptr<Parser> parser_;
