@@ -45,10 +45,12 @@ std::string section(std::string_view title, const std::vector<const FunctionInfo
 
 std::string reference_page() {
   std::string page(kIntroduction);
+  FunctionRegistry registry;
   for (const FunctionFamily& family : function_families()) {
-    FunctionRegistry registry;
+    const std::ptrdiff_t earlier_count = std::ssize(registry.scalar_functions());
     family.register_functions(registry);
-    page += section(family.title, registry.scalar_functions());
+    const std::vector<const FunctionInfo*> all = registry.scalar_functions();
+    page += section(family.title, {all.begin() + earlier_count, all.end()});
   }
   std::vector<const FunctionInfo*> aggregates;
   for (const AggregateFunction& function : aggregate_functions()) aggregates.push_back(&function.info);
