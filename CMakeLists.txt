@@ -21,7 +21,7 @@ tiercel_layer(storage storage LIBRARIES PkgConfig::lz4)
 tiercel_layer(catalog src/catalog)
 tiercel_layer(remote src/remote)
 tiercel_layer(formats src/formats LIBRARIES PkgConfig::zstd ZLIB::ZLIB PkgConfig::lz4 PkgConfig::brotli PkgConfig::isal
-                                            PkgConfig::simdjson)
+                                            PkgConfig::simdjson PkgConfig::snappy)
 tiercel_layer(plan src/plan)
 tiercel_layer(binder src/binder)
 tiercel_layer(optimizer optimizer)

@@ -1,5 +1,5 @@
 # What users get: libtiercel.so (tiercel::tiercel), libtiercel.a (tiercel::static) and the shell.
-set_source_files_properties(src/api/c_database.cpp src/binder/session_functions.cpp
+set_source_files_properties(src/api/c_database.cpp src/binder/session_functions.cpp src/formats/parquet/metadata_writer.cpp
                             PROPERTIES COMPILE_DEFINITIONS TIERCEL_VERSION="${PROJECT_VERSION}")
 
 # Both libraries are made of the layers' object files, so nothing is compiled twice.

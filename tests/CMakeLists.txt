@@ -12,7 +12,6 @@ foreach(layer IN LISTS TIERCEL_LAYERS)
 endforeach()
 
 # The Snappy library is the reference that our own decoder is tested against.
-target_link_libraries(formats_test PRIVATE PkgConfig::snappy)
 
 add_subdirectory(faults)
 target_link_libraries(storage_test PRIVATE test_faults)

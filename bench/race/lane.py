@@ -19,6 +19,7 @@ class Entrant:
     engine: str  # "duckdb" or "tiercel"
     threads: int
     on_file: bool = False  # Its tables are queried from a database file that has been closed and opened again.
+    in_place: bool = False  # Its tables are views of the Parquet files.
 
     def open(self, scratch: Path) -> Engine:
         kind = DuckDB if self.engine == "duckdb" else Tiercel
@@ -35,8 +36,9 @@ class _Worker:
     def load(cls, entrant: Entrant, tables: list[Path], scratch: Path) -> float:
         start = time.perf_counter()
         cls.engine = entrant.open(scratch)
+        kind = "VIEW" if entrant.in_place else "TABLE"
         for path in tables:
-            cls.engine.query(f"CREATE TABLE {path.stem} AS FROM read_parquet({quoted(path)})")
+            cls.engine.query(f"CREATE {kind} {path.stem} AS FROM read_parquet({quoted(path)})")
         if entrant.on_file:
             cls.engine.query("CHECKPOINT")
             cls.engine.close()

@@ -95,6 +95,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=3, help="warm runs after the first; the fastest counts")
     parser.add_argument("--floor-ms", type=float, default=FLOOR_MILLISECONDS, help="added to both engines' times")
     parser.add_argument("--file", action="store_true", help="keep Tiercel's tables in a file too, and time opening it")
+    parser.add_argument("--parquet", action="store_true", help="query the Parquet files in place of loaded tables")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(known):
         parser.error(f"there is no suite {min(unknown)}")
@@ -107,7 +108,10 @@ def main() -> int:
     options = parse_options()
     threads, scaled = options.threads or len(os.sched_getaffinity(0)), options.threads or 2
     # DuckDB compresses its tables, as Tiercel always does, only in a file.
-    engines = Entrant("DuckDB", "duckdb", threads, on_file=True), Entrant("Tiercel", "tiercel", threads, options.file)
+    engines = (
+        Entrant("DuckDB", "duckdb", threads, on_file=True, in_place=options.parquet),
+        Entrant("Tiercel", "tiercel", threads, options.file, options.parquet),
+    )
     thread_counts = Entrant("1 thread", "tiercel", 1), Entrant(f"{scaled} threads", "tiercel", scaled)
     others = {
         "scaling": lambda: race("basics", options.only or "^(group|join)_", thread_counts, options),

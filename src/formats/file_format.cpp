@@ -8,6 +8,8 @@
 #include "formats/csv/csv_writer.h"
 #include "formats/json/json_source.h"
 #include "formats/json/json_writer.h"
+#include "formats/parquet/parquet_source.h"
+#include "formats/parquet/parquet_writer.h"
 
 namespace tiercel {
 namespace {
@@ -23,7 +25,7 @@ constexpr FileFormat kFormats[] = {
      .open = open_json_file,
      .make_writer = make_json_writer},
     // Row groups of column chunks.
-    {.name = "parquet", .extensions = "parquet"},
+    {.name = "parquet", .extensions = "parquet", .open = open_parquet_file, .make_writer = make_parquet_writer},
     // Arrow IPC files and streams.
     {.name = "arrow",
      .extensions = "arrow arrows feather ipc",

@@ -6,7 +6,7 @@
 #include "formats/csv/csv_report.h"
 #include "formats/files/file_functions.h"
 #include "formats/many_files.h"
-#include "formats/parquet/parquet_source.h"
+#include "formats/parquet/metadata_functions.h"
 #include "formats/range_source.h"
 
 namespace tiercel {
@@ -18,6 +18,10 @@ std::shared_ptr<const TableSource> open_arrow(const TableFunctionCall& call, con
 
 std::shared_ptr<const TableSource> open_csv(const TableFunctionCall& call, const SourceContext& context) {
   return open_files("csv", call, context);
+}
+
+std::shared_ptr<const TableSource> open_parquet(const TableFunctionCall& call, const SourceContext& context) {
+  return open_files("parquet", call, context);
 }
 
 std::shared_ptr<const TableSource> open_json(const TableFunctionCall& call, const SourceContext& context) {
@@ -46,6 +50,8 @@ const std::vector<TableFunction>& table_functions() {
       {"read_blob", true, open_read_blob},
       kReadParquet,
       {"parquet_scan", true, open_parquet},
+      {"parquet_metadata", true, open_parquet_metadata},
+      {"parquet_schema", true, open_parquet_schema},
       kReadArrow,
       kReadJson,
       {"read_json_auto", true, open_json},

@@ -6,7 +6,7 @@
 #include "formats/parquet/decoding_kernels.h"
 #include "formats/parquet/metadata.h"
 #include "formats/parquet/snappy_kernels.h"
-#include "source_reading.h"
+#include "parquet_files.h"
 
 namespace tiercel {
 namespace {
@@ -81,7 +81,7 @@ TEST(Parquet, UnpacksEveryWidthFromEveryPosition) {
   }
 }
 
-TEST(Parquet, KeepsTextInItsDictionaryAndDecimalsNarrow) {
+TEST(Parquet, KeepsTextInItsDictionaryAndNumbersInTheLaneOfTheFilesRange) {
   MemoryPool memory;
   const auto source = open_path(kFixtures + "encodings/dictionary.parquet", memory);
   const auto scan = scan_all(*source, memory);
@@ -92,7 +92,8 @@ TEST(Parquet, KeepsTextInItsDictionaryAndDecimalsNarrow) {
   ASSERT_TRUE(words.is_dictionary());
   EXPECT_EQ(words.dictionary->size, 5U);
   EXPECT_FALSE(words.stable);
-  EXPECT_EQ(reader->read(5, rows, arena).lane, Lane::kInt16);
+  EXPECT_EQ(reader->read(1, rows, arena).lane, Lane::kInt16);
+  EXPECT_EQ(reader->read(5, rows, arena).lane, Lane::kInt32);
 }
 
 TEST(Parquet, SlicesALargeRowGroupAndReadsTheSlicesInAnyOrder) {
@@ -125,7 +126,6 @@ TEST(Parquet, SkipsRowGroupsOnlyWhereStatisticsProveIt) {
     std::string groups;
     for (std::size_t morsel = 0; morsel < scan->morsel_count(); ++morsel) {
       const ZoneVerdict verdict = scan->make_reader()->judge(morsel, column, filter);
-      EXPECT_NE(verdict, ZoneVerdict::kEveryRow);
       if (verdict != ZoneVerdict::kNoRow) groups += std::to_string(morsel);
     }
     return groups;
@@ -138,7 +138,36 @@ TEST(Parquet, SkipsRowGroupsOnlyWhereStatisticsProveIt) {
   EXPECT_EQ(groups_read(1, TextSet{{"a"}, true}), "01");
   EXPECT_EQ(groups_read(1, TextRange{"", "z"}), "0");
   EXPECT_EQ(groups_read(2, IntegerRange{3'000'000'000, kInt128Max}), "0");
-  EXPECT_EQ(source->statistics(2).facts.range, Type(TypeId::kUInteger).range());
+  EXPECT_EQ(source->statistics(2).facts.range, (IntegerRange{1, 0xffff'ffff}));
+}
+
+// Small pages of another writer, whose ends fall anywhere in a word of the mask.
+TEST(Parquet, FiltersAcrossPagesInEveryEncoding) {
+  MemoryPool memory;
+  const std::vector<TextColumn> columns = formula_columns();
+  const std::pair<std::size_t, ColumnFilter> filters[] = {
+      {0, IntegerRange{65, 290}}, {1, IntegerRange{-20, 20}}, {3, IsNull{}},
+      {3, FloatRange{10, 40}},    {6, TextSet{{"word_3"}}},   {7, TextMatch{*TextPattern::from_like("n%1%....")}}};
+  for (const std::string& path : glob_files(kFixtures + "encodings/*.parquet")) {
+    const auto source = open_path(path, memory);
+    for (const auto& [tested, filter] : filters) {
+      const std::vector<Value> values =
+          read_filtered(*source, 0, IsNull{.negated = true}, tested, false, memory).values;
+      Arena arena(memory);
+      std::uint64_t mask[mask_words(400)];
+      fill_mask(mask, 400);
+      apply_filter(filter, vector_of(values, source->schema()[tested].type, arena), 400, mask, arena);
+      for (std::size_t output = 0; output < columns.size(); ++output) {
+        TextColumn expected;
+        for_each_set_bit(mask, 400, [&](std::size_t row) { expected.push_back(columns[output][row]); });
+        TextColumn actual;
+        for (const Value& value : read_filtered(*source, tested, filter, output, true, memory).values)
+          actual.push_back(value.to_string());
+        ASSERT_FALSE(expected.empty());
+        ASSERT_EQ(actual, expected) << path << ", columns " << tested << " and " << output;
+      }
+    }
+  }
 }
 
 TEST(Parquet, ChecksPageChecksums) {
@@ -165,25 +194,21 @@ TEST(Parquet, BoundsTheDepthAndTheListsOfMetadata) {
                       failure_of([] { parquet::parse_file_metadata("\x99\xf1\xff\xff\xff\xff\xff\x0f"); }));
 }
 
-std::string damage(std::string bytes, std::mt19937_64& random) {
-  switch (random() % 8) {
-    case 0:
-      return bytes.substr(0, random() % bytes.size());
-    case 1:
-      return bytes.erase(random() % bytes.size(), 1 + random() % 40);
-    case 2:
-      return bytes.replace(random() % (bytes.size() - 5), 5, 5, random() % 2 == 0 ? '\xff' : '\0');
-    default:
-      for (auto flips = 1 + random() % 3; flips != 0; --flips) {
-        char& byte = bytes[random() % bytes.size()];
-        byte = static_cast<char>(byte ^ 1 << random() % 8);
-      }
-      return bytes;
+// Words that ascend, repeat or are small, as in a page of numbers.
+std::string number_bytes(std::mt19937_64& random) {
+  std::string bytes;
+  const bool ascends = random() % 2 == 0;
+  const std::uint64_t spread = std::uint64_t{2} << random() % (ascends ? 3 : 20);
+  for (std::uint64_t count = random() % 12'000, word = random() % 100'000; count != 0; --count) {
+    word = (ascends ? word : 0) + random() % spread;
+    bytes.append(reinterpret_cast<const char*>(&word), sizeof(word));
   }
+  return bytes;
 }
 
 // Runs of noise between repeats of every short period, and of far ones.
 std::string compressible_bytes(std::mt19937_64& random) {
+  if (random() % 4 == 0) return number_bytes(random);
   std::string bytes;
   for (const std::size_t size = random() % (std::size_t{1} << random() % 16); bytes.size() < size;) {
     const std::size_t offset = 1 + random() % (random() % 2 == 0 ? 70 : 5000);

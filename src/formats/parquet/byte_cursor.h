@@ -7,6 +7,8 @@
 
 namespace tiercel::parquet {
 
+inline constexpr const char* kTooFewValues = "a page has fewer values than it declares";
+
 // The reader of the file adds its name to the message.
 [[noreturn]] void throw_damaged(std::string_view reason);
 
@@ -45,13 +47,8 @@ class ByteCursor {
   std::string_view take_prefixed() { return take(take<std::uint32_t>()); }
 
   std::uint64_t take_varint() {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-      const auto byte = take<std::uint8_t>();
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return value;
-    }
-    throw_damaged("a number has more than 64 bits");
+    const auto first = take<std::uint8_t>();
+    return first < 0x80 ? first : finish_varint(first);
   }
 
   std::int64_t take_zigzag() {
@@ -60,6 +57,16 @@ class ByteCursor {
   }
 
  private:
+  std::uint64_t finish_varint(std::uint8_t first) {
+    std::uint64_t value = first & 0x7fU;
+    for (unsigned shift = 7; shift < 64; shift += 7) {
+      const auto byte = take<std::uint8_t>();
+      value |= std::uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return value;
+    }
+    throw_damaged("a number has more than 64 bits");
+  }
+
   std::string_view rest_;
 };
 

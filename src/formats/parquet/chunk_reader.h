@@ -1,59 +1,63 @@
-// Decodes one column chunk, page by page, going forward only. It holds the dictionary, the current page, and the pages
-// that the strings of its last vector point into, so its memory does not grow with the row group.
+// Reads one column chunk, a morsel at a time. A page is read and decompressed only when a row of it is first wanted,
+// and is kept until the next morsel, so memory does not grow with the row group.
 #pragma once
 
-#include <memory>
-#include <vector>
+#include <map>
 
-#include "formats/file_window.h"
-#include "formats/parquet/integer_decoders.h"
-#include "formats/parquet/value_decoders.h"
+#include "formats/parquet/page_decoder.h"
 
 namespace tiercel::parquet {
 
 class ChunkReader {
  public:
-  // All the arguments outlive the reader. The readers of one thread may share the window.
-  ChunkReader(const ColumnType& column, const ColumnChunk& chunk, FileWindow& window, MemoryPool& memory);
+  // The column, the chunk and the bytes outlive the reader. `locations` is as for ChunkPages.
+  ChunkReader(const ColumnType& column, const ColumnChunk& chunk, std::vector<PageLocation> locations, FileBytes& bytes,
+              MemoryPool& memory);
 
-  // The first row that can still be read.
-  std::uint64_t next_row() const { return next_row_; }
+  // Moves to a morsel. Vectors from the one before become invalid.
+  void move_to(RowRange rows);
 
-  // The vector lasts until the next call, and no longer than the arena's contents. Text stays in dictionary form if
-  // all of its pages have it. Pages before `first_row` are passed over without being read.
-  Vector read(std::uint64_t first_row, std::size_t row_count, Arena& arena);
+  // As MorselReader's. Text stays in dictionary form if all of the selection's pages have it.
+  Vector read(const RowSelection& selection, Arena& arena);
+  void filter(const ColumnFilter& filter, std::uint64_t* mask, Arena& arena);
+  // Whether a small dictionary proves that no row of the morsel passes.
+  bool dictionary_rules_out(const ColumnFilter& filter);
+
+  // Of the pages that were decompressed since the last call, as they are stored.
+  std::uint64_t take_bytes_read() { return std::exchange(bytes_read_, 0); }
 
  private:
-  PageHeader read_page_header();
-  std::string_view read_page_body(const PageHeader& header);
-  void load_dictionary(const PageHeader& header);
-  void load_data_page(const PageHeader& header);
-  // Loads the page that holds a row, unless it is the current one.
-  void find_page_of(std::uint64_t row);
-  void skip_to(std::uint64_t row);
-  // Both take rows from the current page. The levels, 1 for a value and 0 for NULL, are null if all would be 1.
-  const std::int32_t* read_levels(std::size_t row_count, Arena& arena);
-  Vector read_values(std::size_t value_count, Arena& arena);
+  // The part of a page that lies in the morsel.
+  struct Part {
+    Page page;
+    std::size_t first;  // In the morsel.
+    std::size_t count;
+    std::optional<PageRows> rows;
+  };
+
+  Part& part_at(std::size_t row);
+  const PageRows& load(Part& part, bool most_are_wanted);
+  std::string_view read_body(const Page& page);
+  const Dictionary* dictionary();
+  Vector read_part(Part& part, const RowSelection& selection, Arena& arena);
+  Vector read_across_parts(const RowSelection& selection, Arena& arena);
+  // The filter on codes that stands for one on values, unless testing the rows is less work than testing the entries.
+  std::optional<ColumnFilter> on_codes(const ColumnFilter& filter, std::size_t row_count, Arena& arena);
 
   const ColumnType& column_;
-  const ColumnChunk& chunk_;
-  FileWindow& window_;
+  Codec codec_;
+  ChunkPages pages_;
   MemoryPool& memory_;
-  std::uint64_t next_page_offset_;
-  std::uint64_t next_row_ = 0;
-  std::uint64_t page_end_row_ = 0;
+  std::uint64_t bytes_read_ = 0;
 
-  Buffer dictionary_page_;
+  Buffer dictionary_bytes_;
   Arena dictionary_arena_;
   Dictionary dictionary_;
 
-  Buffer page_;
-  Buffer level_bytes_;  // Of a version 2 page.
-  std::vector<Buffer> earlier_pages_;
-  RunDecoder levels_;
-  Encoding encoding_ = Encoding::kPlain;
-  std::string_view value_bytes_;
-  std::unique_ptr<ValueDecoder> values_;  // Made at the first value, since a page of NULLs may have no bytes for them.
+  RowRange morsel_;
+  Arena morsel_arena_;
+  std::map<std::size_t, Part> parts_;   // By their ends.
+  std::optional<PageDecoder> decoder_;  // Of a page that goes on past the morsel.
 };
 
 }  // namespace tiercel::parquet

@@ -1,4 +1,4 @@
-// From a Parquet column's physical type and annotation to a SQL type, for the schema and for values.
+// From a Parquet column's physical type and annotation to a SQL type.
 #pragma once
 
 #include <string>
@@ -13,11 +13,12 @@ enum class Conversion : std::uint8_t {
   kNone,
   kUnsigned,
   kBigEndianDecimal,
-  kMillis,
+  kMillis,  // Both to microseconds.
   kNanos,
   kInt96,
   kFloat16,
   kInterval,
+  kUuid,
 };
 
 // A top-level field of the file.
@@ -31,6 +32,15 @@ struct ColumnType {
   PhysicalType physical = PhysicalType::kBoolean;
   std::size_t value_bytes = 0;  // Of a physical value. It is 0 for booleans and for byte arrays of any length.
   Conversion conversion = Conversion::kNone;
+
+  // What decoding holds the values to: the type's own limits, or what the file's statistics state.
+  IntegerRange range;
+  bool nullable = true;
+
+  // Which of the writer's statistics mean what they should.
+  bool trusts_bounds = false;
+  bool trusts_signed_bounds = false;
+  bool trusts_null_count = false;
 };
 
 struct FileSchema {
@@ -39,12 +49,7 @@ struct FileSchema {
 };
 
 // Throws kCorruptFile if the tree is malformed, or an annotation does not suit its physical type.
-FileSchema resolve_schema(const std::vector<SchemaElement>& elements);
-
-// The lane that decoders give a physical type in. INT96 and fixed-length arrays are strings.
-Lane physical_lane(PhysicalType type);
-
-// Converts flat physical values without NULLs, checking that each is a value of the column's type.
-Vector to_sql_values(const ColumnType& column, Vector physical, std::size_t count, Arena& arena);
+FileSchema resolve_schema(const std::vector<SchemaElement>& elements, bool binary_as_string);
+ColumnType resolve_field(const SchemaElement& element, bool binary_as_string = false);
 
 }  // namespace tiercel::parquet

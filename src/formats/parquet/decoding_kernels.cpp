@@ -1,5 +1,8 @@
 #include "formats/parquet/decoding_kernels.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "common/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -51,6 +54,44 @@ void unpack(const char* packed, std::size_t first, std::size_t count, unsigned w
   unpack_each(packed, first + done, count - done, width, out + done);
 }
 
+template <typename T>
+void unpack_narrow(const char* packed, std::size_t first, std::size_t count, unsigned width, T* __restrict out) {
+  constexpr std::size_t kBlockValues = 512;
+  HWY_ALIGN std::int32_t block[kBlockValues];
+  for (std::size_t done = 0; done < count; done += kBlockValues) {
+    const std::size_t taken = std::min(kBlockValues, count - done);
+    unpack(packed, first + done, taken, width, block);
+    for (std::size_t i = 0; i < taken; ++i) out[done + i] = static_cast<T>(block[i]);
+  }
+}
+
+template <typename From, typename To>
+IntegerRange narrow_values(const char* __restrict bytes, std::size_t count, void* __restrict out) {
+  From least = std::numeric_limits<From>::max();
+  From greatest = std::numeric_limits<From>::min();
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto value = load<From>(bytes + i * sizeof(From));
+    least = value < least ? value : least;
+    greatest = value > greatest ? value : greatest;
+    static_cast<To*>(out)[i] = static_cast<To>(value);
+  }
+  return {least, greatest};
+}
+
+template <typename From>
+IntegerRange narrow_from(const char* bytes, std::size_t count, Lane lane, void* out) {
+  if (lane == Lane::kInt8) return narrow_values<From, std::int8_t>(bytes, count, out);
+  if (lane == Lane::kInt16) return narrow_values<From, std::int16_t>(bytes, count, out);
+  if (lane == Lane::kInt32) return narrow_values<From, std::int32_t>(bytes, count, out);
+  return narrow_values<From, From>(bytes, count, out);
+}
+
+std::uint8_t unite_bits(const char* bytes, std::size_t count) {
+  std::uint8_t bits = 0;
+  for (std::size_t i = 0; i < count; ++i) bits |= static_cast<std::uint8_t>(bytes[i]);
+  return bits;
+}
+
 HWY_INLINE void interleave(const char* __restrict streams, std::size_t stride, std::size_t count, std::size_t width,
                            char* __restrict out) {
   for (std::size_t i = 0; i < count; ++i) {
@@ -74,6 +115,21 @@ namespace tiercel::parquet {
 void unpack_bits(const char* packed, std::size_t first, std::size_t count, unsigned width, std::int32_t* out) {
   TIERCEL_SIMD_DISPATCH(unpack)(packed, first, count, width, out);
 }
+
+void unpack_bits(const char* packed, std::size_t first, std::size_t count, unsigned width, std::int16_t* out) {
+  TIERCEL_SIMD_DISPATCH(unpack_narrow<std::int16_t>)(packed, first, count, width, out);
+}
+
+void unpack_bits(const char* packed, std::size_t first, std::size_t count, unsigned width, std::int8_t* out) {
+  TIERCEL_SIMD_DISPATCH(unpack_narrow<std::int8_t>)(packed, first, count, width, out);
+}
+
+IntegerRange narrow_integers(const char* bytes, std::size_t width, std::size_t count, Lane lane, void* out) {
+  if (width == 4) return TIERCEL_SIMD_DISPATCH(narrow_from<std::int32_t>)(bytes, count, lane, out);
+  return TIERCEL_SIMD_DISPATCH(narrow_from<std::int64_t>)(bytes, count, lane, out);
+}
+
+bool is_ascii(std::string_view bytes) { return TIERCEL_SIMD_DISPATCH(unite_bits)(bytes.data(), bytes.size()) < 0x80; }
 
 void join_byte_streams(const char* streams, std::size_t stride, std::size_t count, std::size_t width, char* out) {
   TIERCEL_SIMD_DISPATCH(join_streams)(streams, stride, count, width, out);

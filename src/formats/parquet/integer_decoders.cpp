@@ -5,6 +5,17 @@
 #include "formats/parquet/decoding_kernels.h"
 
 namespace tiercel::parquet {
+namespace {
+
+template <typename T>
+void fill_sixteen(T* out, T value) {
+  using Unsigned = std::make_unsigned_t<T>;
+  const std::uint64_t word = static_cast<Unsigned>(value) * (~std::uint64_t{0} / static_cast<Unsigned>(-1));
+  const std::uint64_t words[2] = {word, word};
+  for (std::size_t i = 0; i < sizeof(T); ++i) std::memcpy(out + i * 16 / sizeof(T), words, 16);
+}
+
+}  // namespace
 
 RunDecoder::RunDecoder(std::string_view bytes, unsigned width) : cursor_(bytes), width_(width) {
   require(width <= 32, "packed values are wider than 32 bits");
@@ -30,25 +41,53 @@ RunDecoder::RunDecoder(std::string_view bytes, unsigned width) : cursor_(bytes),
   }
 }
 
-void RunDecoder::read(std::size_t count, std::int32_t* out) {
-  constexpr std::size_t kFillValues = 16;
+// Some writers never pack, so that unordered codes are a run each: one byte of header, and the value.
+template <typename T>
+[[gnu::always_inline]] inline std::size_t RunDecoder::read_short_runs(std::size_t count, T* out) {
+  constexpr std::size_t kLongestRun = 15;
+  constexpr std::size_t kRunBytes = 1 + sizeof(T);
+  if ((width_ + 7) / 8 != sizeof(T)) return 0;
+  const std::string_view bytes = cursor_.rest();
+  std::size_t position = 0;
+  std::size_t done = 0;
+  for (; position + kRunBytes <= bytes.size() && done + kLongestRun <= count; position += kRunBytes) {
+    const auto header = static_cast<std::uint8_t>(bytes[position]);
+    const auto value = load<std::make_unsigned_t<T>>(bytes.data() + position + 1);
+    if ((header & ~(2 * kLongestRun)) != 0 || std::uint64_t{value} >> width_ != 0) [[unlikely]] {
+      break;
+    }
+    fill_sixteen(out + done, static_cast<T>(value));
+    done += header / 2;
+  }
+  cursor_.take(position);
+  return done;
+}
+
+template <typename T>
+void RunDecoder::read(std::size_t count, T* out) {
   RunDecoder runs = *this;  // A copy stays in registers, since no store to `out` can change it.
-  while (count != 0) {
-    if (runs.left_in_run_ == 0) runs.start_run();
-    const std::size_t taken = std::min(count, runs.left_in_run_);
+  for (T* const end = out + count; out != end;) {
+    if (runs.left_in_run_ == 0) {
+      out += runs.read_short_runs(end - out, out);
+      if (out == end) break;
+      runs.start_run();
+    }
+    const std::size_t taken = std::min<std::size_t>(end - out, runs.left_in_run_);
     if (runs.packed_ == nullptr) {
-      for (std::size_t done = 0; done < taken; done += kFillValues)
-        std::fill_n(out + done, kFillValues, runs.repeated_);
+      for (std::size_t done = 0; done < taken; done += 16) fill_sixteen(out + done, static_cast<T>(runs.repeated_));
     } else {
-      unpack_bits(runs.packed_, runs.packed_position_, taken, width_, out);
+      unpack_bits(runs.packed_, runs.packed_position_, taken, runs.width_, out);
       runs.packed_position_ += taken;
     }
     runs.left_in_run_ -= taken;
-    count -= taken;
     out += taken;
   }
   *this = runs;
 }
+
+template void RunDecoder::read(std::size_t count, std::int8_t* out);
+template void RunDecoder::read(std::size_t count, std::int16_t* out);
+template void RunDecoder::read(std::size_t count, std::int32_t* out);
 
 bool RunDecoder::skip_run_of(std::int32_t value, std::size_t count) {
   if (left_in_run_ == 0) start_run();
@@ -74,7 +113,7 @@ DeltaDecoder::DeltaDecoder(std::string_view bytes) : cursor_(bytes) {
 }
 
 void DeltaDecoder::start_miniblock() {
-  require(values_after_miniblock_ != 0, "a page has fewer values than it declares");
+  require(values_after_miniblock_ != 0, kTooFewValues);
   if (widths_.empty()) {
     min_delta_ = static_cast<std::uint64_t>(cursor_.take_zigzag());
     widths_ = cursor_.take(miniblocks_per_block_);
@@ -92,15 +131,22 @@ void DeltaDecoder::start_miniblock() {
 
 template <typename T>
 void DeltaDecoder::read(std::size_t count, T* out) {
+  constexpr std::size_t kBlockValues = 256;
   while (count != 0) {
     if (left_in_miniblock_ == 0) start_miniblock();
-    const std::size_t taken = std::min(count, left_in_miniblock_);
-    std::uint64_t value = last_value_;
-    for (std::size_t i = 0; i < taken; ++i) {
-      value += min_delta_ + packed_value(packed_, position_ + i, width_);
-      out[i] = static_cast<T>(value);
+    const std::size_t taken = std::min({count, left_in_miniblock_, kBlockValues});
+    const auto add_up = [&, min_delta = min_delta_](auto difference) {
+      std::uint64_t value = last_value_;
+      for (std::size_t i = 0; i < taken; ++i) out[i] = static_cast<T>(value += min_delta + difference(i));
+      last_value_ = value;
+    };
+    if (width_ <= 32) {
+      std::int32_t differences[kBlockValues];
+      unpack_bits(packed_, position_, taken, width_, differences);
+      add_up([&](std::size_t i) { return static_cast<std::uint32_t>(differences[i]); });
+    } else {
+      add_up([&](std::size_t i) { return packed_value(packed_, position_ + i, width_); });
     }
-    last_value_ = value;
     position_ += taken;
     left_in_miniblock_ -= taken;
     count -= taken;

@@ -12,13 +12,17 @@ class RunDecoder {
   RunDecoder() = default;
   RunDecoder(std::string_view bytes, unsigned width);
 
-  // `out` needs SIMD padding.
-  void read(std::size_t count, std::int32_t* out);
+  // For signed integers of 8 to 32 bits, and no fewer than the width. `out` needs SIMD padding.
+  template <typename T>
+  void read(std::size_t count, T* out);
   // Passes over the next `count` values if one run says that they all equal `value`.
   bool skip_run_of(std::int32_t value, std::size_t count);
 
  private:
   void start_run();
+  // Reads the short runs of one value that come next, as long as they surely fit, and returns how many values.
+  template <typename T>
+  std::size_t read_short_runs(std::size_t count, T* out);
 
   ByteCursor cursor_;
   unsigned width_ = 0;

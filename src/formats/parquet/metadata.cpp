@@ -33,7 +33,9 @@ Annotation read_logical_type(ThriftReader& in) {
     in.read_struct([&](int id) {
       if (kind == Kind::kDecimal && id == 1) annotation.scale = in.read_int32();
       if (kind == Kind::kDecimal && id == 2) annotation.precision = in.read_int32();
-      if (kind == Kind::kTimestamp && id == 2) annotation.unit = static_cast<TimeUnit>(read_union_tag(in));
+      const bool has_unit = kind == Kind::kTimestamp || kind == Kind::kTime;
+      if (has_unit && id == 1) annotation.is_utc = in.read_bool();
+      if (has_unit && id == 2) annotation.unit = static_cast<TimeUnit>(read_union_tag(in));
       if (kind == Kind::kInteger && id == 1) annotation.bit_width = in.read_int32();
       if (kind == Kind::kInteger && id == 2) annotation.is_signed = in.read_bool();
     });
@@ -55,8 +57,9 @@ Annotation from_converted_type(std::int32_t converted, std::int32_t precision, s
     case 6:
       return {Kind::kDate};
     case 7:
+      return {.kind = Kind::kTime, .unit = TimeUnit::kMillis};
     case 8:
-      return {Kind::kTime};
+      return {.kind = Kind::kTime, .unit = TimeUnit::kMicros};
     case 9:
       return {.kind = Kind::kTimestamp, .unit = TimeUnit::kMillis};
     case 10:
@@ -89,14 +92,13 @@ SchemaElement read_schema_element(ThriftReader& in) {
     if (id == 10) element.annotation = read_logical_type(in);
   });
   require(named, "a column has no name");
-  if (element.annotation.kind == Kind::kNone || element.annotation.kind == Kind::kAlwaysNull) {
+  if (element.annotation.kind == Kind::kNone || (element.annotation.kind == Kind::kAlwaysNull && converted >= 0)) {
     element.annotation = from_converted_type(converted, precision, scale);
   }
   return element;
 }
 
-Statistics read_statistics(ThriftReader& in) {
-  Statistics statistics;
+void read_statistics(ThriftReader& in, Statistics& statistics) {
   std::optional<std::string_view> min;
   std::optional<std::string_view> max;
   in.read_struct([&](int id) {
@@ -106,9 +108,12 @@ Statistics read_statistics(ThriftReader& in) {
     if (id == 4) statistics.distinct_count = in.read_integer();
     if (id == 5) max = in.read_bytes();
     if (id == 6) min = in.read_bytes();
+    if (id == 9) statistics.nan_count = in.read_integer();
   });
-  if (min && max) return {min, max, false, statistics.null_count, statistics.distinct_count};
-  return statistics;
+  if (!min || !max) return;
+  statistics.min = min;
+  statistics.max = max;
+  statistics.signed_order = false;
 }
 
 void read_column_metadata(ThriftReader& in, ColumnChunk& chunk) {
@@ -119,17 +124,21 @@ void read_column_metadata(ThriftReader& in, ColumnChunk& chunk) {
     if (id == 4) chunk.codec = read_enum<Codec>(in);
     if (id == 5) chunk.value_count = in.read_size();
     if (id == 6) chunk.uncompressed_bytes = in.read_size();
+    if (id == 7) chunk.pages.size = in.read_size();
     if (id == 9) data_offset = in.read_size();
     if (id == 11) dictionary_offset = in.read_size();
-    if (id == 12) chunk.statistics = read_statistics(in);
+    if (id == 12) read_statistics(in, chunk.statistics);
+    if (id == 14) chunk.bloom_filter.offset = in.read_size();
+    // One writer used this number for something else before the format did.
+    if (id == 15 && in.is_at_integer()) chunk.bloom_filter.size = in.read_size();
   });
   // Some writers give 0 for a page that is absent.
   const bool dictionary_first = dictionary_offset != 0 && (dictionary_offset < data_offset || data_offset == 0);
-  chunk.first_page_offset = dictionary_first ? dictionary_offset : data_offset;
+  chunk.data_page_offset = data_offset;
+  chunk.pages.offset = dictionary_first ? dictionary_offset : data_offset;
 }
 
-ColumnChunk read_column_chunk(ThriftReader& in) {
-  ColumnChunk chunk;
+void read_column_chunk(ThriftReader& in, ColumnChunk& chunk) {
   bool has_metadata = false;
   bool elsewhere = false;
   bool encrypted = false;
@@ -138,17 +147,20 @@ ColumnChunk read_column_chunk(ThriftReader& in) {
     encrypted |= id == 8;
     if (id == 1) elsewhere = !in.read_bytes().empty();
     if (id == 3) read_column_metadata(in, chunk);
+    if (id == 4) chunk.offset_index.offset = in.read_size();
+    if (id == 5) chunk.offset_index.size = in.read_size();
+    if (id == 6) chunk.column_index.offset = in.read_size();
+    if (id == 7) chunk.column_index.size = in.read_size();
   });
   require(has_metadata || encrypted, "a column chunk has no metadata");
   chunk.readable = !elsewhere && !encrypted;
-  return chunk;
 }
 
 RowGroup read_row_group(ThriftReader& in, std::size_t expected_chunk_count) {
   RowGroup group;
   group.chunks.reserve(expected_chunk_count);
   in.read_struct([&](int id) {
-    if (id == 1) in.read_list([&] { group.chunks.push_back(read_column_chunk(in)); });
+    if (id == 1) in.read_list([&] { read_column_chunk(in, group.chunks.emplace_back()); });
     if (id == 3) group.row_count = in.read_size();
   });
   require(!group.chunks.empty() || group.row_count == 0, "a row group has no columns");
@@ -169,6 +181,15 @@ void read_page_details(ThriftReader& in, PageType type, PageHeader& header) {
 
 }  // namespace
 
+std::optional<std::int32_t> converted_type_of(Annotation annotation) {
+  constexpr std::int32_t kLastConvertedType = 21;
+  annotation.is_utc = false;
+  for (std::int32_t converted = 0; converted <= kLastConvertedType && annotation.kind != Kind::kNone; ++converted) {
+    if (from_converted_type(converted, annotation.precision, annotation.scale) == annotation) return converted;
+  }
+  return std::nullopt;
+}
+
 FileMetadata parse_file_metadata(std::string_view bytes) {
   FileMetadata metadata;
   ThriftReader in(bytes);
@@ -180,6 +201,7 @@ FileMetadata parse_file_metadata(std::string_view bytes) {
       std::vector<RowGroup>& groups = metadata.row_groups;
       in.read_list([&] { groups.push_back(read_row_group(in, groups.empty() ? 0 : groups.back().chunks.size())); });
     }
+    if (id == 6) metadata.created_by = in.read_bytes();
     if (id == 7) in.read_list([&] { metadata.has_known_order.push_back(read_union_tag(in) == 1); });
   });
   require(!metadata.schema.empty() && has_row_groups, "the footer is incomplete");
@@ -201,6 +223,63 @@ PageHeader parse_page_header(std::string_view bytes) {
   });
   require(header.type == described, "a page header does not describe its page");
   header.header_bytes = bytes.size() - in.rest().size();
+  return header;
+}
+
+std::vector<PageLocation> parse_offset_index(std::string_view bytes) {
+  std::vector<PageLocation> pages;
+  ThriftReader in(bytes);
+  const auto read_location = [&] {
+    PageLocation& page = pages.emplace_back();
+    in.read_struct([&](int id) {
+      if (id == 1) page.bytes.offset = in.read_size();
+      if (id == 2) page.bytes.size = in.read_size();
+      if (id == 3) page.first_row = in.read_size();
+    });
+    require(page.bytes.size != 0, "a page index lists an empty page");
+  };
+  in.read_struct([&](int id) {
+    if (id == 1) in.read_list(read_location);
+  });
+  return pages;
+}
+
+std::vector<Statistics> parse_column_index(std::string_view bytes, std::span<const std::uint64_t> page_row_counts) {
+  constexpr const char* kWrongLength = "a page index does not list each page once";
+  std::vector<Statistics> pages(page_row_counts.size(), {.signed_order = false});
+  std::vector<bool> only_nulls(pages.size());
+  ThriftReader in(bytes);
+  in.read_struct([&](int id) {
+    if (id > 8 || id < 1 || id == 4 || id == 6 || id == 7) return;
+    std::size_t page = 0;
+    in.read_list([&] {
+      require(page < pages.size(), kWrongLength);
+      if (id == 1) only_nulls[page] = in.read_integer() == 1;
+      if (id == 2) pages[page].min = in.read_bytes();
+      if (id == 3) pages[page].max = in.read_bytes();
+      if (id == 5) pages[page].null_count = in.read_integer();
+      if (id == 8) pages[page].nan_count = in.read_integer();
+      ++page;
+    });
+    require(page == pages.size(), kWrongLength);
+  });
+  // Some writers that keep no statistics mark every page as NULL, with a count of -1.
+  for (std::size_t page = 0; page < pages.size(); ++page) {
+    if (only_nulls[page]) pages[page] = {.null_count = pages[page].null_count.value_or(page_row_counts[page])};
+  }
+  return pages;
+}
+
+BloomHeader parse_bloom_header(std::string_view bytes) {
+  BloomHeader header;
+  int known_choices = 0;
+  ThriftReader in(bytes);
+  in.read_struct([&](int id) {
+    if (id == 1) header.filter_bytes = read_size32(in);
+    if (id >= 2 && id <= 4 && read_union_tag(in) == 1) ++known_choices;
+  });
+  header.header_bytes = bytes.size() - in.rest().size();
+  header.is_known = known_choices == 3;
   return header;
 }
 

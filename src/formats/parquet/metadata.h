@@ -1,13 +1,16 @@
-// The parts of Parquet's footer and page headers that the reader uses, as the file states them. The numbers of the
-// enumerators are the format's, and a file may hold others. Views point into the bytes that were parsed.
+// The parts of Parquet's footer, page headers and page indexes that Tiercel uses, as the file states them. The numbers
+// of the enumerators are the format's, and a file may hold others. Views point into the bytes that were parsed.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
 namespace tiercel::parquet {
+
+inline constexpr std::string_view kMagic = "PAR1";
 
 enum class PhysicalType : std::int32_t {
   kBoolean,
@@ -63,7 +66,13 @@ struct Annotation {
   std::int32_t bit_width = 0;
   bool is_signed = true;
   TimeUnit unit = TimeUnit::kUnknown;
+  bool is_utc = false;
+
+  bool operator==(const Annotation&) const = default;
 };
+
+// The older converted type that says the same, if there is one.
+std::optional<std::int32_t> converted_type_of(Annotation annotation);
 
 struct SchemaElement {
   std::string_view name;
@@ -80,6 +89,14 @@ struct Statistics {
   bool signed_order = true;  // They are the deprecated bounds, which compare signed numbers and signed bytes.
   std::optional<std::int64_t> null_count;
   std::optional<std::int64_t> distinct_count;
+  std::optional<std::int64_t> nan_count;
+};
+
+struct ByteRange {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  std::uint64_t end() const { return offset + size; }
 };
 
 struct ColumnChunk {
@@ -88,8 +105,13 @@ struct ColumnChunk {
   Codec codec = Codec::kNone;
   std::uint64_t value_count = 0;
   std::uint64_t uncompressed_bytes = 0;
-  std::uint64_t first_page_offset = 0;
+  ByteRange pages;  // Old writers misstate the size.
+  std::uint64_t data_page_offset = 0;
   Statistics statistics;
+  // An offset of 0 says that there is none. Old writers give no size for a Bloom filter.
+  ByteRange column_index;
+  ByteRange offset_index;
+  ByteRange bloom_filter;
 };
 
 struct RowGroup {
@@ -101,6 +123,7 @@ struct FileMetadata {
   std::vector<SchemaElement> schema;  // The tree in preorder.
   std::vector<RowGroup> row_groups;
   std::vector<bool> has_known_order;  // For each leaf, if the file says: its bounds are in the order of its type.
+  std::string_view created_by;
 };
 
 struct PageHeader {
@@ -118,8 +141,23 @@ struct PageHeader {
   bool is_compressed = true;
 };
 
-// Both throw kCorruptFile.
+struct PageLocation {
+  ByteRange bytes;  // With the header.
+  std::uint64_t first_row = 0;
+};
+
+struct BloomHeader {
+  std::size_t header_bytes = 0;
+  std::size_t filter_bytes = 0;
+  bool is_known = false;  // Split blocks of xxHash values, not compressed.
+};
+
+// All throw kCorruptFile.
 FileMetadata parse_file_metadata(std::string_view bytes);
 PageHeader parse_page_header(std::string_view bytes);
+std::vector<PageLocation> parse_offset_index(std::string_view bytes);
+// One entry for each page.
+std::vector<Statistics> parse_column_index(std::string_view bytes, std::span<const std::uint64_t> page_row_counts);
+BloomHeader parse_bloom_header(std::string_view bytes);
 
 }  // namespace tiercel::parquet

@@ -7,7 +7,6 @@
 namespace tiercel::parquet {
 namespace {
 
-constexpr std::string_view kMagic = "PAR1";
 constexpr std::string_view kEncryptedMagic = "PARE";
 
 // A file ends in its footer, the footer's size, and the magic that it also starts with.
@@ -38,19 +37,46 @@ void check_row_group(const RowGroup& group, const FileSchema& schema, std::uint6
   }
 }
 
+// Before version 6, Arrow's writer counted no NULLs among strings from a dictionary, and before 4 it ordered decimals
+// in bytes wrongly.
+bool is_from_old_arrow(std::string_view created_by) {
+  constexpr std::string_view kArrow = "parquet-cpp-arrow version ";
+  if (!created_by.starts_with(kArrow)) return created_by.starts_with("parquet-cpp version");
+  const std::string_view version = created_by.substr(kArrow.size());
+  return version.size() > 1 && version[0] < '6' && version[1] == '.';
+}
+
+// Signed numbers have always had one order. Anything else is trusted only if the file names the order that it used.
+void settle_trust(ColumnType& column, const FileMetadata& metadata) {
+  const bool states_order = column.leaf < metadata.has_known_order.size();
+  const bool order_is_unknown = states_order && !metadata.has_known_order[column.leaf];
+  const bool in_bytes = column.physical >= PhysicalType::kByteArray;
+  const bool old_arrow = is_from_old_arrow(metadata.created_by);
+  column.trusts_signed_bounds = !order_is_unknown && !in_bytes && column.conversion != Conversion::kUnsigned;
+  column.trusts_bounds =
+      column.trusts_signed_bounds ||
+      (states_order && !order_is_unknown && !(old_arrow && column.conversion == Conversion::kBigEndianDecimal));
+  column.trusts_null_count = !(old_arrow && in_bytes);
+}
+
 }  // namespace
 
-ParquetFile read_footer(const std::string& path) {
-  const std::unique_ptr<File> file = open_file(path);
+ParquetFile read_footer(std::shared_ptr<const File> file, bool binary_as_string) {
+  ParquetFile result{.file = std::move(file)};
   try {
-    ParquetFile result{.path = path, .version = file->version(), .footer = read_footer_bytes(*file)};
+    result.footer = read_footer_bytes(*result.file);
     result.metadata = parse_file_metadata({result.footer.data(), result.footer.size()});
-    FileSchema schema = resolve_schema(result.metadata.schema);
-    for (const RowGroup& group : result.metadata.row_groups) check_row_group(group, schema, file->size_bytes());
+    FileSchema schema = resolve_schema(result.metadata.schema, binary_as_string);
+    std::uint64_t row_count = 0;
+    for (const RowGroup& group : result.metadata.row_groups) {
+      check_row_group(group, schema, result.file->size_bytes());
+      require((row_count += group.row_count) >> 62 == 0, "the row groups declare too many rows");
+    }
     result.columns = std::move(schema.columns);
+    for (ColumnType& column : result.columns) settle_trust(column, result.metadata);
     return result;
   } catch (const Error& error) {
-    rethrow_naming_file(error, path, "");
+    rethrow_naming_file(error, result.file->path(), "");
   }
 }
 

@@ -1,5 +1,4 @@
-// The footer of one Parquet file, checked to agree with itself. It holds no descriptor, so a pattern may match any
-// number of files.
+// One Parquet file with its footer, which is checked to agree with itself.
 #pragma once
 
 #include <string>
@@ -11,14 +10,13 @@
 namespace tiercel::parquet {
 
 struct ParquetFile {
-  std::string path;
-  FileVersion version;
+  std::shared_ptr<const File> file;
   std::vector<char> footer;  // The metadata points into it.
   FileMetadata metadata;
   std::vector<ColumnType> columns;
 };
 
-ParquetFile read_footer(const std::string& path);
+ParquetFile read_footer(std::shared_ptr<const File> file, bool binary_as_string);
 
 // Throws the error again, saying where in which file it arose if the file's contents are to blame.
 [[noreturn]] void rethrow_naming_file(const Error& error, const std::string& path, std::string_view place);

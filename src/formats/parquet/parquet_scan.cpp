@@ -1,11 +1,13 @@
 #include "formats/parquet/parquet_scan.h"
 
 #include <algorithm>
-#include <optional>
+#include <atomic>
+#include <numeric>
 
-#include "formats/parquet/chunk_reader.h"
-#include "formats/parquet/chunk_statistics.h"
+#include "formats/parquet/bloom_filter.h"
+#include "formats/parquet/row_group_reader.h"
 #include "formats/source_support.h"
+#include "types/zone_map.h"
 
 namespace tiercel::parquet {
 namespace {
@@ -15,125 +17,178 @@ constexpr std::uint64_t kMaxMorselRows = 64 * kBatchRows;
 constexpr double kMaxMorselBytes = 64 << 20;
 
 struct SlicedRowGroup {
-  const ParquetFile* file;
-  const RowGroup* group;
+  std::size_t row_group;
+  std::uint64_t first_row;  // In the file.
   std::uint64_t rows_per_morsel;
 };
 
-std::uint64_t rows_per_morsel(const ParquetFile& file, const RowGroup& group, const std::vector<std::size_t>& columns) {
-  double bytes = 1;
-  for (const std::size_t column : columns) {
-    bytes += static_cast<double>(group.chunks[file.columns[column].leaf].uncompressed_bytes);
-  }
-  const double rows_that_fit = static_cast<double>(group.row_count) * kMaxMorselBytes / bytes;
-  return static_cast<std::uint64_t>(std::clamp<double>(rows_that_fit, 64, kMaxMorselRows));
-}
+struct Morsel {
+  std::size_t row_group;
+  RowRange rows;
+  std::uint64_t first_row;  // In the file.
+};
 
 class ParquetScan final : public SourceScan {
  public:
-  ParquetScan(std::span<const ParquetFile> files, const ScanOptions& options)
-      : memory_(*options.memory), column_count_(files.front().columns.size()) {
-    for (const ParquetFile& file : files) {
-      for (const std::size_t column : options.columns) require_supported(file, file.columns[column]);
-      for (const RowGroup& group : file.metadata.row_groups) {
-        if (group.row_count == 0) continue;
-        groups_.push_back({&file, &group, rows_per_morsel(file, group, options.columns)});
-        morsels_.add_part((group.row_count - 1) / groups_.back().rows_per_morsel + 1);
-      }
+  ParquetScan(const ParquetFile& file, std::map<std::size_t, ColumnType> columns, MemoryPool& memory)
+      : scanned_{file, std::move(columns), memory} {
+    std::uint64_t first_row = 0;
+    for (std::size_t index = 0; index < file.metadata.row_groups.size(); ++index) {
+      const RowGroup& group = file.metadata.row_groups[index];
+      if (group.row_count != 0) add_row_group(index, std::exchange(first_row, first_row + group.row_count));
     }
+    if (!file.file->is_remote()) return;
+    std::vector<std::size_t> positions;
+    for (const auto& [position, column] : scanned_.columns) positions.push_back(position);
+    scanned_.remote = std::make_unique<RemoteFetches>(file, std::move(positions), memory);
   }
 
   std::size_t morsel_count() const override { return morsels_.morsel_count(); }
   std::size_t row_group_of(std::size_t morsel) const override { return morsels_.locate(morsel).part; }
   std::unique_ptr<MorselReader> make_reader() const override;
+  std::optional<ScannedBytes> scanned_bytes() const override { return ScannedBytes{bytes_read_, total_bytes_}; }
+
+  std::vector<std::size_t> refine(std::vector<std::size_t> morsels) override {
+    if (scanned_.remote == nullptr) return morsels;
+    std::vector<std::size_t> row_groups;
+    for (const std::size_t morsel : morsels) {
+      const std::size_t row_group = locate(morsel).row_group;
+      if (row_groups.empty() || row_groups.back() != row_group) row_groups.push_back(row_group);
+    }
+    scanned_.remote->want_only(std::move(row_groups));
+    return morsels;
+  }
 
  private:
   class Reader;
 
-  static void require_supported(const ParquetFile& file, const ColumnType& column) {
-    if (column.unsupported.empty()) return;
-    throw Error(ErrorCode::kUnsupported, "column \"{}\" of Parquet file \"{}\" is {}, which is not supported",
-                column.name, file.path, column.unsupported)
-        .hint("the other columns can be read by selecting them");
+  const RowGroup& row_group(std::size_t index) const { return scanned_.file.metadata.row_groups[index]; }
+
+  void add_row_group(std::size_t index, std::uint64_t first_row) {
+    const RowGroup& group = row_group(index);
+    double bytes = 1;
+    for (const auto& [position, column] : scanned_.columns) {
+      bytes += static_cast<double>(group.chunks[column.leaf].uncompressed_bytes);
+      total_bytes_ += group.chunks[column.leaf].pages.size;
+    }
+    const double rows_that_fit = static_cast<double>(group.row_count) * kMaxMorselBytes / bytes;
+    groups_.push_back(
+        {index, first_row, static_cast<std::uint64_t>(std::clamp<double>(rows_that_fit, 64, kMaxMorselRows))});
+    morsels_.add_part((group.row_count - 1) / groups_.back().rows_per_morsel + 1);
   }
 
-  MemoryPool& memory_;
-  std::size_t column_count_;
+  Morsel locate(std::size_t morsel) const {
+    const MorselMap::Place place = morsels_.locate(morsel);
+    const SlicedRowGroup& sliced = groups_[place.part];
+    const std::uint64_t first = place.morsel_in_part * sliced.rows_per_morsel;
+    const std::uint64_t end = std::min(first + sliced.rows_per_morsel, row_group(sliced.row_group).row_count);
+    return {sliced.row_group, {first, end}, sliced.first_row + first};
+  }
+
+  ScannedFile scanned_;
   std::vector<SlicedRowGroup> groups_;
   MorselMap morsels_;
+  std::uint64_t total_bytes_ = 0;
+  mutable std::atomic<std::uint64_t> bytes_read_ = 0;
 };
 
 class ParquetScan::Reader final : public MorselReader {
  public:
   explicit Reader(const ParquetScan& scan)
-      : scan_(scan), window_(scan.memory_), arena_(scan.memory_), columns_(scan.column_count_) {}
+      : scan_(scan), scanned_(scan.scanned_), bytes_(*scanned_.file.file, scanned_.memory) {}
+  ~Reader() override { count_bytes_read(); }
 
   ZoneVerdict judge(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
-    const SlicedRowGroup& sliced = scan_.groups_[scan_.row_group_of(morsel)];
-    return ChunkStatistics(*sliced.file, *sliced.group, column).rules_out(filter) ? ZoneVerdict::kNoRow
-                                                                                  : ZoneVerdict::kSomeRows;
+    if (is_row_number(column)) {
+      const IntegerRange numbers = row_numbers(morsel);
+      return judge_with_nulls(filter, judge_integers(filter, numbers, kBatchRows), 0, 1);
+    }
+    if (scanned_.remote != nullptr) {
+      scanned_.remote->note_filter(column,
+                                   hashes_that_pass(scanned_.columns.at(column), filter, scanned_.memory).has_value());
+    }
+    return stated_bounds(morsel, column).judge(filter);
+  }
+
+  ZoneBounds bounds(std::size_t morsel, std::size_t column) override {
+    if (is_row_number(column)) return {.may_have_null = false, .is_bounded = true, .integers = row_numbers(morsel)};
+    if (scanned_.remote != nullptr) scanned_.remote->note_filter(column, false);
+    return stated_bounds(morsel, column).zone();
+  }
+
+  bool rules_out(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
+    if (is_row_number(column)) return false;
+    if (next_morsel_ != morsel) move_to(morsel);
+    next_morsel_ = morsel;
+    return group_->rules_out(column, filter);
   }
 
   std::size_t open(std::size_t morsel) override {
-    const MorselMap::Place place = scan_.morsels_.locate(morsel);
-    const SlicedRowGroup& next = scan_.groups_[place.part];
-    if (current_ == nullptr || current_->file != next.file) {
-      file_ = reopen_file(next.file->path, next.file->version);
-      window_.attach(*file_);
-    }
-    first_row_ = place.morsel_in_part * next.rows_per_morsel;
-    row_count_ = std::min(next.rows_per_morsel, next.group->row_count - first_row_);
-    for (Column& column : columns_) {
-      column.values.reset();
-      if (current_ != &next || (column.chunk != nullptr && column.chunk->next_row() > first_row_)) column.chunk.reset();
-    }
-    current_ = &next;
-    arena_.reset();
-    return row_count_;
+    if (std::exchange(next_morsel_, std::nullopt) != morsel) move_to(morsel);
+    return morsel_.rows.size();
+  }
+
+  const std::uint64_t* candidates() override { return group_->candidates(); }
+
+  bool block_bounds(std::size_t column, std::span<ZoneBounds> blocks) override {
+    return !is_row_number(column) && group_->block_bounds(column, blocks);
+  }
+
+  void filter(std::size_t column, const ColumnFilter& filter, std::uint64_t* mask, std::size_t row_count,
+              Arena& arena) override {
+    if (is_row_number(column)) return MorselReader::filter(column, filter, mask, row_count, arena);
+    group_->filter(column, filter, mask, arena);
   }
 
   Vector read(std::size_t column, const RowSelection& selection, Arena& arena) override {
-    if (!columns_[column].values) decode(column);
-    return select_rows(*columns_[column].values, selection, arena);
+    if (!is_row_number(column)) return group_->read(column, selection, arena);
+    const RowIndex* rows = selected_rows(selection, arena);
+    auto* numbers = arena.allocate<std::int64_t>(selection.count);
+    for (std::size_t i = 0; i < selection.count; ++i)
+      numbers[i] = static_cast<std::int64_t>(morsel_.first_row + rows[i]);
+    return flat_vector(numbers);
   }
 
  private:
-  struct Column {
-    std::unique_ptr<ChunkReader> chunk;  // It carries on into a later slice of the same row group.
-    std::optional<Vector> values;        // Of the whole morsel.
-  };
+  bool is_row_number(std::size_t column) const { return column == scanned_.file.columns.size(); }
 
-  void decode(std::size_t index) {
-    const ParquetFile& file = *current_->file;
-    const ColumnType& type = file.columns[index];
-    Column& column = columns_[index];
-    try {
-      if (column.chunk == nullptr) {
-        column.chunk = std::make_unique<ChunkReader>(type, current_->group->chunks[type.leaf], window_, scan_.memory_);
-      }
-      column.values = column.chunk->read(first_row_, row_count_, arena_);
-    } catch (const Error& error) {
-      const auto group_number = current_->group - file.metadata.row_groups.data();
-      rethrow_naming_file(error, file.path, fmt::format(" in column \"{}\" of row group {}", type.name, group_number));
-    }
+  IntegerRange row_numbers(std::size_t index) const {
+    const Morsel morsel = scan_.locate(index);
+    return {morsel.first_row, morsel.first_row + morsel.rows.size() - 1};
+  }
+
+  StatedBounds stated_bounds(std::size_t morsel, std::size_t column) const {
+    const RowGroup& group = scan_.row_group(scan_.locate(morsel).row_group);
+    const ColumnType& type = scanned_.columns.at(column);
+    return {type, group.chunks[type.leaf].statistics, group.row_count};
+  }
+
+  void move_to(std::size_t morsel) {
+    count_bytes_read();
+    morsel_ = scan_.locate(morsel);
+    if (!group_ || group_->row_group() != morsel_.row_group) group_.emplace(scanned_, morsel_.row_group, bytes_);
+    group_->move_to(morsel_.rows);
+  }
+
+  void count_bytes_read() {
+    if (group_) scan_.bytes_read_ += group_->take_bytes_read();
   }
 
   const ParquetScan& scan_;
-  std::unique_ptr<File> file_;
-  FileWindow window_;
-  Arena arena_;
-  std::vector<Column> columns_;
-  const SlicedRowGroup* current_ = nullptr;
-  std::uint64_t first_row_ = 0;
-  std::size_t row_count_ = 0;
+  const ScannedFile& scanned_;
+  FileBytes bytes_;
+  std::optional<RowGroupReader> group_;
+  Morsel morsel_{};
+  std::optional<std::size_t> next_morsel_;  // It has been moved to by rules_out(), and is not yet open.
 };
 
 std::unique_ptr<MorselReader> ParquetScan::make_reader() const { return std::make_unique<Reader>(*this); }
 
 }  // namespace
 
-std::unique_ptr<SourceScan> make_parquet_scan(std::span<const ParquetFile> files, const ScanOptions& options) {
-  return std::make_unique<ParquetScan>(files, options);
+std::unique_ptr<SourceScan> make_parquet_scan(const ParquetFile& file, std::map<std::size_t, ColumnType> columns,
+                                              MemoryPool& memory) {
+  return std::make_unique<ParquetScan>(file, std::move(columns), memory);
 }
 
 }  // namespace tiercel::parquet

@@ -1,15 +1,16 @@
-// One pass over Parquet files. A morsel is a row group, or a slice of a large one, and each of its columns is decoded
-// when it is first asked for.
+// One pass over a Parquet file. A morsel is a row group, or a slice of a large one.
 #pragma once
 
-#include <span>
+#include <map>
 
 #include "formats/parquet/parquet_file.h"
 #include "types/table_source.h"
 
 namespace tiercel::parquet {
 
-// The files have one schema, and outlive the scan. Throws kUnsupported if a column in use cannot be read.
-std::unique_ptr<SourceScan> make_parquet_scan(std::span<const ParquetFile> files, const ScanOptions& options);
+// `columns` has the file's columns that are used, by position. The position after the last stands for the row's
+// number. The file outlives the scan.
+std::unique_ptr<SourceScan> make_parquet_scan(const ParquetFile& file, std::map<std::size_t, ColumnType> columns,
+                                              MemoryPool& memory);
 
 }  // namespace tiercel::parquet

@@ -1,10 +1,10 @@
-// read_parquet(): the flat columns of one Parquet file, or of several with one schema.
+// The flat columns of one Parquet file as a table.
 #pragma once
 
-#include "formats/table_functions.h"
+#include "formats/file_format.h"
 
 namespace tiercel {
 
-std::shared_ptr<const TableSource> open_parquet(const TableFunctionCall& call, const SourceContext& context);
+std::shared_ptr<const TableSource> open_parquet_file(const FileRequest& request);
 
 }  // namespace tiercel

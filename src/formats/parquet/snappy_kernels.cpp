@@ -7,6 +7,7 @@
 
 #include "common/simd.h"
 #include "formats/parquet/byte_cursor.h"
+#include "formats/parquet/snappy_batches.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/parquet/snappy_kernels.cpp"
@@ -206,6 +207,10 @@ struct Decoder {
 bool expand_elements(std::string_view input, std::span<char> output) {
   Decoder decoder{input.data(), input.data() + input.size(), output.data(), output.data(),
                   output.data() + output.size()};
+  while (can_expand_snappy_batches() && decoder.in_end - decoder.in >= kMinSnappyBatchBytes) {
+    if (!expand_snappy_batches(decoder.in, decoder.in_end, decoder.out, output)) return false;
+    if (decoder.in < decoder.in_end && !decoder.decode_any_element()) return false;
+  }
   while (decoder.in < decoder.in_end) {
     if (!decoder.decode_window()) return false;
   }

@@ -1,28 +1,21 @@
 #include "formats/parquet/value_decoders.h"
 
+#include <algorithm>
+
 #include "common/error.h"
 #include "formats/parquet/decoding_kernels.h"
 #include "formats/parquet/integer_decoders.h"
-#include "types/text.h"
+#include "formats/parquet/value_conversion.h"
 #include "types/vector_ops.h"
 
 namespace tiercel::parquet {
 namespace {
 
-constexpr const char* kTooFewValues = "a page has fewer values than it declares";
-constexpr const char* kNotUtf8 = "text is not valid UTF-8";
-
-Vector checked_strings(const ColumnType& column, const StringRef* strings, std::size_t count) {
-  if (column.type == TypeId::kVarchar) {
-    for (std::size_t i = 0; i < count; ++i) require(is_valid_utf8(strings[i].view()), kNotUtf8);
-  }
-  return flat_vector(strings);
-}
-
-Vector fixed_length_strings(const char* bytes, std::size_t count, std::size_t width, Arena& arena) {
-  auto* strings = arena.allocate<StringRef>(count);
-  for (std::size_t i = 0; i < count; ++i) strings[i] = StringRef::from_padded(bytes + i * width, width);
-  return flat_vector(strings);
+template <typename T>
+Vector read_runs(RunDecoder& runs, std::size_t count, Arena& arena) {
+  T* values = arena.allocate<T>(count);
+  runs.read(count, values);
+  return flat_vector(values);
 }
 
 class PlainBooleans final : public ValueDecoder {
@@ -31,7 +24,7 @@ class PlainBooleans final : public ValueDecoder {
 
   Vector read(std::size_t count, Arena& arena) override {
     require(position_ + count <= bytes_.size() * 8, kTooFewValues);
-    auto* values = arena.allocate<std::int32_t>(count);
+    auto* values = arena.allocate<std::int8_t>(count);
     unpack_bits(bytes_.data(), std::exchange(position_, position_ + count), count, 1, values);
     return flat_vector(values);
   }
@@ -41,58 +34,11 @@ class PlainBooleans final : public ValueDecoder {
   std::size_t position_ = 0;
 };
 
-class PlainFixedWidth final : public ValueDecoder {
- public:
-  PlainFixedWidth(const ColumnType& column, std::string_view bytes) : column_(column), cursor_(bytes) {}
-
-  Vector read(std::size_t count, Arena& arena) override {
-    const std::string_view bytes = cursor_.take(count * column_.value_bytes);
-    const Lane lane = physical_lane(column_.physical);
-    if (lane == Lane::kString) return fixed_length_strings(bytes.data(), count, column_.value_bytes, arena);
-    char* aligned = arena.allocate<char>(bytes.size());
-    bytes.copy(aligned, bytes.size());
-    return {.data = aligned, .lane = lane};
-  }
-
- private:
-  const ColumnType& column_;
-  ByteCursor cursor_;
-};
-
-class PlainByteArrays final : public ValueDecoder {
- public:
-  PlainByteArrays(const ColumnType& column, std::string_view bytes) : column_(column), cursor_(bytes) {}
-
-  Vector read(std::size_t count, Arena& arena) override {
-    require(count <= cursor_.rest().size() / 4, kTooFewValues);
-    auto* strings = arena.allocate<StringRef>(count);
-    ByteCursor cursor = cursor_;
-    std::size_t size_bits = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::string_view bytes = cursor.take_prefixed();
-      strings[i] = StringRef::from_padded(bytes.data(), bytes.size());
-      size_bits |= bytes.size();
-    }
-    const std::string_view consumed = cursor_.take(cursor_.rest().size() - cursor.rest().size());
-    // Sizes below 128 read as ASCII between the strings, so one pass checks them all.
-    if (size_bits < 128 && column_.type == TypeId::kVarchar && is_valid_utf8(consumed)) return flat_vector(strings);
-    return checked_strings(column_, strings, count);
-  }
-
- private:
-  const ColumnType& column_;
-  ByteCursor cursor_;
-};
-
 class RunBooleans final : public ValueDecoder {
  public:
   explicit RunBooleans(std::string_view bytes) : runs_(ByteCursor(bytes).take_prefixed(), 1) {}
 
-  Vector read(std::size_t count, Arena& arena) override {
-    auto* values = arena.allocate<std::int32_t>(count);
-    runs_.read(count, values);
-    return flat_vector(values);
-  }
+  Vector read(std::size_t count, Arena& arena) override { return read_runs<std::int8_t>(runs_, count, arena); }
 
  private:
   RunDecoder runs_;
@@ -100,41 +46,44 @@ class RunBooleans final : public ValueDecoder {
 
 class DictionaryCodes final : public ValueDecoder {
  public:
-  DictionaryCodes(std::string_view bytes, const Dictionary* dictionary) : dictionary_(dictionary) {
-    require(dictionary != nullptr, "a page refers to a dictionary that is missing or empty");
+  DictionaryCodes(std::string_view bytes, const Dictionary& dictionary) : dictionary_(dictionary) {
     ByteCursor cursor(bytes);
     const unsigned width = cursor.take<std::uint8_t>();
     runs_ = RunDecoder(cursor.rest(), width);
+    lane_ = std::max(dictionary.code_lane(), width <= 8 ? Lane::kInt8 : width <= 16 ? Lane::kInt16 : Lane::kInt32);
   }
 
   Vector read(std::size_t count, Arena& arena) override {
-    auto* codes = arena.allocate<std::int32_t>(count);
-    runs_.read(count, codes);
-    const IntegerRange entries{0, static_cast<Int128>(dictionary_->size) - 1};
-    require(entries.contains(measure_range(flat_vector(codes), count)), "a code lies outside its dictionary");
-    Vector vector = to_lane(flat_vector(codes), count, dictionary_->code_lane(), arena);
-    vector.form = VectorForm::kDictionary;
-    vector.dictionary = dictionary_;
-    return vector;
+    Vector codes = lane_ == Lane::kInt8    ? read_runs<std::int8_t>(runs_, count, arena)
+                   : lane_ == Lane::kInt16 ? read_runs<std::int16_t>(runs_, count, arena)
+                                           : read_runs<std::int32_t>(runs_, count, arena);
+    const IntegerRange entries{0, static_cast<Int128>(dictionary_.size) - 1};
+    require(entries.contains(measure_range(codes, count)), "a code lies outside its dictionary");
+    codes = to_lane(codes, count, dictionary_.code_lane(), arena);
+    codes.form = VectorForm::kDictionary;
+    codes.dictionary = &dictionary_;
+    return codes;
   }
 
  private:
-  const Dictionary* dictionary_;
+  const Dictionary& dictionary_;
   RunDecoder runs_;
+  Lane lane_;
 };
 
 template <typename T>
 class DeltaIntegers final : public ValueDecoder {
  public:
-  explicit DeltaIntegers(std::string_view bytes) : deltas_(bytes) {}
+  DeltaIntegers(const ColumnType& column, std::string_view bytes) : column_(column), deltas_(bytes) {}
 
   Vector read(std::size_t count, Arena& arena) override {
-    T* values = arena.allocate<T>(count);
-    deltas_.read(count, values);
-    return flat_vector(values);
+    const Buffer values = arena.pool().allocate(count * sizeof(T));
+    deltas_.read(count, values.as<T>());
+    return from_fixed_width(column_, values.as<char>(), count, arena);
   }
 
  private:
+  const ColumnType& column_;
   DeltaDecoder deltas_;
 };
 
@@ -164,7 +113,7 @@ class DeltaLengthByteArrays final : public ValueDecoder {
   DeltaLengthByteArrays(const ColumnType& column, std::string_view bytes) : column_(column), strings_(bytes) {}
 
   Vector read(std::size_t count, Arena& arena) override {
-    return checked_strings(column_, strings_.read(count, arena), count);
+    return from_byte_arrays(column_, strings_.read(count, arena), count, arena);
   }
 
  private:
@@ -190,7 +139,10 @@ class DeltaByteArrays final : public ValueDecoder {
       require(column_.value_bytes == 0 || previous_.size() == column_.value_bytes, "a value has the wrong length");
       strings[i] = copy_string(previous_, arena);
     }
-    return checked_strings(column_, strings, count);
+    if (column_.value_bytes == 0) return from_byte_arrays(column_, strings, count, arena);
+    char* packed = arena.allocate<char>(count * column_.value_bytes);
+    for (std::size_t i = 0; i < count; ++i) std::ranges::copy(strings[i].view(), packed + i * column_.value_bytes);
+    return from_fixed_width(column_, packed, count, arena);
   }
 
  private:
@@ -211,9 +163,7 @@ class ByteStreams final : public ValueDecoder {
     const char* streams = first_stream_.take(count).data();
     char* joined = arena.allocate<char>(count * column_.value_bytes);
     join_byte_streams(streams, stride_, count, column_.value_bytes, joined);
-    const Lane lane = physical_lane(column_.physical);
-    if (lane == Lane::kString) return fixed_length_strings(joined, count, column_.value_bytes, arena);
-    return {.data = joined, .lane = lane};
+    return from_fixed_width(column_, joined, count, arena);
   }
 
  private:
@@ -230,17 +180,16 @@ std::unique_ptr<ValueDecoder> make_value_decoder(const ColumnType& column, Encod
   switch (encoding) {
     case Encoding::kPlain:
       if (type == PhysicalType::kBoolean) return std::make_unique<PlainBooleans>(bytes);
-      if (type == PhysicalType::kByteArray) return std::make_unique<PlainByteArrays>(column, bytes);
-      return std::make_unique<PlainFixedWidth>(column, bytes);
+      break;
     case Encoding::kPlainDictionary:
     case Encoding::kRleDictionary:
-      return std::make_unique<DictionaryCodes>(bytes, dictionary);
+      return std::make_unique<DictionaryCodes>(bytes, *dictionary);
     case Encoding::kRle:
       if (type == PhysicalType::kBoolean) return std::make_unique<RunBooleans>(bytes);
       break;
     case Encoding::kDeltaBinaryPacked:
-      if (type == PhysicalType::kInt32) return std::make_unique<DeltaIntegers<std::int32_t>>(bytes);
-      if (type == PhysicalType::kInt64) return std::make_unique<DeltaIntegers<std::int64_t>>(bytes);
+      if (type == PhysicalType::kInt32) return std::make_unique<DeltaIntegers<std::int32_t>>(column, bytes);
+      if (type == PhysicalType::kInt64) return std::make_unique<DeltaIntegers<std::int64_t>>(column, bytes);
       break;
     case Encoding::kDeltaLengthByteArray:
       if (type == PhysicalType::kByteArray) return std::make_unique<DeltaLengthByteArrays>(column, bytes);
