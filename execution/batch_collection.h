@@ -10,12 +10,18 @@
 
 namespace tiercel {
 
+class OperatorBudget;
+
 class BatchCollection final : public Sink {
  public:
   // Keeps the columns at `positions` of each batch, in that order.
   BatchCollection(std::vector<std::size_t> positions, QueryContext& context);
   // Keeps the first columns.
   BatchCollection(std::size_t column_count, QueryContext& context);
+
+  // Claims the memory of the copies from the budget, and `extra_row_bytes` more for each row. Once that is refused, all
+  // rows go to `overflow` instead, and the collection ends up empty. That sink must allow any number of workers.
+  void overflow_into(Sink& overflow, OperatorBudget& budget, std::size_t extra_row_bytes);
 
   std::unique_ptr<LocalSink> open_local() override;
   void finish() override;
@@ -37,12 +43,21 @@ class BatchCollection final : public Sink {
     std::size_t sequence;
     Batch batch;
   };
+  // One worker's copies.
+  struct Share {
+    Arena arena;
+    std::vector<NumberedBatch> batches;
+  };
+
+  std::unique_ptr<LocalSink> move_to_overflow(Share& share) const;
 
   std::vector<std::size_t> positions_;
   QueryContext& context_;
+  Sink* overflow_ = nullptr;
+  OperatorBudget* budget_ = nullptr;
+  std::size_t extra_row_bytes_ = 0;
   std::mutex mutex_;
-  std::vector<Arena> arenas_;             // Guarded by mutex_.
-  std::vector<NumberedBatch> unordered_;  // Guarded by mutex_.
+  std::vector<Share> shares_;  // Guarded by mutex_.
   std::vector<Batch> batches_;
   std::uint64_t row_count_ = 0;
 };

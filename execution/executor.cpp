@@ -3,10 +3,10 @@
 #include <numeric>
 #include <optional>
 
-#include "execution/batch_collection.h"
 #include "execution/job_runner.h"
 #include "execution/profiler.h"
 #include "execution/result_streamer.h"
+#include "execution/spill/spillable_rows.h"
 
 namespace tiercel {
 namespace {
@@ -39,7 +39,7 @@ struct Executor::State {
   std::size_t next_pipeline = 0;
   std::optional<ResultStreamer> streamer;
   std::size_t result_width = 0;
-  std::unique_ptr<BatchCollection> kept_rows;
+  std::unique_ptr<SpillableRows> kept_rows;
 };
 
 Executor::Executor(const QueryPlan& plan, QueryContext& context, bool profiling, Backend* backend)
@@ -58,10 +58,10 @@ void Executor::run(Sink& sink) {
 
 void Executor::run_ahead() {
   State& state = *state_;
-  state.kept_rows = std::make_unique<BatchCollection>(state.result_width, state.context);
-  run(*state.kept_rows);
   std::vector<std::size_t> positions(state.result_width);
   std::iota(positions.begin(), positions.end(), 0);
+  state.kept_rows = std::make_unique<SpillableRows>(positions, "a result", state.context);
+  run(*state.kept_rows);
   std::unique_ptr<Source> scan = state.kept_rows->scan(std::move(positions));
   state.graph.root.pipelines = {{.source = {scan.get(), nullptr}}};
   state.graph.operators.push_back(std::move(scan));

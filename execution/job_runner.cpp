@@ -7,6 +7,7 @@
 #include "common/system.h"
 #include "execution/pipeline_cursor.h"
 #include "execution/profiler.h"
+#include "execution/spill/budget.h"
 
 namespace tiercel {
 namespace {
@@ -25,6 +26,15 @@ bool waits_for_running_job(const Job& job) {
     }
   }
   return false;
+}
+
+std::string_view name_for_messages(const PlanNode* node) {
+  if (node == nullptr) return "the statement";
+  if (node->as<Join>()) return "a join";
+  if (node->as<Aggregate>()) return "a grouping";
+  if (node->as<Window>()) return "a window";
+  if (node->as<Sort>() || node->as<TopN>()) return "a sort";
+  return node->as<Limit>() ? "a LIMIT" : "a shared subquery";
 }
 
 }  // namespace
@@ -65,7 +75,7 @@ std::size_t JobRunner::prepare(const Pipeline& pipeline) {
   return morsel_count;
 }
 
-void JobRunner::run(Job& job) {
+void JobRunner::run(Job& job) try {
   if (job.state == Job::State::kDone) return;
   check_stack_space();
   TIERCEL_CHECK(job.state == Job::State::kWaiting);
@@ -110,6 +120,8 @@ void JobRunner::run(Job& job) {
     profiler_->record(job.sink.node, 0, seconds);
   }
   job.state = Job::State::kDone;
+} catch (const Error& error) {
+  rethrow_for_operator(error, name_for_messages(job.sink.node));
 }
 
 void JobRunner::run_morsels(const Pipeline& pipeline, Sink& sink, Progress& progress, Worker& worker) {

@@ -4,7 +4,6 @@
 
 #include "common/system.h"
 #include "execution/aggregate/aggregation.h"
-#include "execution/batch_collection.h"
 #include "execution/filter.h"
 #include "execution/join/hash_join.h"
 #include "execution/join/join_spec.h"
@@ -15,6 +14,7 @@
 #include "execution/scan/zone_totals.h"
 #include "execution/series.h"
 #include "execution/sort/sort.h"
+#include "execution/spill/spillable_rows.h"
 #include "execution/values.h"
 #include "execution/window/window.h"
 
@@ -25,7 +25,7 @@ namespace {
 using Flow = std::vector<Pipeline>;
 
 struct SharedRows {
-  BatchCollection* rows;
+  SpillableRows* rows;
   Job* job;
   const ColumnList* columns;
 };
@@ -51,8 +51,11 @@ bool has_recursion(const PlanNode& node) {
 
 class Lowering {
  public:
-  Lowering(QueryContext& context, Backend* backend, PipelineGraph& graph, Lowered lowered = {})
-      : context_(context), backend_(backend), graph_(graph), lowered_(std::move(lowered)) {}
+  Lowering(QueryContext& context, Backend* backend, PipelineGraph& graph)
+      : context_(context), backend_(backend), graph_(graph) {}
+  // For the step of a recursion.
+  Lowering(QueryContext& context, PipelineGraph& graph, Lowered lowered)
+      : context_(context), backend_(nullptr), graph_(graph), lowered_(std::move(lowered)), is_recursion_step_(true) {}
 
   Flow lower(const PlanNode& node) {
     check_stack_space();
@@ -78,8 +81,8 @@ class Lowering {
     Flow flow = start_flow(&offload, node);
     flow[0].offload = &offload;
     for (const PlanNode* input : offload.host_inputs()) {
-      if (!lowered_.collected.contains(input)) lowered_.collected.emplace(input, collect(*input, nullptr));
-      offload.provide(*input, *lowered_.collected.at(input).rows);
+      if (!lowered_.collected.contains(input)) lowered_.collected.emplace(input, collect(*input, nullptr, false));
+      offload.provide(*input, lowered_.collected.at(input).rows->in_memory());
       flow[0].needs.push_back(lowered_.collected.at(input).job);
     }
 
@@ -93,9 +96,9 @@ class Lowering {
     return flow;
   }
 
-  SharedRows collect(const PlanNode& input, const PlanNode* node) {
+  SharedRows collect(const PlanNode& input, const PlanNode* node, bool can_spill = true) {
     const ColumnList& columns = input.outputs;
-    BatchCollection* rows = keep(std::make_unique<BatchCollection>(positions_of(columns, columns), context_), node);
+    SpillableRows* rows = keep(std::make_unique<SpillableRows>(positions_of(columns, columns), "a shared subquery", context_, can_spill), node);
     return {rows, add_job(lower(input), rows, node), &columns};
   }
 
@@ -146,9 +149,9 @@ class Lowering {
     return flow;
   }
 
-  BuiltJoin build_join(const Join& join, const PlanNode& node) {
+  BuiltJoin build_join(const Join& join, const PlanNode& node, bool can_spill) {
     if (const auto built = lowered_.joins.find(&node); built != lowered_.joins.end()) return built->second;
-    HashJoin* hash_join = keep(make_hash_join(node, graph_.filter_demands, graph_.join_filters, context_), &node);
+    HashJoin* hash_join = keep(make_hash_join(node, graph_.filter_demands, graph_.join_filters, can_spill, context_), &node);
     Job* build = add_job(lower(*node.inputs[1]), hash_join, &node);
     build->starves_consumers = [hash_join] { return hash_join->passes_no_row(); };
     for (const JoinKey& key : join.keys) {
@@ -158,10 +161,11 @@ class Lowering {
   }
 
   Flow lower(const Join& join, const PlanNode& node) {
-    const auto [hash_join, build] = build_join(join, node);
+    const auto [hash_join, build] = build_join(join, node, !is_recursion_step_);
     Flow flow = lower(*node.inputs[0]);
     add_stage(flow, hash_join, &node);
     if (Source* build_rows = hash_join->build_row_source()) flow.push_back({.source = {build_rows, &node}});
+    if (Source* spilled = hash_join->spilled_row_source()) flow.push_back({.source = {spilled, &node}});
     for (Pipeline& pipeline : flow) pipeline.needs.push_back(build);
     return flow;
   }
@@ -202,7 +206,7 @@ class Lowering {
     lowered_.working_tables[recursion.id] = working.get();
     lower_kept_parts(*node.inputs[1], recursion.id);
     const auto lower_step = [&context = context_, lowered = lowered_, &node](PipelineGraph& graph) {
-      graph.root.pipelines = Lowering(context, nullptr, graph, lowered).lower_rounds(node, 1);
+      graph.root.pipelines = Lowering(context, graph, lowered).lower_rounds(node, 1);
     };
     RepeatingSource* source =
         keep(make_recursion(node, std::move(working), lower_rounds(node, 0), lower_step, graph_, context_), &node);
@@ -223,7 +227,7 @@ class Lowering {
     if (node.kept_by) return;
     const auto* join = node.as<Join>();
     if (join && node.inputs[1]->kept_by == recursion_id && !JoinSpec(node, context_.columns).yields_build_rows()) {
-      lowered_.joins.emplace(&node, build_join(*join, node));
+      lowered_.joins.emplace(&node, build_join(*join, node, false));
       return lower_kept_parts(*node.inputs[0], recursion_id);
     }
     for (const PlanPtr& input : node.inputs) lower_kept_parts(*input, recursion_id);
@@ -271,6 +275,7 @@ class Lowering {
   PipelineGraph& graph_;
   Lowered lowered_;
   std::unordered_map<const PlanNode*, ScanConsumer> scan_consumers_;  // By their scan.
+  bool is_recursion_step_ = false;  // Its pipelines may run again, so their joins stay in memory.
 };
 
 }  // namespace

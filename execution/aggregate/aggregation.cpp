@@ -48,21 +48,25 @@ class AggregationSink final : public LocalSink {
 
 class AggregationStream final : public MorselStream {
  public:
-  AggregationStream(const AggregationPlan& plan, std::unique_ptr<MorselStream> groups)
-      : plan_(plan), groups_(std::move(groups)), arena_(plan.main().context().memory) {}
+  AggregationStream(const AggregationPlan& plan, std::unique_ptr<MorselStream> groups, bool is_spilled)
+      : plan_(plan), groups_(std::move(groups)), is_spilled_(is_spilled), arena_(plan.main().context().memory) {}
 
   void start(std::size_t morsel) override { groups_->start(morsel); }
 
-  bool next(Batch& batch) override {
+  bool next(Batch& batch) override try {
     if (!groups_->next(merged_)) return false;
     arena_.reset();
     plan_.finish(merged_, batch, arena_);
+    if (is_spilled_) mark_transient(batch);
     return true;
+  } catch (const Error& error) {
+    rethrow_for_operator(error, "a grouping");
   }
 
  private:
   const AggregationPlan& plan_;
   std::unique_ptr<MorselStream> groups_;
+  bool is_spilled_;
   Arena arena_;
   Batch merged_;
 };
@@ -70,8 +74,8 @@ class AggregationStream final : public MorselStream {
 // One worker's way from the groups of a DISTINCT into the main grouping.
 class DistinctPass {
  public:
-  DistinctPass(const GroupingPlan& distinct, Source& source, std::size_t pass, LocalGrouping& main)
-      : distinct_(distinct), stream_(source.open()), pass_(pass), main_(main), arena_(distinct.context().memory) {
+  DistinctPass(const GroupingPlan& distinct, Source& source, bool is_spilled, std::size_t pass, LocalGrouping& main)
+      : distinct_(distinct), stream_(source.open()), is_spilled_(is_spilled), pass_(pass), main_(main), arena_(distinct.context().memory) {
     rows_.columns.resize(distinct.codec().key_count());
   }
 
@@ -84,6 +88,7 @@ class DistinctPass {
       for (std::size_t key = 0; key < rows_.columns.size(); ++key) {
         rows_.columns[key] = distinct_.key_values(key, groups_, arena_);
       }
+      if (is_spilled_) mark_transient(rows_);
       main_.add_rows(pass_, rows_, arena_);
     }
     main_.end_morsel(arena_);
@@ -92,6 +97,7 @@ class DistinctPass {
  private:
   const GroupingPlan& distinct_;
   std::unique_ptr<MorselStream> stream_;
+  bool is_spilled_;
   std::size_t pass_;
   LocalGrouping& main_;
   Arena arena_;
@@ -116,10 +122,13 @@ class Aggregation final : public Breaker {
   }
 
   std::size_t prepare() override { return groups_->prepare(); }
-  std::unique_ptr<MorselStream> open() override { return std::make_unique<AggregationStream>(plan_, groups_->open()); }
+  std::unique_ptr<MorselStream> open() override { return std::make_unique<AggregationStream>(plan_, groups_->open(), main_.budget().has_overflowed()); }
 
   void describe(Details& details) const override {
     if (groups_) groups_->describe(details);
+    std::uint64_t spilled_bytes = main_.budget().spilled_bytes();
+    for (const Grouping& distinct : distincts_) spilled_bytes += distinct.budget().spilled_bytes();
+    describe_spill(spilled_bytes, details);
   }
 
  private:
@@ -127,11 +136,12 @@ class Aggregation final : public Breaker {
     const GroupingPlan& distinct = plan_.distincts()[index].grouping;
     Scheduler& scheduler = distinct.context().scheduler;
     const std::unique_ptr<Source> source = distincts_[index].finish();
+    const bool is_spilled = distincts_[index].budget().has_overflowed();
     const std::size_t morsel_count = source->prepare();
     std::vector<std::optional<DistinctPass>> passes(std::min(morsel_count, scheduler.thread_count()));
     std::deque<LocalGrouping>& workers = main_.reuse_workers(passes.size());
     scheduler.parallel_for(morsel_count, [&](std::size_t morsel, std::size_t worker) {
-      if (!passes[worker]) passes[worker].emplace(distinct, *source, index + 1, workers[worker]);
+      if (!passes[worker]) passes[worker].emplace(distinct, *source, is_spilled, index + 1, workers[worker]);
       passes[worker]->run(morsel);
     });
   }

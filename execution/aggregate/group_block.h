@@ -32,6 +32,7 @@ class GroupBlock {
   static GroupBlock partitioned(const Batch& groups, const KeyCodec& codec, Arena& scratch);
 
   std::size_t row_count() const { return row_count_; }
+  std::size_t size_bytes() const { return page_.size(); }
   KeyOrder order() const { return order_; }
   bool is_partitioned() const { return partition_starts_ != nullptr; }
   std::int64_t first_word_at(std::size_t row) const;

@@ -6,16 +6,31 @@ namespace tiercel {
 
 LocalGrouping& Grouping::add_worker() {
   const std::scoped_lock lock(mutex_);
-  return workers_.emplace_back(plan_);
+  return workers_.emplace_back(plan_, *this);
 }
 
 std::deque<LocalGrouping>& Grouping::reuse_workers(std::size_t count) {
-  while (workers_.size() < count) workers_.emplace_back(plan_);
+  while (workers_.size() < count) workers_.emplace_back(plan_, *this);
   return workers_;
+}
+
+SpilledGroups& Grouping::spilled() {
+  const std::scoped_lock lock(mutex_);
+  return spilled_ ? *spilled_ : spilled_.emplace(plan_, budget_);
+}
+
+std::unique_ptr<Source> Grouping::finish_spilled() {
+  std::vector<SpilledGroups::Writer*> writers(workers_.size());
+  plan_.context().scheduler.parallel_for(workers_.size(), [&](std::size_t i, std::size_t) { writers[i] = &workers_[i].spill(); });
+  for (SpilledGroups::Writer* writer : writers) spilled_->adopt(*writer);
+  workers_.clear();
+  budget_.keep_only(0);
+  return spilled_->merge();
 }
 
 std::unique_ptr<Source> Grouping::finish() {
   constexpr std::size_t kMinParallelGroups = 8192;
+  if (budget_.has_overflowed()) return finish_spilled();
   // Without keys there is one group, even if no worker saw a row.
   if (plan_.codec().key_count() == 0) reuse_workers(1).front().become_direct();
   std::vector<LocalGrouping*> others;

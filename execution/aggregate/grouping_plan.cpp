@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "execution/spill/budget.h"
+
 namespace tiercel {
 
 GroupingPlan::GroupingPlan(std::vector<AggregateArgument> keys, double expected_rows, double expected_groups,
@@ -10,6 +12,7 @@ GroupingPlan::GroupingPlan(std::vector<AggregateArgument> keys, double expected_
       keys_(std::move(keys)),
       codec_(keys_, context.optimizations.enabled("packed_group_keys")),
       kept_key_states_(keys_.size()),
+      max_array_bytes_(thread_share_bytes(context)),
       expected_worker_rows_(expected_rows / static_cast<double>(context.scheduler.thread_count())),
       expected_groups_(expected_groups),
       uses_arrays_(context.optimizations.enabled("direct_aggregation")),
@@ -35,6 +38,7 @@ std::size_t GroupingPlan::add_accumulator(AccumulatorPlan accumulator) {
   }
   const bool keeps_text = !accumulator.arguments.empty() && accumulator.arguments[0].layout().lane == Lane::kString;
   group_bytes_ += keeps_text ? sizeof(StringRef) : sizeof(std::int64_t) * accumulator.kind->column_count;
+  holds_rows_ |= accumulator.kind->holds_rows;
   accumulator.first_state = state_count_;
   state_count_ += accumulator.kind->column_count;
   return accumulators_.emplace_back(std::move(accumulator)).first_state;
@@ -55,6 +59,16 @@ Vector GroupingPlan::key_values(std::size_t key, const Batch& groups, Arena& are
   return chosen_values(keys_[key].layout(), states, groups.row_count, arena);
 }
 
+std::size_t GroupingPlan::table_bytes(std::size_t group_count) const {
+  constexpr std::size_t kIndexBytes = 16;
+  const std::size_t key_bytes = codec_.word_count() * sizeof(std::int64_t) + codec_.string_count() * sizeof(StringRef);
+  // The columns grow by doubling, and are copied when the table is emptied.
+  return group_count * (2 * (key_bytes + group_bytes_) + kIndexBytes);
+}
+
+// Finishing a group copies the rows that it holds, and its result may be as large again.
+std::size_t GroupingPlan::kept_bytes(const Arena& strings) const { return strings.reserved_bytes() * (holds_rows_ ? 3 : 1); }
+
 bool GroupingPlan::suits_array(double row_count, double group_count) const {
   // An array this small is cleared and scanned in less time than a hash table is set up.
   constexpr double kTrivialBytes = 16 << 10;
@@ -70,8 +84,7 @@ bool GroupingPlan::suits_array(double row_count, double group_count) const {
   const auto slots = static_cast<double>(*codec_.domain());
   const double bytes = slots * static_cast<double>(group_bytes_);
   if (bytes <= kTrivialBytes) return true;
-  const std::size_t fair_share = context_.memory.limit_bytes() / 8 / context_.scheduler.thread_count();
-  return bytes <= std::min({kMaxBytes, static_cast<double>(fair_share), kBytesPerRow * row_count}) &&
+  return bytes <= std::min({kMaxBytes, static_cast<double>(max_array_bytes_) / 2, kBytesPerRow * row_count}) &&
          (bytes <= kCachedBytes || slots <= kMaxSlotsPerGroup * group_count);
 }
 

@@ -46,6 +46,9 @@ class GroupingPlan {
   double expected_groups() const { return expected_groups_; }
   // Whether an array over the whole domain suits a worker that has so many rows and groups.
   bool suits_array(double row_count, double group_count) const;
+  // Roughly the memory of a table of so many groups, and at most what the text and rows that they keep come to.
+  std::size_t table_bytes(std::size_t group_count) const;
+  std::size_t kept_bytes(const Arena& strings) const;
   bool follows_runs() const { return follows_runs_; }
   bool sums_in_registers() const { return sums_in_registers_; }
   bool may_bypass() const { return may_bypass_; }
@@ -59,6 +62,8 @@ class GroupingPlan {
   std::vector<std::size_t> kept_key_states_;  // For a key that cannot be decoded, where its first value is kept.
   std::size_t state_count_ = 0;
   std::size_t group_bytes_ = 1;  // Roughly, in an array.
+  std::size_t max_array_bytes_;
+  bool holds_rows_ = false;
   double expected_worker_rows_;
   double expected_groups_;
   bool uses_arrays_;

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "execution/aggregate/group_sources.h"
+#include "execution/aggregate/grouping.h"
 #include "execution/aggregate/key_kernels.h"
 #include "types/vector_ops.h"
 
@@ -19,11 +21,14 @@ constexpr std::size_t kMaxBypassBlocks = 128;
 
 }  // namespace
 
-LocalGrouping::LocalGrouping(const GroupingPlan& plan)
+LocalGrouping::LocalGrouping(const GroupingPlan& plan, Grouping& owner)
     : plan_(plan),
+      owner_(owner),
       strings_(plan.context().memory),
       table_(plan, strings_),
       memo_(plan.codec(), plan.context().memory),
+      max_hashed_groups_(std::clamp(std::bit_floor(thread_share_bytes(plan.context()) / plan.table_bytes(1)),
+                                    2 * kBatchRows, kMaxHashedGroups)),
       mode_(plan.follows_runs() ? Mode::kAscending : Mode::kHashing),
       last_word_(std::numeric_limits<std::int64_t>::min()) {}
 
@@ -37,7 +42,10 @@ void LocalGrouping::choose_first_mode() {
 
 void LocalGrouping::add_rows(std::size_t pass, const Batch& batch, Arena& scratch) {
   if (mode_ != Mode::kDirect && row_count_ == 0) choose_first_mode();
-  if (mode_ == Mode::kDirect) return direct_->update(pass, batch, scratch);
+  if (mode_ == Mode::kDirect) {
+    direct_->update(pass, batch, scratch);
+    return keep_within_budget();
+  }
   const std::size_t count = batch.row_count;
   const RowIndex* groups =
       mode_ == Mode::kHashing && plan_.remembers_codes() ? memo_.find_or_add(batch, table_, scratch) : nullptr;
@@ -49,6 +57,7 @@ void LocalGrouping::add_rows(std::size_t pass, const Batch& batch, Arena& scratc
     table_.states().update(pass, place(keys, count, scratch), batch, scratch);
   }
   adapt(count, scratch);
+  keep_within_budget();
 }
 
 void LocalGrouping::add_partial_states(const Batch& groups, Arena& scratch) {
@@ -63,7 +72,7 @@ void LocalGrouping::add_partial_states(const Batch& groups, Arena& scratch) {
 
 // Other workers have the keys between this morsel and the next, and blocks must not overlap theirs.
 void LocalGrouping::end_morsel(Arena& scratch) {
-  if (mode_ == Mode::kAscending) flush_table(false, scratch);
+  if (mode_ == Mode::kAscending && !writer_) flush_table(false, scratch);
 }
 
 GroupedRows LocalGrouping::place(const Vector* keys, std::size_t count, Arena& scratch) {
@@ -110,7 +119,9 @@ void LocalGrouping::adapt(std::size_t row_count, Arena& scratch) {
     const double rows = std::max(static_cast<double>(row_count_), plan_.expected_worker_rows());
     if (plan_.suits_array(rows, static_cast<double>(flushed_groups_ + table_.size()))) return become_direct();
   }
-  if (table_.size() + kBatchRows <= (mode_ == Mode::kHashing ? kMaxHashedGroups : kMaxAppendedGroups)) return;
+  const std::size_t max_groups =
+      std::min(max_hashed_groups_, mode_ == Mode::kHashing ? kMaxHashedGroups : kMaxAppendedGroups);
+  if (table_.size() + kBatchRows <= max_groups) return;
 
   const bool reduced = static_cast<double>(table_row_count_) >= kMinReduction * static_cast<double>(table_.size());
   flush_table(mode_ != Mode::kAscending, scratch);
@@ -136,19 +147,78 @@ void LocalGrouping::flush_table(bool partition, Arena& scratch) {
   const KeyOrder order = mode_ == Mode::kAscending ? KeyOrder::kAscending
                          : mode_ == Mode::kHashing ? KeyOrder::kUnique
                                                    : KeyOrder::kAny;
-  blocks_.push_back(partition ? GroupBlock::partitioned(groups_, plan_.codec(), scratch)
-                              : GroupBlock::in_order(groups_, order, scratch));
+  if (writer_) {
+    writer_->write(groups_);
+  } else {
+    blocks_.push_back(partition ? GroupBlock::partitioned(groups_, plan_.codec(), scratch)
+                                : GroupBlock::in_order(groups_, order, scratch));
+    block_bytes_ += blocks_.back().size_bytes();
+  }
   flushed_groups_ += table_.size();
   table_row_count_ = 0;
   table_.clear();
   memo_.forget();
+  if (writer_) strings_ = Arena(strings_.pool());
+}
+
+// An array is not claimed: it is chosen to fit, and spilling it would free nothing.
+void LocalGrouping::keep_within_budget() {
+  OperatorBudget& budget = owner_.budget();
+  const std::size_t bytes = plan_.table_bytes(table_.size()) + block_bytes_ + plan_.kept_bytes(strings_);
+  if (writer_) {
+    if (bytes > worker_bytes_) spill();
+  } else if (bytes > claimed_bytes_ && !budget.claim(bytes - std::exchange(claimed_bytes_, bytes))) {
+    spill();
+  }
+}
+
+SpilledGroups::Writer& LocalGrouping::spill() {
+  if (!writer_) writer_ = owner_.spilled().make_writer();
+  for (GroupBlock& kept : blocks_) {
+    const GroupBlock block = std::move(kept);
+    Arena scratch(plan_.context().memory);
+    block.read(0, block.row_count(), groups_);
+    widen_words(plan_.codec(), groups_, scratch);
+    writer_->write(groups_);
+  }
+  blocks_.clear();
+  block_bytes_ = 0;
+  if (direct_) spill_direct_table();
+  Arena scratch(plan_.context().memory);
+  flush_table(false, scratch);
+  strings_ = Arena(strings_.pool());
+  worker_bytes_ = owner_.budget().worker_bytes();
+  return *writer_;
+}
+
+// The groups pass through the table, so that pages are of a good size. The next batch chooses its mode afresh.
+void LocalGrouping::spill_direct_table() {
+  const std::unique_ptr<DirectTable> direct = std::move(direct_);
+  const std::unique_ptr<Source> source = merge_direct_tables(plan_, {direct.get()});
+  const std::size_t morsel_count = source->prepare();
+  const std::unique_ptr<MorselStream> stream = source->open();
+  Arena scratch(plan_.context().memory);
+  for (std::size_t morsel = 0; morsel < morsel_count; ++morsel) {
+    for (stream->start(morsel); stream->next(groups_); scratch.reset()) {
+      table_.append(groups_.columns.data(), groups_.row_count);
+      table_.states().merge(GroupedRows::one_each(groups_.row_count, table_.size() - groups_.row_count),
+                            groups_.columns.data() + plan_.codec().column_count(), scratch);
+      if (table_.size() + kBatchRows <= max_hashed_groups_) continue;
+      table_.read(0, table_.size(), groups_, scratch);
+      writer_->write(groups_);
+      table_.clear();
+    }
+  }
+  mode_ = Mode::kHashing;
+  row_count_ = 0;
 }
 
 void LocalGrouping::become_direct() {
   if (mode_ == Mode::kDirect) return;
-  direct_ = std::make_unique<DirectTable>(plan_, strings_);
   Arena scratch(plan_.context().memory);
   flush_table(false, scratch);
+  direct_ = std::make_unique<DirectTable>(plan_, strings_);
+  block_bytes_ = 0;
   mode_ = Mode::kDirect;
   for (const GroupBlock& block : std::exchange(blocks_, {})) {
     plan_.context().check_interrupt();

@@ -4,18 +4,22 @@
 //       |                            |                                                           |
 //       +----------------------------+--the rows would pay for an array over the domain----------+--> direct
 //
-// Outside the direct mode it fills a cache-sized table, which it empties into blocks.
+// Outside the direct mode it fills a cache-sized table, which it empties into blocks. Once the grouping has
+// overflowed its budget, the worker empties all that it has into the temporary file instead.
 #pragma once
 
 #include "execution/aggregate/code_memo.h"
 #include "execution/aggregate/direct_table.h"
 #include "execution/aggregate/group_block.h"
+#include "execution/aggregate/spilled_groups.h"
 
 namespace tiercel {
 
+class Grouping;
+
 class LocalGrouping {
  public:
-  explicit LocalGrouping(const GroupingPlan& plan);
+  LocalGrouping(const GroupingPlan& plan, Grouping& owner);
   LocalGrouping(const LocalGrouping&) = delete;
   LocalGrouping& operator=(const LocalGrouping&) = delete;
 
@@ -34,6 +38,8 @@ class LocalGrouping {
   std::size_t unflushed_groups() const { return table_.size(); }
   // In the order of their rows.
   std::vector<GroupBlock>& blocks() { return blocks_; }
+  // Writes out all that it has, and returns the writer that has all that it ever spilled.
+  SpilledGroups::Writer& spill();
 
  private:
   enum class Mode : std::uint8_t { kAscending, kHashing, kBypassing, kDirect };
@@ -44,13 +50,22 @@ class LocalGrouping {
   void adapt(std::size_t row_count, Arena& scratch);
   void flush_table(bool partition, Arena& scratch);
 
+  void keep_within_budget();
+  void spill_direct_table();
+
   const GroupingPlan& plan_;
+  Grouping& owner_;
   Arena strings_;
   GroupTable table_;
   CodeMemo memo_;
   std::unique_ptr<DirectTable> direct_;
   std::vector<GroupBlock> blocks_;
   Batch groups_;
+  std::unique_ptr<SpilledGroups::Writer> writer_;  // Null until it first spills.
+  std::size_t max_hashed_groups_;
+  std::size_t block_bytes_ = 0;
+  std::size_t claimed_bytes_ = 0;
+  std::size_t worker_bytes_ = 0;  // Once it has spilled.
 
   Mode mode_;
   std::int64_t last_word_;  // While ascending.

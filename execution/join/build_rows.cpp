@@ -30,6 +30,26 @@ void BuildRows::Collector::add(const Batch& batch, std::size_t sequence, bool ma
   pieces_.push_back({sequence, matchable, batch.row_count, columns});
 }
 
+void BuildRows::Collector::drain(FunctionRef<void(const Batch&)> visit) {
+  Batch batch;
+  for (const Piece& piece : std::exchange(pieces_, {})) {
+    batch.row_count = piece.row_count;
+    batch.columns.clear();
+    for (std::size_t i = 0; i < layouts_.size(); ++i) {
+      batch.columns.push_back(vector_in_layout(piece.columns[i].data, piece.columns[i].validity, layouts_[i]));
+    }
+    visit(batch);
+  }
+  values_ = Arena(values_.pool());
+  strings_ = Arena(strings_.pool());
+}
+
+std::size_t BuildRows::text_bytes() const {
+  std::size_t bytes = 0;
+  for (const Collector& collector : collectors_) bytes += collector.text_bytes();
+  return bytes;
+}
+
 void BuildRows::adopt(Collector&& collector) {
   const std::scoped_lock lock(mutex_);
   collectors_.push_back(std::move(collector));

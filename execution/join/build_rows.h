@@ -26,6 +26,9 @@ class BuildRows {
 
     // `matchable` is false for rows with a NULL key, which only some kinds of join keep.
     void add(const Batch& batch, std::size_t sequence, bool matchable, Arena& scratch);
+    std::size_t text_bytes() const { return strings_.reserved_bytes(); }
+    // Shows each batch to `visit`, and then frees them all.
+    void drain(FunctionRef<void(const Batch&)> visit);
 
    private:
     friend class BuildRows;
@@ -39,7 +42,12 @@ class BuildRows {
 
   // Any thread may call this.
   void adopt(Collector&& collector);
+  // Takes back those adopted so far.
+  std::vector<Collector> take_collectors() { return std::exchange(collectors_, {}); }
   void merge(const QueryContext& context);
+  // Only the counts and the long strings stay.
+  void release_columns() { arena_ = Arena(arena_.pool()); }
+  std::size_t text_bytes() const;
 
   // After merge(). The matchable rows come first.
   std::size_t row_count() const { return row_count_; }

@@ -1,6 +1,7 @@
 #include "execution/join/filter_builder.h"
 
 #include "execution/join/chunks.h"
+#include "execution/spill/budget.h"
 #include "types/vector_hash.h"
 #include "types/vector_ops.h"
 
@@ -110,13 +111,14 @@ void FilterDemand::add(const Scan& scan, ColumnId column) {
   }
 }
 
-bool prefers_bitmap(const KeyColumn& keys, const FilterDemand& demand) {
+bool prefers_bitmap(const KeyColumn& keys, const FilterDemand& demand, const QueryContext& context) {
   if (keys.values.lane == Lane::kInt128) return false;
   const auto bits = static_cast<double>(keys.range.span());
   const double for_building = static_cast<double>(keys.row_count) * kBitsPerBuildRow;
   const double for_probing = demand.scanned_rows * kBitsPerProbeRow;
   const double for_probing_in_cache = demand.ascending ? for_probing : std::min(for_probing, kCachedBitmapBits);
-  return bits < std::min(kMaxBitmapBits, std::max({kFreeBitmapBits, for_building, for_probing_in_cache}));
+  const double affordable = 8 * static_cast<double>(thread_share_bytes(context));
+  return bits < std::min(std::min(kMaxBitmapBits, affordable), std::max({kFreeBitmapBits, for_building, for_probing_in_cache}));
 }
 
 KeyBitmap build_key_bitmap(const KeyColumn& keys, Arena& arena, const QueryContext& context) {
@@ -147,7 +149,7 @@ std::optional<ColumnFilter> build_key_filter(Vector keys, std::size_t row_count,
   }
   const KeyColumn column = surveyed != nullptr ? *surveyed : survey_keys(keys, row_count, context);
   if (column.range.span() == 0) return column.range;
-  if (prefers_bitmap(column, demand)) return build_key_bitmap(column, arena, context);
+  if (prefers_bitmap(column, demand, context)) return build_key_bitmap(column, arena, context);
   if (!bloom_pays) return column.range;
   KeyBloom bloom = build_bloom(keys, row_count, distinct_count, arena, context);
   bloom.range = column.range;

@@ -16,7 +16,7 @@ struct FilterDemand {
 using FilterDemands = std::unordered_map<JoinFilterId, FilterDemand>;
 
 // Whether a bitmap over the keys' range is likely to beat hashing, for the rows that `demand` says will test it.
-bool prefers_bitmap(const KeyColumn& keys, const FilterDemand& demand);
+bool prefers_bitmap(const KeyColumn& keys, const FilterDemand& demand, const QueryContext& context);
 
 // For keys without NULLs, in a lane of up to 64 bits.
 KeyBitmap build_key_bitmap(const KeyColumn& keys, Arena& arena, const QueryContext& context);

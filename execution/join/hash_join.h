@@ -7,6 +7,7 @@
 //   filter_builder sends the keys ahead to scans
 //   matcher        yields the matching pairs of a probe batch
 //   probe          turns pairs into the rows that the kind of join wants
+//   spilled_join   takes over the rows of a build side that does not fit in memory
 //
 // A join without keys is the same machinery with an index in which every row matches.
 #pragma once
@@ -20,12 +21,14 @@ class HashJoin : public Sink, public Stage {
  public:
   // For kinds that yield build rows by whether they matched: those rows, once every probe has run. Otherwise null.
   virtual Source* build_row_source() = 0;
+  // For a join that can spill: the rows that it has put off, after those above. Otherwise null.
+  virtual Source* spilled_row_source() = 0;
   // After finish(): no probe row can yield anything.
   virtual bool passes_no_row() const = 0;
 };
 
 // finish() adds to `filters` those that `demands` asks of this join.
 std::unique_ptr<HashJoin> make_hash_join(const PlanNode& node, const FilterDemands& demands, JoinFilters& filters,
-                                         QueryContext& context);
+                                         bool can_spill, QueryContext& context);
 
 }  // namespace tiercel

@@ -21,6 +21,10 @@ struct JoinSpec {
            kind == JoinKind::kRightAnti;
   }
   bool keeps_unmatched_build_rows() const { return yields_build_rows() && kind != JoinKind::kRightSemi; }
+  bool keeps_unmatched_probe_rows() const {
+    return kind == JoinKind::kLeft || kind == JoinKind::kFull || kind == JoinKind::kAnti || kind == JoinKind::kMark ||
+           kind == JoinKind::kSingle || kind == JoinKind::kAsOf;
+  }
   // Whether a probe row needs to know only if some build row has its keys.
   bool needs_only_presence() const {
     return (kind == JoinKind::kSemi || kind == JoinKind::kAnti || kind == JoinKind::kMark) && !condition &&

@@ -4,11 +4,10 @@
 #include "types/vector_ops.h"
 
 namespace tiercel {
-namespace {
 
-std::vector<ColumnLayout> layouts_of(const ExprList& expressions, const ColumnTable& columns) {
+std::vector<ColumnLayout> kept_layouts(const JoinSpec& spec, const ColumnTable& columns) {
   std::vector<ColumnLayout> layouts;
-  for (const ExprPtr& expression : expressions) {
+  for (const ExprPtr& expression : spec.kept) {
     if (expression->kind == ExpressionKind::kColumn) {
       layouts.push_back(columns[expression->column].layout());
       continue;
@@ -21,27 +20,49 @@ std::vector<ColumnLayout> layouts_of(const ExprList& expressions, const ColumnTa
   return layouts;
 }
 
-}  // namespace
+void for_each_kept_part(const JoinSpec& spec, const Batch& kept, Arena& arena, FunctionRef<void(const Batch&, bool)> add) {
+  const std::size_t row_count = kept.row_count;
+  auto* mask = arena.allocate<std::uint64_t>(mask_words(row_count));
+  fill_mask(mask, row_count);
+  for (std::size_t key = 0; key < spec.keys.size(); ++key) {
+    if (!spec.keys[key].nulls_equal) drop_nulls(kept.columns[spec.key_positions[key]], row_count, mask);
+  }
+  if (count_set_bits(mask, row_count) == row_count) return add(kept, true);
+
+  const auto add_selected = [&](const std::uint64_t* selection, bool matchable) {
+    Batch selected = kept;
+    filter_batch(selected, selection, arena);
+    if (selected.row_count != 0) add(selected, matchable);
+  };
+  add_selected(mask, true);
+  if (!spec.keeps_unmatched_build_rows() && !spec.null_aware) return;
+  auto* others = arena.allocate<std::uint64_t>(mask_words(row_count));
+  fill_mask(others, row_count);
+  for (std::size_t i = 0; i < mask_words(row_count); ++i) others[i] &= ~mask[i];
+  add_selected(others, false);
+}
+
+const FilterDemand* find_demand(const JoinKey& key, const FilterDemands& demands) {
+  const auto demand = key.filter ? demands.find(*key.filter) : demands.end();
+  return demand != demands.end() ? &demand->second : nullptr;
+}
 
 JoinTable::JoinTable(const JoinSpec& spec, QueryContext& context)
     : spec_(spec),
       context_(context),
-      rows_(layouts_of(spec.kept, context.columns), context.memory),
+      rows_(kept_layouts(spec, context.columns), context.memory),
       arena_(context.memory) {}
 
 void JoinTable::seal(double probe_rows, const FilterDemands& demands, JoinFilters& filters) {
   rows_.merge(context_);
-  const auto demand_for = [&](const JoinKey& key) {
-    const auto demand = key.filter ? demands.find(*key.filter) : demands.end();
-    return demand != demands.end() ? &demand->second : nullptr;
-  };
+  whole_side_ = {.has_rows = rows_.row_count() != 0, .has_null_key = rows_.matchable_count() != rows_.row_count()};
 
   // The index of an only key serves as its filter too.
-  const FilterDemand* shared = spec_.keys.size() == 1 ? demand_for(spec_.keys[0]) : nullptr;
+  const FilterDemand* shared = spec_.keys.size() == 1 ? find_demand(spec_.keys[0], demands) : nullptr;
   build_index(shared != nullptr ? *shared : FilterDemand{.scanned_rows = probe_rows});
   ranges_ = make_range_index(spec_, rows_, *index_, encoder_ ? encoder_->build_words().values : Vector{}, context_);
   for (std::size_t key = 0; key < spec_.keys.size(); ++key) {
-    if (const FilterDemand* demand = demand_for(spec_.keys[key])) {
+    if (const FilterDemand* demand = find_demand(spec_.keys[key], demands)) {
       filters[*spec_.keys[key].filter] = build_filter(key, *demand);
     }
   }
@@ -51,6 +72,20 @@ void JoinTable::seal(double probe_rows, const FilterDemands& demands, JoinFilter
     for_each_chunk(rows_.row_count(), context_,
                    [&](std::size_t begin, std::size_t end) { std::fill(match_flags_ + begin, match_flags_ + end, 0); });
   }
+}
+
+void JoinTable::seal_part(double probe_rows, BuildSideFacts whole_side) {
+  JoinFilters none;
+  seal(probe_rows, {}, none);
+  whole_side_ = whole_side;
+}
+
+void JoinTable::release() {
+  ranges_ = nullptr;
+  index_ = nullptr;
+  encoder_.reset();
+  arena_ = Arena(context_.memory);
+  rows_.release_columns();
 }
 
 void JoinTable::build_index(const FilterDemand& probes) {
@@ -64,7 +99,7 @@ void JoinTable::build_index(const FilterDemand& probes) {
     keys.push_back({rows_.column(spec_.key_positions[key]), spec_.keys[key].nulls_equal});
   }
   const KeyColumn& words = encoder_.emplace(keys, row_count, context_).build_words();
-  if (encoder_->is_exact() && prefers_bitmap(words, probes) && context_.optimizations.enabled("direct_join")) {
+  if (encoder_->is_exact() && prefers_bitmap(words, probes, context_) && context_.optimizations.enabled("direct_join")) {
     index_ = make_dense_index(words, spec_.needs_only_presence() ? IndexUse::kKeepPresent : IndexUse::kFind, context_);
   } else {
     index_ = make_hash_index(words, context_);

@@ -12,6 +12,18 @@
 
 namespace tiercel {
 
+// What a null-aware join must know of all its build rows, when a table has only some of them.
+struct BuildSideFacts {
+  bool has_rows = false;
+  bool has_null_key = false;
+};
+
+std::vector<ColumnLayout> kept_layouts(const JoinSpec& spec, const ColumnTable& columns);
+// Calls add(rows, matchable) for the rows of a batch that can match, and for the others if the kind needs them.
+void for_each_kept_part(const JoinSpec& spec, const Batch& kept, Arena& arena, FunctionRef<void(const Batch&, bool)> add);
+// Null if no scan wants the key.
+const FilterDemand* find_demand(const JoinKey& key, const FilterDemands& demands);
+
 class JoinTable {
  public:
   JoinTable(const JoinSpec& spec, QueryContext& context);
@@ -21,8 +33,13 @@ class JoinTable {
 
   // Merges and indexes the rows, and adds the filters that scans have asked for.
   void seal(double probe_rows, const FilterDemands& demands, JoinFilters& filters);
+  // The same for a part of a build side, which makes no filters.
+  void seal_part(double probe_rows, BuildSideFacts whole_side);
+  const BuildSideFacts& whole_side() const { return whole_side_; }
+  // Frees all but the long strings, which other operators may point to. The filters go with it.
+  void release();
 
-  // Null before seal().
+  // Null before seal() and after release().
   const KeyIndex* index() const { return index_.get(); }
   // Null unless the rows of each key are sorted for the spec's inequalities.
   const RangeIndex* ranges() const { return ranges_.get(); }
@@ -49,6 +66,7 @@ class JoinTable {
   const JoinSpec& spec_;
   QueryContext& context_;
   BuildRows rows_;
+  BuildSideFacts whole_side_;
   std::optional<KeyEncoder> encoder_;
   std::unique_ptr<KeyIndex> index_;
   std::unique_ptr<RangeIndex> ranges_;

@@ -8,13 +8,20 @@ namespace {
 
 class ProbeStream : public BatchStream {
  public:
-  ProbeStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context)
-      : spec_(spec), table_(table), matcher_(spec, table, context), input_(input), context_(context) {}
+  ProbeStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context, ProbeHistory* history)
+      : spec_(spec), table_(table), history_(history), matcher_(spec, table, context), input_(input), context_(context) {}
 
  protected:
   bool next_probe() {
     context_.check_interrupt();
     return input_.next(probe_);
+  }
+
+  // Adds to the mask what other chunks have found. Returns whether it is final.
+  bool settle(std::uint64_t* mask) {
+    if (history_ == nullptr) return true;
+    if (history_->unite(mask, probe_.row_count) && spec_.kind == JoinKind::kSingle) throw_second_match();
+    return history_->is_last_pass();
   }
 
   std::uint64_t* empty_mask() {
@@ -66,6 +73,7 @@ class ProbeStream : public BatchStream {
 
   const JoinSpec& spec_;
   const JoinTable& table_;
+  ProbeHistory* history_;
   Matcher matcher_;
   Batch probe_;
 
@@ -82,19 +90,27 @@ class PairStream final : public ProbeStream {
   bool next(Batch& batch) override {
     while (true) {
       if (Pairs pairs; matcher_.next(pairs)) {
-        if (matched_ != nullptr) set_probe_rows(pairs, matched_);
+        if (matched_ != nullptr) note_matches(pairs);
         if (spec_.yields_build_rows()) flag_build_rows(pairs);
         matcher_.fetch(spec_.outputs, pairs, batch);
         return true;
       }
-      if (matched_ != nullptr && emit_alone(complement(std::exchange(matched_, nullptr)), batch)) return true;
+      std::uint64_t* const matched = std::exchange(matched_, nullptr);
+      if (matched != nullptr && settle(matched) && emit_alone(complement(matched), batch)) return true;
       if (!next_probe()) return false;
       matcher_.start(probe_);
-      if (spec_.kind == JoinKind::kLeft || spec_.kind == JoinKind::kFull) matched_ = empty_mask();
+      if (spec_.keeps_unmatched_probe_rows()) matched_ = empty_mask();
     }
   }
 
  private:
+  void note_matches(const Pairs& pairs) {
+    if (spec_.kind != JoinKind::kSingle) return set_probe_rows(pairs, matched_);
+    const std::size_t count_before = count_set_bits(matched_, probe_.row_count);
+    set_probe_rows(pairs, matched_);
+    if (count_set_bits(matched_, probe_.row_count) != count_before + pairs.count) throw_second_match();
+  }
+
   std::uint64_t* matched_ = nullptr;
 };
 
@@ -142,8 +158,8 @@ class FilteringStream final : public ProbeStream {
 
   bool next(Batch& batch) override {
     while (next_probe()) {
-      const std::uint64_t* matched = find_matched_rows();
-      if (emit_alone(spec_.kind == JoinKind::kSemi ? matched : complement(matched), batch)) return true;
+      std::uint64_t* matched = find_matched_rows();
+      if (settle(matched) && emit_alone(spec_.kind == JoinKind::kSemi ? matched : complement(matched), batch)) return true;
     }
     return false;
   }
@@ -170,15 +186,19 @@ class FlaggingStream final : public ProbeStream {
 
 class MarkStream final : public ProbeStream {
  public:
-  MarkStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context)
-      : ProbeStream(input, spec, table, context) {
+  MarkStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context, ProbeHistory* history)
+      : ProbeStream(input, spec, table, context, history) {
     if (spec.mark_condition)
       evaluator_.emplace(ExprList{spec.mark_condition}, spec.pair_column_ids, context.evaluation());
   }
 
   bool next(Batch& batch) override {
-    if (!next_probe()) return false;
-    const Marks marks = evaluator_ ? evaluate_marks() : look_up_marks();
+    Marks marks{};
+    do {
+      if (!next_probe()) return false;
+      marks = evaluator_ ? evaluate_marks() : look_up_marks();
+      if (marks.saw_null != nullptr) settle(marks.saw_null);
+    } while (!settle(marks.is_true));
     auto* bytes = matcher_.batch_arena().allocate<std::int8_t>(probe_.row_count);
     mask_to_bytes(marks.is_true, probe_.row_count, bytes);
     std::uint64_t* validity = nullptr;
@@ -198,10 +218,10 @@ class MarkStream final : public ProbeStream {
 
   Marks look_up_marks() {
     std::uint64_t* matched = find_matched_rows();
-    const BuildRows& rows = table_.rows();
-    if (!spec_.null_aware || rows.row_count() == 0) return {matched, nullptr};
+    const BuildSideFacts& build_side = table_.whole_side();
+    if (!spec_.null_aware || !build_side.has_rows) return {matched, nullptr};
     std::uint64_t* compared = empty_mask();
-    if (rows.matchable_count() == rows.row_count()) {
+    if (!build_side.has_null_key) {
       fill_mask(compared, probe_.row_count);
       drop_nulls(matcher_.probe_keys().columns[0], probe_.row_count, compared);
     }
@@ -239,28 +259,29 @@ void throw_second_match() {
 }
 
 std::unique_ptr<BatchStream> open_probe(BatchStream& input, const JoinSpec& spec, const JoinTable& table,
-                                        QueryContext& context) {
+                                        QueryContext& context, ProbeHistory* history) {
   switch (spec.kind) {
     case JoinKind::kSemi:
     case JoinKind::kAnti:
-      return std::make_unique<FilteringStream>(input, spec, table, context);
+      return std::make_unique<FilteringStream>(input, spec, table, context, history);
     case JoinKind::kRightSemi:
     case JoinKind::kRightAnti:
-      return std::make_unique<FlaggingStream>(input, spec, table, context);
+      return std::make_unique<FlaggingStream>(input, spec, table, context, history);
     case JoinKind::kMark:
-      return std::make_unique<MarkStream>(input, spec, table, context);
+      return std::make_unique<MarkStream>(input, spec, table, context, history);
     case JoinKind::kSingle:
     case JoinKind::kAsOf:
-      return std::make_unique<LookupStream>(input, spec, table, context);
+      if (history != nullptr) break;
+      return std::make_unique<LookupStream>(input, spec, table, context, history);
     case JoinKind::kLeft:
-      if (table.index()->is_unique()) return std::make_unique<LookupStream>(input, spec, table, context);
+      if (history == nullptr && table.index()->is_unique()) return std::make_unique<LookupStream>(input, spec, table, context, history);
       break;
     case JoinKind::kInner:
     case JoinKind::kRight:
     case JoinKind::kFull:
       break;
   }
-  return std::make_unique<PairStream>(input, spec, table, context);
+  return std::make_unique<PairStream>(input, spec, table, context, history);
 }
 
 }  // namespace tiercel

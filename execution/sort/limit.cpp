@@ -3,9 +3,9 @@
 #include <map>
 #include <numeric>
 
-#include "execution/batch_collection.h"
 #include "execution/sort/row_window.h"
 #include "execution/sort/sort.h"
+#include "execution/spill/spillable_rows.h"
 
 namespace tiercel {
 namespace {
@@ -73,7 +73,7 @@ class LimitLocal final : public LocalSink {
 class LimitOperator final : public Breaker {
  public:
   LimitOperator(const PlanNode& node, RowWindow window, QueryContext& context)
-      : rows_(positions_of(node.outputs, node.inputs[0]->outputs), context), cutoff_(window.empty() ? 0 : window.end) {
+      : rows_(positions_of(node.outputs, node.inputs[0]->outputs), "a LIMIT", context), cutoff_(window.empty() ? 0 : window.end) {
     std::vector<std::size_t> every_column(node.outputs.size());
     std::iota(every_column.begin(), every_column.end(), 0);
     scan_ = rows_.scan(std::move(every_column), window.first, window.end);
@@ -86,9 +86,10 @@ class LimitOperator final : public Breaker {
 
   std::size_t prepare() override { return scan_->prepare(); }
   std::unique_ptr<MorselStream> open() override { return scan_->open(); }
+  void describe(Details& details) const override { rows_.describe(details); }
 
  private:
-  BatchCollection rows_;
+  SpillableRows rows_;
   MorselCutoff cutoff_;
   std::unique_ptr<Source> scan_;
 };

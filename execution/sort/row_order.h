@@ -14,6 +14,9 @@ namespace tiercel {
 
 class RowOrder {
  public:
+  // The memory that it needs for each row while it sorts.
+  static constexpr std::size_t kRowBytes = 2 * sizeof(std::uint64_t) + sizeof(std::uint16_t);
+
   // A key column is flat, or has codes into a sorted dictionary.
   RowOrder(std::span<const Vector> columns, std::span<const SortColumn> keys, std::size_t row_count,
            QueryContext& context);

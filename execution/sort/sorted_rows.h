@@ -40,8 +40,8 @@ class SortedRows {
 // The source side of an operator that ends with SortedRows. Workers gather the rows of each morsel.
 class SortedBreaker : public Breaker {
  public:
-  std::size_t prepare() final;
-  std::unique_ptr<MorselStream> open() final;
+  std::size_t prepare() override;
+  std::unique_ptr<MorselStream> open() override;
 
  protected:
   SortedBreaker(SortShape shape, RowWindow window, QueryContext& context)

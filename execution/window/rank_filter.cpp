@@ -5,6 +5,7 @@
 
 #include "execution/aggregate/group_table.h"
 #include "execution/sort/order_key.h"
+#include "execution/spill/budget.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -80,19 +81,26 @@ class RankFilter::Local final : public LocalSink {
     // The copy lasts only as long as this does.
     for (std::size_t c = 0; c < copy.columns.size(); ++c) copy.columns[c].stable = rows.columns[c].stable;
     kept_.emplace_back(sequence_, std::move(copy));
+    if (arena_.reserved_bytes() > max_kept_bytes_) pass_on();
   }
 
   void close() override {
+    pass_on();
+    output_->close();
+  }
+
+ private:
+  void pass_on() {
     for (auto& [sequence, rows] : kept_) {
       context_.check_interrupt();
       if (is_filtering_ && !filter(rows, /*learns=*/false)) continue;
       output_->begin_morsel(sequence);
       output_->consume(rows);
     }
-    output_->close();
+    kept_.clear();
+    arena_ = Arena(context_.memory);
   }
 
- private:
   // Returns whether any row is left.
   bool filter(Batch& rows, bool learns) {
     scratch_.reset();
@@ -164,6 +172,7 @@ class RankFilter::Local final : public LocalSink {
   std::size_t max_partitions_;
   bool is_direct_ = false;  // The packed keys number the partitions, so the table is not used.
   bool is_filtering_ = true;
+  std::size_t max_kept_bytes_ = thread_share_bytes(context_) / 2;
   std::size_t sequence_ = 0;
   std::vector<std::pair<std::size_t, Batch>> kept_;  // With their morsels.
 };

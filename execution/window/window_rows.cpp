@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "execution/sort/sorted_rows.h"
+#include "execution/spill/column_buffer.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -13,9 +14,7 @@ std::vector<Vector> join_columns(const ColumnList& columns, std::span<const Batc
   // A frame's end, and one more than that, must be a RowIndex.
   constexpr std::size_t kMaxRows = ~RowIndex{0} - 1;
   if (row_count > kMaxRows) throw Error(ErrorCode::kLimitExceeded, "a window cannot have more than {} rows", kMaxRows);
-  std::vector<ColumnLayout> layouts;
-  for (const ColumnId column : columns) layouts.push_back(context.columns[column].layout());
-  return join_batches(batches, layouts, row_count, arena, context);
+  return join_batches(batches, layouts_of(columns, context.columns), row_count, arena, context);
 }
 
 }  // namespace

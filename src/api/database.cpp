@@ -1,5 +1,7 @@
 #include "api/database.h"
 
+#include <algorithm>
+
 #include "common/error.h"
 #include "remote/secrets.h"
 
@@ -46,8 +48,11 @@ void Database::set(const Setting& setting, std::string_view text) {
 }
 
 void Database::configure(Settings settings) {
-  const bool same_threads = configuration_ && configuration_->settings.thread_count == settings.thread_count;
-  auto scheduler = same_threads ? configuration_->scheduler : std::make_shared<Scheduler>(settings.thread_count);
+  // A thread that scans holds a row group of a file in memory, and its own buffers.
+  constexpr std::size_t kThreadBytes = std::size_t{16} << 20;
+  const std::size_t thread_count = std::clamp<std::size_t>(settings.memory_limit_bytes / kThreadBytes, 1, settings.thread_count);
+  const bool same_threads = configuration_ && configuration_->scheduler->thread_count() == thread_count;
+  auto scheduler = same_threads ? configuration_->scheduler : std::make_shared<Scheduler>(thread_count);
   configuration_ = std::make_shared<const Configuration>(Configuration{std::move(settings), std::move(scheduler)});
   memory_->set_limit_bytes(configuration_->settings.memory_limit_bytes);
   accelerator_.set_memory_limit(configuration_->settings.gpu_memory_limit_bytes);

@@ -38,6 +38,7 @@ class Database {
   Database(const StoreOptions& first, Settings settings);
 
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
+  SpillTotals& spill_totals() { return spill_totals_; }
   gpu::Accelerator& accelerator() { return accelerator_; }
   // For the row that says how many rows a statement changed. It is read after the commit, so memory_limit must not
   // refuse it: the caller would take the change for undone.
@@ -56,6 +57,7 @@ class Database {
 
   std::shared_ptr<MemoryPool> memory_;  // Declared first, so that it outlives the tables.
   std::shared_ptr<MemoryPool> count_memory_ = std::make_shared<MemoryPool>();
+  SpillTotals spill_totals_;
   mutable std::mutex configuration_mutex_;
   std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
   std::shared_ptr<Secrets> secrets_;

@@ -36,7 +36,7 @@ StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag
     : database(std::move(database)),
       interrupted(std::move(interrupted)),
       configuration(this->database->configuration()),
-      spool(std::make_shared<Spool>(settings().temp_directory, &this->database->kept_input())) {}
+      spool(std::make_shared<Spool>(settings().spill.temp.directory, &this->database->kept_input())) {}
 
 StatementScope::~StatementScope() {
   database->accelerator().trim();
@@ -52,11 +52,13 @@ std::vector<std::string_view> StatementScope::setting_names() const {
 Execution::Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan, bool profiling)
     : scope_(std::move(scope)),
       plan_(optimized(std::move(plan), *scope_)),
+      spilling_(scope_->database->spill_totals(), scope_->settings().spill),
       context_{.columns = plan_.columns,
                .memory = scope_->memory(),
                .scheduler = *scope_->configuration->scheduler,
                .optimizations = scope_->settings().optimizations,
-               .interrupted = *scope_->interrupted},
+               .interrupted = *scope_->interrupted,
+               .spilling = scope_->settings().spill.temp.directory.empty() ? nullptr : &spilling_},
       backend_(gpu::make_backend(plan_, context_, scope_->database->accelerator(), scope_->settings().gpu_mode)),
       executor_(plan_, context_, profiling, backend_.get()) {}
 

@@ -50,6 +50,7 @@ class Execution {
   // Each member refers to those before it.
   std::shared_ptr<const StatementScope> scope_;
   QueryPlan plan_;
+  Spilling spilling_;
   QueryContext context_;
   std::unique_ptr<Backend> backend_;
   Executor executor_;

@@ -78,7 +78,21 @@ void assign_temp_directory(Settings& settings, std::string_view text) {
   if (!settings.enable_external_access) {
     throw Error(ErrorCode::kPermission, "temp_directory cannot be changed while enable_external_access is off");
   }
-  settings.temp_directory = text;
+  settings.spill.temp.directory = text;
+}
+
+// A percentage would be of the host's memory.
+std::optional<std::size_t> parse_size_or_auto(std::string_view name, std::string_view text) {
+  if (text.find('%') != std::string_view::npos) throw_bad_value(name, text, "a size such as '8GB', or 'auto'");
+  return equal_ignoring_case(text, "auto") ? std::nullopt : std::optional(parse_size(name, text));
+}
+
+void assign_max_temp_directory_size(Settings& settings, std::string_view text) {
+  settings.spill.temp.max_bytes = parse_size_or_auto("max_temp_directory_size", text);
+}
+
+void assign_force_spilling(Settings& settings, std::string_view text) {
+  if (!parse_boolean(text, settings.spill.forced)) throw_bad_value("force_spilling", text, "true or false");
 }
 
 void assign_enable_external_access(Settings& settings, std::string_view text) {
@@ -121,11 +135,7 @@ void assign_gpu(Settings& settings, std::string_view text) {
 }
 
 void assign_gpu_memory_limit(Settings& settings, std::string_view text) {
-  // A percentage would be of the host's memory.
-  if (text.find('%') != std::string_view::npos)
-    throw_bad_value("gpu_memory_limit", text, "a size such as '8GB', or 'auto'");
-  settings.gpu_memory_limit_bytes =
-      equal_ignoring_case(text, "auto") ? std::nullopt : std::optional(parse_size("gpu_memory_limit", text));
+  settings.gpu_memory_limit_bytes = parse_size_or_auto("gpu_memory_limit", text);
 }
 
 void assign_access_mode(Settings& settings, std::string_view text) {
@@ -141,7 +151,10 @@ constexpr Setting kSettings[] = {
      assign_threads, [](const Settings& now) { return Value::bigint(static_cast<std::int64_t>(now.thread_count)); }},
     {"memory_limit", "max_memory", [] { return std::string("80%"); }, assign_memory_limit,
      [](const Settings& now) { return size_value(now.memory_limit_bytes); }},
-    {"temp_directory", "", [] { return std::string(); }, assign_temp_directory},
+    {"temp_directory", "", default_temp_directory, assign_temp_directory},
+    {"max_temp_directory_size", "", [] { return std::string("auto"); }, assign_max_temp_directory_size},
+    {"force_spilling", "", [] { return std::string("false"); }, assign_force_spilling,
+     [](const Settings& now) { return Value::boolean(now.spill.forced); }},
     {"enable_external_access", "", [] { return std::string("true"); }, assign_enable_external_access,
      [](const Settings& now) { return Value::boolean(now.enable_external_access); }},
     {"default_null_order", "null_order", [] { return std::string("nulls_last"); }, assign_default_null_order},

@@ -10,6 +10,7 @@
 
 #include "binder/null_order.h"
 #include "common/optimizations.h"
+#include "execution/spill/budget.h"
 #include "gpu/accelerator.h"
 #include "remote/http_options.h"
 #include "types/value.h"
@@ -19,7 +20,7 @@ namespace tiercel {
 struct Settings {
   std::size_t thread_count = 1;
   std::size_t memory_limit_bytes = 0;
-  std::string temp_directory;
+  SpillSettings spill;
   bool enable_external_access = true;
   bool read_only = false;
   std::chrono::milliseconds busy_timeout{};

@@ -67,10 +67,13 @@ struct MemoryPool::State {
     return false;
   }
 
-  std::byte* take_block(std::size_t bytes) {
+  // The gaps between blocks take memory too. Before they take much more than the limit, the cache makes room.
+  std::byte* take_block(std::size_t bytes, std::size_t limit) {
     if (bytes < kMinHeapBytes) return static_cast<std::byte*>(std::aligned_alloc(kSimdPadding, bytes));
-    const std::scoped_lock lock(mutex);
-    return heap.allocate(bytes);
+    for (bool may_reclaim = true;; may_reclaim = reclaim(bytes)) {
+      const std::scoped_lock lock(mutex);
+      if (!may_reclaim || heap.make_room(bytes, limit + limit / 16)) return heap.allocate(bytes);
+    }
   }
 };
 
@@ -93,7 +96,7 @@ Buffer MemoryPool::allocate(std::size_t bytes) {
   const std::size_t limit = limit_bytes();
   const std::size_t block = block_bytes(std::min(bytes, limit));
   if (!state_->is_planned_failure() && state_->charge(block, limit)) {
-    if (std::byte* data = state_->take_block(block)) return {this, data, bytes};
+    if (std::byte* data = state_->take_block(block, limit)) return {this, data, bytes};
     state_->used_bytes.fetch_sub(block, std::memory_order_relaxed);
   }
   throw Error(ErrorCode::kOutOfMemory, "could not allocate {:.1f} MiB with {:.1f} MiB in use and a limit of {:.1f} MiB",

@@ -24,12 +24,17 @@ PageHeap::Region::Region(std::byte* begin, std::size_t bytes)
   remeasure(0);
 }
 
-std::size_t PageHeap::Region::take(std::size_t bytes) {
+std::size_t PageHeap::Region::find(std::size_t bytes) const {
   const std::size_t leaf_count = longest.size() / 2;
   std::size_t node = 1;
   while (node < leaf_count) node = 2 * node + (longest[2 * node] < bytes ? 1 : 0);
   auto run = free.lower_bound((node - leaf_count) * kStretchBytes);
   while (run->second < bytes) ++run;
+  return run->first;
+}
+
+std::size_t PageHeap::Region::take(std::size_t bytes) {
+  auto run = free.find(find(bytes));
   const auto [offset, length] = *run;
   auto rest = free.extract(run++);
   if (length > bytes) {
@@ -95,6 +100,28 @@ std::byte* PageHeap::allocate(std::size_t bytes) {
   return allocate_in(regions_.back(), bytes);
 }
 
+// Of the huge pages that allocate() would use.
+std::size_t PageHeap::untouched_bytes_under(std::size_t bytes) const {
+  for (const Region& region : regions_) {
+    if (region.longest_run() < bytes) continue;
+    const std::size_t offset = region.find(bytes);
+    std::size_t untouched_bytes = 0;
+    for (std::size_t page = offset / kHugePageBytes; page * kHugePageBytes < offset + bytes; ++page) {
+      untouched_bytes += region.huge_pages[page].touched ? 0 : kHugePageBytes;
+    }
+    return untouched_bytes;
+  }
+  return bytes;
+}
+
+bool PageHeap::make_room(std::size_t bytes, std::size_t max_touched_bytes) {
+  const auto fits = [&] { return touched_bytes_ + untouched_bytes_under(bytes) <= max_touched_bytes; };
+  if (touched_bytes_ + bytes + 2 * kHugePageBytes <= max_touched_bytes) return true;
+  if (untouched_bytes_under(bytes) == 0 || fits()) return true;
+  trim(0);
+  return fits();
+}
+
 std::byte* PageHeap::allocate_in(Region& region, std::size_t bytes) {
   const std::size_t offset = region.take(bytes);
   count_use(region, offset, bytes, true);
@@ -119,6 +146,7 @@ void PageHeap::count_use(Region& region, std::size_t offset, std::size_t bytes, 
     HugePage& page = region.huge_pages[offset / kHugePageBytes];
     const auto share = static_cast<std::uint32_t>(std::min(end - offset, kHugePageBytes - offset % kHugePageBytes));
     if (page.is_idle()) idle_bytes_ -= kHugePageBytes;
+    if (!page.touched) touched_bytes_ += kHugePageBytes;
     page = {used ? page.used_bytes + share : page.used_bytes - share, true};
     if (page.is_idle()) idle_bytes_ += kHugePageBytes;
     offset += share;
@@ -131,6 +159,7 @@ void PageHeap::trim(std::size_t keep_bytes) {
       std::size_t first = end;
       for (; first != 0 && idle_bytes_ > keep_bytes && region->huge_pages[first - 1].is_idle(); --first) {
         region->huge_pages[first - 1].touched = false;
+        touched_bytes_ -= kHugePageBytes;
         idle_bytes_ -= kHugePageBytes;
       }
       if (first != end) discard_pages(region->begin + first * kHugePageBytes, (end - first) * kHugePageBytes);

@@ -22,6 +22,9 @@ class PageHeap {
   // `bytes` is a multiple of kPageBytes. Returns null if the system has no more.
   std::byte* allocate(std::size_t bytes);
   void release(std::byte* pages, std::size_t bytes) noexcept;
+  // Whether allocating so much would touch no new huge page, or leave at most `max_touched_bytes` of them with memory
+  // behind them. It gives idle ones back if that helps.
+  bool make_room(std::size_t bytes, std::size_t max_touched_bytes);
 
   // Of the huge pages that have memory behind them and are wholly free.
   std::size_t idle_bytes() const { return idle_bytes_; }
@@ -39,7 +42,8 @@ class PageHeap {
   struct Region {
     Region(std::byte* begin, std::size_t bytes);
 
-    // The offset of the run that it took. One must fit.
+    // The offset of the first run that fits, as one must.
+    std::size_t find(std::size_t bytes) const;
     std::size_t take(std::size_t bytes);
     void give_back(std::size_t offset, std::size_t bytes);
     std::size_t longest_run() const { return longest[1]; }
@@ -55,10 +59,12 @@ class PageHeap {
   };
 
   std::byte* allocate_in(Region& region, std::size_t bytes);
+  std::size_t untouched_bytes_under(std::size_t bytes) const;
   void count_use(Region& region, std::size_t offset, std::size_t bytes, bool used);
 
   std::vector<Region> regions_;
   std::size_t idle_bytes_ = 0;
+  std::size_t touched_bytes_ = 0;
 };
 
 }  // namespace tiercel

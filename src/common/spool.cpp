@@ -3,17 +3,18 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "common/descriptor.h"
 #include "common/file_errors.h"
 #include "common/file_system.h"
+#include "common/temp_file.h"
 
 namespace tiercel {
 
 class SpoolSpace {
  public:
-  explicit SpoolSpace(const std::string& folder) : file_(create_unnamed_file(folder.empty() ? system_folder() : folder)) {}
+  explicit SpoolSpace(const std::string& folder)
+      : file_(create_unnamed_file(folder.empty() ? default_temp_directory() : folder)) {}
 
   // Returns where the bytes end.
   std::uint64_t append(std::span<const std::byte> bytes) {
@@ -32,11 +33,6 @@ class SpoolSpace {
   }
 
  private:
-  static std::string system_folder() {
-    const char* named = std::getenv("TMPDIR");
-    return named != nullptr && *named != 0 ? named : "/tmp";
-  }
-
   std::unique_ptr<SharedFile> file_;
   std::atomic<std::uint64_t> size_bytes_ = 0;
 };

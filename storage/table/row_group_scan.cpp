@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "storage/row_group_size.h"
 #include "storage/table/index_search.h"
 #include "types/zone_map.h"
 
@@ -223,6 +224,7 @@ class RowGroupScan final : public SourceScan {
   const StorageContext& context() const { return table_.table->body->context; }
 
   bool try_keep(const PinnedColumn& column, std::size_t size_bytes) const {
+    if (is_short_of_memory(table_.table->memory())) return false;
     const std::scoped_lock lock(mutex_);
     if (size_bytes > pin_budget_bytes_) return false;
     pin_budget_bytes_ -= size_bytes;

@@ -6,7 +6,7 @@ function(tiercel_sql_test name)
   add_test(NAME sql.${name} COMMAND sql_runner ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(configuration default unoptimized one_thread four_threads reopened)
+foreach(configuration default unoptimized one_thread four_threads spilled reopened)
   tiercel_sql_test(${configuration} --${configuration} tests/sql)
 endforeach()
 

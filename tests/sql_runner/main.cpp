@@ -30,6 +30,7 @@ Configurations all_configurations() {
           {"unoptimized", {{"disabled_optimizations", "all"}}},
           {"one_thread", {{"threads", "1"}}},
           {"four_threads", {{"threads", "4"}}},
+          {"spilled", {{"force_spilling", "true"}}},
           {kReopened, {}},
           {kGpu, {{"gpu", "force"}}}};
 }
@@ -171,8 +172,8 @@ int run(const std::vector<std::string>& arguments) {
   }
   if (files.empty()) {
     fmt::print(stderr,
-               "usage: sql_runner [--default] [--unoptimized] [--one_thread] [--four_threads] [--reopened] [--gpu] "
-               "FILE|FOLDER...\n");
+               "usage: sql_runner [--default] [--unoptimized] [--one_thread] [--four_threads] [--spilled] [--reopened] "
+               "[--gpu] FILE|FOLDER...\n");
     return 2;
   }
   known.erase(kGpu);

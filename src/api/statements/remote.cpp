@@ -8,8 +8,9 @@ namespace {
 std::shared_ptr<UrlAccess> url_access(const StatementScope& scope) {
   const Settings& settings = scope.settings();
   Database& database = *scope.database;
-  RemoteContext context{
-      {database.http_connections(), settings.http, scope.interrupted}, database.memory(), settings.temp_directory};
+  RemoteContext context{{database.http_connections(), settings.http, scope.interrupted},
+                        database.memory(),
+                        settings.spill.temp.directory};
   return std::make_shared<UrlAccess>(std::move(context), database.secrets(), settings.enable_external_access);
 }
 

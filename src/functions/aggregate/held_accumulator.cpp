@@ -20,6 +20,10 @@ class HeldAccumulator final : public Accumulator {
         row_bytes_(value_bytes_ + (argument_count_ > 1 ? lane_bytes(order_.lane()) : 0)) {}
 
   void resize(std::size_t group_count) override {
+    if (group_count == 0) {  // The arena may have been emptied too.
+      slab_ = {};
+      slab_bytes_ = 0;
+    }
     cursors_.resize_zeroed(group_count);
     chains_.resize_zeroed(group_count);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/interruption.h"
+#include "common/temp_file.h"
 #include "functions/aggregate/order_encoder.h"
 #include "types/vector_arrays.h"
 #include "types/vector_ops.h"
@@ -87,6 +89,22 @@ void HeldGroup::copy_sorted(std::byte* values) const {
   dispatch_width(value_bytes_, [&](auto width) {
     for (std::size_t i = 0; i < count_; ++i) std::memcpy(values + i * width, sorted[i].value, width);
   });
+}
+
+bool HeldGroup::is_stored() const {
+  std::size_t bytes_left = count_ * (value_bytes_ + key_bytes_);
+  for (const HeldChunk* chunk = first_; bytes_left != 0; chunk = chunk->next) {
+    if (chunk->stored()) return true;
+    bytes_left -= static_cast<std::size_t>(chunk->end - chunk->begin());
+  }
+  return false;
+}
+
+std::span<const std::byte> HeldGroup::load(const StoredBytes& stored, std::byte*& room) const {
+  throw_if_interrupted(InterruptScope::flag());
+  if (room == nullptr) room = scratch_.allocate<std::byte>(HeldChunk::kMaxStoredBytes);
+  stored.read(room);
+  return {room, stored.size()};
 }
 
 std::byte* HeldGroup::copy_values() const {

@@ -13,12 +13,17 @@ namespace tiercel {
 extern const AccumulatorKind kHeldValues;
 extern const AccumulatorKind kHeldSequence;
 
-// The rows follow it in memory.
+class StoredBytes;
+
+// The rows follow it in memory. If it has no end, they are in the temporary file, and their address follows.
 struct HeldChunk {
+  static constexpr std::size_t kMaxStoredBytes = 64 << 10;
+
   HeldChunk* next;
   std::byte* end;
 
   const std::byte* begin() const { return reinterpret_cast<const std::byte*>(this + 1); }
+  const StoredBytes* stored() const { return end != nullptr ? nullptr : *reinterpret_cast<const StoredBytes* const*>(this + 1); }
 };
 
 // One group with at least one row, as a finishing step sees it.
@@ -44,12 +49,17 @@ class HeldGroup {
     return reinterpret_cast<T*>(copy_values());
   }
 
-  // Calls visit(bytes) with the rows of each chunk.
+  // Whether some of its rows are in the temporary file, so that there may be too many to copy.
+  bool is_stored() const;
+
+  // Calls visit(bytes) with the rows of each chunk. Those from the file last only for that call.
   template <typename Visit>
   void for_each_chunk(const Visit& visit) const {
     std::size_t bytes_left = count_ * (value_bytes_ + key_bytes_);
+    std::byte* room = nullptr;
     for (const HeldChunk* chunk = first_; bytes_left != 0; chunk = chunk->next) {
-      const std::span<const std::byte> bytes(chunk->begin(), chunk->end);
+      const std::span<const std::byte> bytes =
+          chunk->stored() ? load(*chunk->stored(), room) : std::span<const std::byte>(chunk->begin(), chunk->end);
       __builtin_prefetch(chunk->next);
       visit(bytes);
       bytes_left -= bytes.size();
@@ -57,6 +67,7 @@ class HeldGroup {
   }
 
  private:
+  std::span<const std::byte> load(const StoredBytes& stored, std::byte*& room) const;
   std::byte* copy_values() const;
   template <typename Key>
   void copy_sorted(std::byte* values) const;

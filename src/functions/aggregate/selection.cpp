@@ -67,6 +67,56 @@ std::vector<Piece> cut_pieces(std::span<const Chunk> chunks, Word* room) {
   return pieces;
 }
 
+template <typename Visit>
+void for_each_word(const HeldGroup& group, const Visit& visit) {
+  group.for_each_chunk([&](std::span<const std::byte> rows) {
+    for (const Word value : Chunk(reinterpret_cast<const Word*>(rows.data()), rows.size() / sizeof(Word))) visit(value);
+  });
+}
+
+// The values of a group from `low` to `high`.
+struct Band {
+  Word low = std::numeric_limits<Word>::max();
+  Word high = std::numeric_limits<Word>::min();
+  std::size_t count = 0;
+
+  void add(Word value) { *this = {std::min(low, value), std::max(high, value), count + 1}; }
+  bool contains(Word value) const { return low <= value && value <= high; }
+  std::uint64_t offset_of(Word value) const { return static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(low); }
+};
+
+// For a group that may not fit in memory. Each pass over it narrows the band that has the rank to one of its parts.
+Neighbours<Word> select_in_passes(const HeldGroup& group, std::size_t rank) {
+  constexpr unsigned kPartBits = 11;
+  constexpr std::size_t kMaxCopiedRows = 32 * 1024;
+  Band band;
+  for_each_word(group, [&](Word value) { band.add(value); });
+  std::optional<Word> ceiling;  // The least value above the band.
+  while (band.count > kMaxCopiedRows && band.low != band.high) {
+    const unsigned shift = std::max<unsigned>(std::bit_width(band.offset_of(band.high)), kPartBits) - kPartBits;
+    std::vector<Band> parts(std::size_t{1} << kPartBits);
+    for_each_word(group, [&](Word value) {
+      if (band.contains(value)) parts[band.offset_of(value) >> shift].add(value);
+    });
+    std::erase_if(parts, [](const Band& part) { return part.count == 0; });
+    auto part = parts.begin();
+    for (; rank >= part->count; ++part) rank -= part->count;
+    band = *part;
+    if (++part != parts.end()) ceiling = part->low;
+  }
+  Neighbours<Word> found = {band.low, band.low};
+  if (band.low != band.high) {
+    Word* const values = group.scratch().allocate<Word>(band.count);
+    Word* next = values;
+    for_each_word(group, [&](Word value) {
+      if (band.contains(value)) *next++ = value;
+    });
+    found = select_rank(values, band.count, rank, group.scratch());
+  }
+  if (rank + 1 == band.count && ceiling) found.next = *ceiling;
+  return found;
+}
+
 }  // namespace
 
 // Quickselect with no branch on the values: each round copies them to both ends of the other array.
@@ -109,6 +159,7 @@ Neighbours<Word> select_word(const HeldGroup& group, std::size_t rank) {
   const std::size_t count = group.count();
   Arena& scratch = group.scratch();
   if (count >= kMinSampledRows) {
+    if (group.is_stored()) return select_in_passes(group, rank);
     std::vector<Chunk> chunks;
     group.for_each_chunk([&](std::span<const std::byte> rows) {
       chunks.emplace_back(reinterpret_cast<const Word*>(rows.data()), rows.size() / sizeof(Word));

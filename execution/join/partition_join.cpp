@@ -1,0 +1,221 @@
+#include "execution/join/partition_join.h"
+
+#include "execution/join/probe.h"
+#include "types/vector_hash.h"
+
+namespace tiercel {
+namespace {
+
+const std::uint64_t* hash_keys(std::span<const Vector> keys, std::size_t row_count, Arena& arena) {
+  auto* hashes = arena.allocate_zeroed<std::uint64_t>(row_count);
+  for (const Vector& key : keys) combine_hash_vector(key, row_count, hashes, arena);
+  return hashes;
+}
+
+class PageStream final : public BatchStream {
+ public:
+  PageStream(std::span<const Page> pages, MemoryPool& memory) : pages_(pages), arena_(memory) {}
+
+  bool next(Batch& batch) override {
+    if (pages_.empty()) return false;
+    arena_.reset();
+    pages_.front().read(batch, arena_);
+    pages_ = pages_.subspan(1);
+    return true;
+  }
+
+ private:
+  std::span<const Page> pages_;
+  Arena arena_;
+};
+
+// Some build pages against a whole probe partition.
+class ChunkJoin {
+ public:
+  ChunkJoin(const PartitionJoin& join, std::span<const Page> build, std::span<const Page> probe, ProbeHistory* history,
+            QueryContext& context)
+      : table_(join.spec, context), input_(probe, context.memory) {
+    BuildRows::Collector collector(table_.rows(), context.memory);
+    join.load(build, collector);
+    table_.rows().adopt(std::move(collector));
+    table_.seal_part(static_cast<double>(count_rows(probe)), join.whole_side);
+    probe_ = open_probe(input_, join.spec, table_, context, history);
+    if (!join.spec.yields_build_rows()) return;
+    build_row_source_ = make_build_row_source(join.spec, table_, context);
+    morsel_count_ = build_row_source_->prepare();
+    build_rows_ = build_row_source_->open();
+  }
+
+  bool next(Batch& batch) {
+    if (probe_ && probe_->next(batch)) return true;
+    probe_ = nullptr;
+    while (next_morsel_ == 0 || !build_rows_->next(batch)) {
+      if (next_morsel_ == morsel_count_) return false;
+      build_rows_->start(next_morsel_++);
+    }
+    return true;
+  }
+
+ private:
+  JoinTable table_;
+  PageStream input_;
+  std::unique_ptr<BatchStream> probe_;
+  std::unique_ptr<Source> build_row_source_;
+  std::unique_ptr<MorselStream> build_rows_;
+  std::size_t morsel_count_ = 0;
+  std::size_t next_morsel_ = 0;
+};
+
+class PartitionJoinStream final : public MorselStream {
+ public:
+  PartitionJoinStream(const PartitionJoin& join, std::span<PartitionPair> pairs)
+      : join_(join), pairs_(pairs), context_(join.budget.serial_context()), piece_bytes_(join.budget.worker_bytes()) {}
+
+  void start(std::size_t morsel) override { pending_.push_back(std::exchange(pairs_[morsel], {})); }
+
+  bool next(Batch& batch) override try {
+    while (!chunk_ || !chunk_->next(batch)) {
+      chunk_.reset();
+      if (unjoined_.empty() && !take_next_pair()) return false;
+      join_next_chunk();
+    }
+    mark_transient(batch);
+    return true;
+  } catch (const Error& error) {
+    rethrow_for_operator(error, join_.budget.name());
+  }
+
+ private:
+  // The nearest match may be in any chunk.
+  bool can_chunk() const { return join_.spec.kind != JoinKind::kAsOf; }
+
+  bool take_next_pair() {
+    // So many passes over the probe side cost less than another split.
+    constexpr std::size_t kMaxChunks = 3;
+    while (!pending_.empty()) {
+      pair_ = std::move(pending_.back());
+      pending_.pop_back();
+      if (pair_.build.empty() && !join_.spec.keeps_unmatched_probe_rows()) continue;
+      if (pair_.probe.empty() && !join_.spec.keeps_unmatched_build_rows()) continue;
+      if (join_.peak_bytes(pair_.build) > piece_bytes_ * (can_chunk() ? kMaxChunks : 1) &&
+          pair_.level < Fanout::kMaxLevel && !join_.spec.keys.empty()) {
+        split();
+        continue;
+      }
+      unjoined_ = pair_.build;
+      history_.reset();
+      return true;
+    }
+    pair_ = {};
+    return false;
+  }
+
+  void join_next_chunk() {
+    std::size_t page_count = can_chunk() ? 0 : unjoined_.size();
+    for (std::size_t bytes = 0; page_count < unjoined_.size() && bytes < piece_bytes_; ++page_count) {
+      bytes += join_.peak_bytes(unjoined_.subspan(page_count, 1));
+    }
+    const std::span<const Page> build = unjoined_.first(page_count);
+    unjoined_ = unjoined_.subspan(page_count);
+    if (!history_ && !unjoined_.empty()) history_.emplace(context_.memory);
+    if (history_) history_->start_pass(unjoined_.empty());
+    chunk_.emplace(join_, build, pair_.probe, history_ ? &*history_ : nullptr, context_);
+  }
+
+  void split() {
+    // Enough for parts of half a piece.
+    Fanout fanout = Fanout::suiting(join_.budget, pair_.level + 1);
+    fanout.bits = std::min<unsigned>(fanout.bits, std::bit_width(2 * join_.peak_bytes(pair_.build) / piece_bytes_));
+    const std::uint64_t build_rows = count_rows(pair_.build);
+    ProbeHasher hasher(join_.spec, context_);
+    std::vector<Partition> build = split(pair_.build, join_.build_layouts, fanout, [&](const Batch& rows, Arena& arena) {
+      return hash_build_rows(join_.spec, rows, arena);
+    });
+    std::vector<Partition> probe = split(pair_.probe, join_.probe_layouts, fanout,
+                                         [&](const Batch& rows, Arena& arena) { return hasher.hash(rows, arena); });
+    for (std::size_t i = 0; i < fanout.count(); ++i) {
+      const bool is_one_key = count_rows(build[i]) > build_rows / 16 * 15;
+      pending_.push_back({std::move(build[i]), std::move(probe[i]), is_one_key ? Fanout::kMaxLevel : fanout.level});
+    }
+  }
+
+  std::vector<Partition> split(Partition& pages, std::span<const ColumnLayout> layouts, Fanout fanout,
+                               FunctionRef<const std::uint64_t*(const Batch&, Arena&)> hash) {
+    BufferedPartitionWriter writer(layouts, fanout, join_.budget);
+    Arena arena(context_.memory);
+    Batch batch;
+    for (Page& page : pages) {
+      context_.check_interrupt();
+      arena.reset();
+      std::exchange(page, {}).read(batch, arena);
+      writer.add(batch, hash(batch, arena), arena);
+    }
+    std::vector<Partition> parts;
+    writer.finish(parts);
+    return parts;
+  }
+
+  const PartitionJoin& join_;
+  std::span<PartitionPair> pairs_;
+  QueryContext context_;
+  std::size_t piece_bytes_;
+  std::vector<PartitionPair> pending_;
+  PartitionPair pair_;
+  std::span<const Page> unjoined_;  // Of pair_.build.
+  std::optional<ProbeHistory> history_;
+  std::optional<ChunkJoin> chunk_;
+};
+
+// Whether the only key is an integer whose range is narrow beside the rows.
+bool promises_dense_index(const JoinSpec& spec, const ColumnTable& columns, double expected_rows) {
+  constexpr double kMaxValuesPerRow = 32;
+  if (spec.keys.size() != 1 || !spec.keys[0].right->type.is_integral()) return false;
+  return static_cast<double>(derive_facts(*spec.keys[0].right, columns).range.span()) < kMaxValuesPerRow * expected_rows;
+}
+
+}  // namespace
+
+JoinFootprint::JoinFootprint(const JoinSpec& spec, const ColumnTable& columns, double expected_rows)
+    : row_width_(row_width(kept_layouts(spec, columns))) {
+  constexpr std::size_t kDenseIndexBytes = 16;
+  constexpr std::size_t kHashIndexBytes = 48;
+  constexpr std::size_t kRangeIndexBytes = 48;
+  index_bytes_ = spec.keys.empty()                                    ? 1
+                 : promises_dense_index(spec, columns, expected_rows) ? kDenseIndexBytes
+                                                                      : kHashIndexBytes;
+  if (!spec.inequalities.empty()) index_bytes_ += kRangeIndexBytes;
+}
+
+const std::uint64_t* hash_build_rows(const JoinSpec& spec, const Batch& kept, Arena& arena) {
+  auto* keys = arena.allocate<Vector>(spec.keys.size());
+  for (std::size_t key = 0; key < spec.keys.size(); ++key) keys[key] = kept.columns[spec.key_positions[key]];
+  return hash_keys({keys, spec.keys.size()}, kept.row_count, arena);
+}
+
+const std::uint64_t* ProbeHasher::hash(const Batch& probe, Arena& arena) {
+  projector_.project(probe, keys_, arena);
+  return hash_keys(keys_.columns, probe.row_count, arena);
+}
+
+std::size_t PartitionJoin::peak_bytes(std::span<const Page> build) const {
+  std::size_t bytes = 0;
+  for (const Page& page : build) bytes += page.row_count * footprint.peak_row_bytes() + page.text_bytes;
+  return bytes;
+}
+
+void PartitionJoin::load(std::span<const Page> build, BuildRows::Collector& collector) const {
+  Arena arena(budget.context().memory);
+  Batch kept;
+  for (const Page& page : build) {
+    budget.context().check_interrupt();
+    arena.reset();
+    page.read(kept, arena);
+    for_each_kept_part(spec, kept, arena, [&](const Batch& rows, bool matchable) { collector.add(rows, 0, matchable, arena); });
+  }
+}
+
+std::unique_ptr<MorselStream> PartitionJoin::open(std::span<PartitionPair> pairs) const {
+  return std::make_unique<PartitionJoinStream>(*this, pairs);
+}
+
+}  // namespace tiercel
