@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "common/system.h"
+#include "functions/scalar_function.h"
 #include "types/zone_map.h"
 
 namespace tiercel {
@@ -21,12 +22,12 @@ bool is_exact_number(const Type& type) { return type.is_integer() || type.id() =
 
 // The column under casts that only multiply its integers by a constant, and that constant. No such cast can fail, or
 // the condition would not be translated.
-struct Operand {
+struct ScaledColumn {
   Type type;
   Int128 factor = 1;
 };
 
-std::optional<Operand> operand_of(const Expression& expression) {
+std::optional<ScaledColumn> operand_of(const Expression& expression) {
   const Expression* node = &expression;
   for (; node->kind == ExpressionKind::kCast; node = node->arguments[0].get()) {
     const Type& from = node->arguments[0]->type;
@@ -34,7 +35,7 @@ std::optional<Operand> operand_of(const Expression& expression) {
     if (!rescales && !(from.id() == TypeId::kFloat && node->type.id() == TypeId::kDouble)) return std::nullopt;
   }
   if (node->kind != ExpressionKind::kColumn) return std::nullopt;
-  return Operand{node->type, core::power_of_ten(expression.type.scale() - node->type.scale())};
+  return ScaledColumn{node->type, core::power_of_ten(expression.type.scale() - node->type.scale())};
 }
 
 const Value* constant_of(const Expression& expression) {
@@ -118,14 +119,14 @@ class Translator {
       case ExpressionKind::kIn:
         return translate_list(condition, negated);
       default:
-        return function_name(condition) == "like" ? translate_like(condition, negated) : std::nullopt;
+        return condition.kind == ExpressionKind::kCall ? translate_match(condition, negated) : std::nullopt;
     }
   }
 
  private:
   Translation translate_comparison(const Expression& condition, Comparison comparison) {
     const bool mirrored = condition.arguments[0]->kind == ExpressionKind::kConstant;
-    const std::optional<Operand> operand = operand_of(*condition.arguments[mirrored ? 1 : 0]);
+    const std::optional<ScaledColumn> operand = operand_of(*condition.arguments[mirrored ? 1 : 0]);
     const Value* constant = constant_of(*condition.arguments[mirrored ? 0 : 1]);
     if (!operand || constant == nullptr || comparison == Comparison::kDistinct) return std::nullopt;
     if (mirrored) comparison = mirror(comparison);
@@ -141,14 +142,14 @@ class Translator {
   }
 
   Translation translate_list(const Expression& condition, bool negated) {
-    const std::optional<Operand> operand = operand_of(*condition.arguments[0]);
+    const std::optional<ScaledColumn> operand = operand_of(*condition.arguments[0]);
     Values values;
     for (std::size_t i = 1; i < condition.arguments.size(); ++i) values.push_back(constant_of(*condition.arguments[i]));
     if (!operand || std::ranges::count(values, nullptr) != 0) return std::nullopt;
     return translate_set(*operand, values, negated);
   }
 
-  Translation translate_set(const Operand& operand, const Values& values, bool negated) {
+  Translation translate_set(const ScaledColumn& operand, const Values& values, bool negated) {
     if (operand.type.is_string()) return {{text_set(values, negated)}};
     if (!operand.type.is_integral()) return std::nullopt;
     std::vector<Int128> keys;
@@ -169,12 +170,19 @@ class Translator {
     return {{KeyBitmap{range, words}}};
   }
 
-  static Translation translate_like(const Expression& condition, bool negated) {
-    if (condition.arguments.size() != 2 || !operand_of(*condition.arguments[0])) return std::nullopt;
-    const Value* text = constant_of(*condition.arguments[1]);
-    std::optional<TextPattern> pattern = text != nullptr ? TextPattern::from_like(text->as_string()) : std::nullopt;
-    if (!pattern) return std::nullopt;
-    return {{TextMatch{std::move(*pattern), negated}}};
+  // LIKE, starts_with() and their kin.
+  static Translation translate_match(const Expression& condition, bool negated) {
+    const ScalarFunction& function = *condition.function;
+    if (function.as_filter == nullptr || !operand_of(*condition.arguments[0])) return std::nullopt;
+    CallSite site = {.function = &function, .type = condition.type};
+    for (const ExprPtr& argument : condition.arguments) {
+      site.arguments.push_back({.type = argument->type, .constant = constant_of(*argument)});
+    }
+    std::optional<ColumnFilter> filter = function.as_filter(site);
+    auto* match = filter ? std::get_if<TextMatch>(&*filter) : nullptr;
+    if (match == nullptr) return std::nullopt;
+    match->negated = match->negated != negated;
+    return {{std::move(*filter)}};
   }
 
   IntegerRange bounds_;
@@ -201,7 +209,7 @@ std::optional<std::vector<Value>> listed_values(const Expression& condition) {
       (condition.comparison == Comparison::kEqual || condition.comparison == Comparison::kNotDistinct);
   if (!is_equality && condition.kind != ExpressionKind::kIn) return std::nullopt;
   const std::size_t tested = is_equality && condition.arguments[0]->kind == ExpressionKind::kConstant ? 1 : 0;
-  const std::optional<Operand> operand = operand_of(*condition.arguments[tested]);
+  const std::optional<ScaledColumn> operand = operand_of(*condition.arguments[tested]);
   if (!operand) return std::nullopt;
   std::vector<Value> values;
   for (std::size_t i = 0; i < condition.arguments.size(); ++i) {

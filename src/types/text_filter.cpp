@@ -1,6 +1,7 @@
 #include "types/text_filter.h"
 
 #include "types/filter_kernels.h"
+#include "types/zone_map.h"
 
 namespace tiercel {
 
@@ -10,6 +11,11 @@ std::size_t lower_bound_code(const Dictionary& dictionary, std::string_view text
 }
 
 ColumnFilter filter_on_codes(const ColumnFilter& filter, const Dictionary& dictionary, Arena& arena) {
+  if (const auto* match = std::get_if<TextMatch>(&filter); match != nullptr && dictionary.sorted && !match->negated &&
+                                                           match->pattern.middles.empty() &&
+                                                           match->pattern.suffix.empty()) {
+    return filter_on_codes(prefix_range(match->pattern.prefix), dictionary, arena);
+  }
   if (const auto* range = std::get_if<TextRange>(&filter); range != nullptr && dictionary.sorted) {
     const Int128 limit = range->limit ? lower_bound_code(dictionary, *range->limit) : dictionary.size;
     return IntegerRange{lower_bound_code(dictionary, range->min), limit - 1};

@@ -5,6 +5,7 @@
 #include "storage/disk/byte_codec.h"
 #include "storage/disk/integer_codec.h"
 #include "storage/encodings/encodings.h"
+#include "storage/packing_kernels.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -59,6 +60,10 @@ bool is_in_order(const Segment& segment, Arena& scratch) {
     const auto rows = RowSelection::range(first, std::min(kBatchRows, segment.row_count() - first));
     const Vector batch = flatten(segment.read(0, rows, {.lane = lane_of<T>()}, scratch), rows.count, scratch);
     const std::span values(batch.values<T>(), rows.count);
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      const IntegerProfile profile = profile_integers(values.data(), values.size());
+      if (zone.ascending && (zone.strictly_ascending ? profile.strictly_ascending : profile.ascending)) continue;
+    }
     if (std::ranges::adjacent_find(values, is_misplaced) != values.end()) return false;
   }
   return true;

@@ -8,6 +8,8 @@ namespace {
 
 // A part up to this size costs less to read along with the outline than to read alone.
 constexpr std::size_t kMaxInlineBytes = 4096;
+// Of the segment in memory.
+constexpr std::size_t kMaxBytesWithoutSample = 16 << 10;
 
 // These are part of the file format.
 constexpr std::uint64_t kHasDictionaryExtent = 1;
@@ -87,7 +89,9 @@ CompressedSegment::CompressedSegment(const Segment& segment, const Segment* samp
   compress_segment(segment, *dictionary, *values);
   move_to_outline_if_small(dictionary, outline);
   move_to_outline_if_small(values, outline);
-  if (sample != nullptr && (dictionary || values)) write_sample(*sample, outline);
+  // A sorted column can be tiny in the file, and still slow to expand.
+  const bool is_quick_to_read = !dictionary && !values && segment.bytes().size() <= kMaxBytesWithoutSample;
+  if (sample != nullptr && !is_quick_to_read) write_sample(*sample, outline);
 }
 
 std::vector<SegmentExtents> SegmentExtents::write(std::span<const CompressedSegment> segments, ExtentStore& file) {

@@ -238,7 +238,7 @@ TEST_P(EveryShapeStored, HasTheSameStatisticsFromItsOutline) {
     segment->write_to(context_);
     evict_all();
     EXPECT_TRUE(statistics() == in_memory);
-    if (segment->size_bytes() > 100'000) {
+    if (segment->size_bytes() > (row_count > 300 ? 20'000 : 100'000)) {
       EXPECT_EQ(buffers_.cached_bytes(), 0U);
     }
     EXPECT_TRUE(to_column(*segment->pin(), type, memory_) == column);

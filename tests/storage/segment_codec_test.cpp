@@ -137,6 +137,11 @@ TEST_F(SegmentCodec, RefusesAnOrderThatTheValuesDoNotHave) {
     Column sorted;
     for (std::int64_t row = 0; row < 4200; ++row) sorted.push_back(value(row));
     EXPECT_FALSE(is_refused_with(sorted, claim_strict_order));
+    Column reversed(sorted.rbegin(), sorted.rend());
+    const auto claim_descent = [](SegmentDigest& digest) { digest.zone.descending = true; };
+    EXPECT_FALSE(is_refused_with(reversed, claim_descent));
+    std::swap(reversed[2047], reversed[2048]);
+    EXPECT_TRUE(is_refused_with(reversed, claim_descent));
     for (const std::size_t row : {1, 2047, 2048, 4199}) {
       Column column = sorted;
       column[row] = column[row - 1];
