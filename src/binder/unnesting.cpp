@@ -84,23 +84,10 @@ Unnesting::Options Unnesting::take_options(const syntax::Call& call, ExprList& a
   return options;
 }
 
-// It goes one level above the deepest whose elements it uses.
 ExprPtr Unnesting::add_list(const ExprPtr& list) {
-  std::size_t depth = 0;
-  for_each_column(*list, [&](ColumnId column) {
-    for (std::size_t i = depth; i < levels_.size(); ++i) {
-      if (std::ranges::count(levels_[i].elements, column) != 0) depth = i + 1;
-    }
-  });
-  if (depth == levels_.size()) levels_.emplace_back();
-  Level& level = levels_[depth];
-  const auto known =
-      std::ranges::find_if(level.lists, [&](const ExprPtr& other) { return same_expression(*other, *list); });
-  if (known != level.lists.end())
-    return environment_.columns().reference(level.elements[static_cast<std::size_t>(known - level.lists.begin())]);
-  level.lists.push_back(list);
+  lists_.push_back(list);
   return environment_.columns().reference(
-      level.elements.emplace_back(environment_.columns().add("unnest", list->type.element())));
+      elements_.emplace_back(environment_.columns().add("unnest", list->type.element())));
 }
 
 ExprPtr Unnesting::add(const syntax::Call& written, ExprList arguments, std::optional<std::size_t> item) {
@@ -127,16 +114,23 @@ void Unnesting::add_input_subqueries(std::vector<SubqueryJoin> subqueries) {
 }
 
 void Unnesting::lift(const Grouping& grouping) {
-  for (Level& level : levels_) {
-    for (ExprPtr& list : level.lists) list = grouping.lift(list);
-  }
+  for (ExprPtr& list : lists_) list = grouping.lift(list);
   grouping.lift(input_subqueries_);
 }
 
 PlanPtr Unnesting::compute(PlanPtr input) {
   input = join_subqueries(std::move(input), std::move(input_subqueries_));
-  for (const Level& level : levels_)
-    input = unnest_together(std::move(input), level.lists, level.elements, environment_.columns());
+  // The outermost have depth 0, and one whose elements another uses lies below that one.
+  std::unordered_map<ColumnId, std::size_t> depths;
+  std::map<std::size_t, std::pair<ExprList, ColumnList>, std::greater<>> levels;
+  for (std::size_t i = lists_.size(); i-- > 0;) {
+    const std::size_t depth = depths[elements_[i]];
+    for_each_column(*lists_[i], [&](ColumnId column) { depths[column] = std::max(depths[column], depth + 1); });
+    levels[depth].first.push_back(lists_[i]);
+    levels[depth].second.push_back(elements_[i]);
+  }
+  for (const auto& [depth, level] : levels)
+    input = unnest_together(std::move(input), level.first, level.second, environment_.columns());
   return input;
 }
 

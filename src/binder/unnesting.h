@@ -21,10 +21,6 @@ class Unnesting {
   void spread_structs(Relation& relation) const;
 
  private:
-  struct Level {
-    ExprList lists;
-    ColumnList elements;
-  };
   struct Options {
     std::size_t depth = 1;
     bool keeps_parent_names = false;
@@ -36,7 +32,8 @@ class Unnesting {
               Relation& into) const;
 
   Environment environment_;
-  std::vector<Level> levels_;
+  ExprList lists_;
+  ColumnList elements_;  // One for each list.
   std::map<std::size_t, Options> spread_items_;
   std::vector<SubqueryJoin> input_subqueries_;
 };
