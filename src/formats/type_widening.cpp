@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <numeric>
+#include <unordered_set>
 
 namespace tiercel {
 namespace {
@@ -22,8 +23,8 @@ struct ScanProgress {
 
   bool is_complete() const { return opened_count == wanted_count; }
   bool covers(const std::vector<std::size_t>& columns) const {
-    return std::ranges::all_of(columns,
-                               [&](std::size_t column) { return std::ranges::count(options.columns, column); });
+    const std::unordered_set<std::size_t> scanned(options.columns.begin(), options.columns.end());
+return std::ranges::all_of(columns, [&](std::size_t column) { return scanned.contains(column); });
   }
 };
 

@@ -14,8 +14,8 @@ namespace {
 constexpr std::uint64_t kEightDigits = 100'000'000;
 
 // The eight digits of a number below 10^8, first digit in the lowest byte, each as its value.
-std::uint64_t split_digits(std::uint64_t value) {
-  const std::uint64_t fours = value / 10'000 | value % 10'000 << 32;
+[[gnu::always_inline]] inline std::uint64_t split_digits(std::uint32_t value) {
+ const std::uint64_t fours = value / 10'000 | std::uint64_t{value % 10'000} << 32;
   const std::uint64_t hundreds = fours * 10'486 >> 20 & 0x0000007f0000007f;
   const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
   const std::uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
@@ -35,24 +35,12 @@ char* write_short_number(std::int64_t value, std::size_t scale, char* out) {
   if (magnitude >= kEightDigits) return nullptr;
   *out = '-';
   out += value < 0 ? 1 : 0;
-  const std::uint64_t digits = split_digits(magnitude);
+  const std::uint64_t digits = split_digits(static_cast<std::uint32_t>(magnitude));
   const std::size_t zero_count = std::countr_zero(digits | std::uint64_t{1} << 8 * (7 - scale)) / 8;
   out = store_digits(digits >> 8 * zero_count, 8 - scale - zero_count, out);
   if (scale == 0) return out;
   *out = '.';
   return store_digits(digits >> 8 * (8 - scale), scale, out + 1);
-}
-
-// The same for a date from 1970 to 9999.
-char* write_usual_date(std::int64_t days, char* out) {
-  constexpr std::int64_t kLastDay = 2'932'896;
-  if (days < 0 || days > kLastDay) return nullptr;
-  const core::CivilDate date = core::civil_from_days(days);
-  const std::uint64_t digits = split_digits(date.year * 10'000 + date.month * 100 + date.day);
-  store_digits(digits, 4, out);
-  store_digits(digits >> 32, 2, out + 5);
-  out[4] = out[7] = '-';
-  return store_digits(digits >> 48, 2, out + 8);
 }
 
 char* write_by_format(const TimeFormat& format, const Type& type, std::int64_t value, char* out) {
@@ -166,6 +154,7 @@ CellWriter::CellWriter(Type type, bool is_always_quoted, const WriteOptions& opt
     : type_(std::move(type)), is_always_quoted_(is_always_quoted), quoting_(quoting), dictionary_arena_(memory) {
   if (type_ == TypeId::kDate && options.date_format) format_ = &options.date_format->format;
   if (type_.is_timestamp() && options.timestamp_format) format_ = &options.timestamp_format->format;
+  if (type_ == TypeId::kDate) known_dates_.resize(kKnownDateCount);
   if (!is_written_directly(type_)) cast_ = std::make_unique<ColumnCast>(type_, TypeId::kVarchar, memory);
 }
 
@@ -220,7 +209,19 @@ void CellWriter::write_texts(const Vector& column, std::span<Cell> cells, Arena&
   }
 }
 
-void CellWriter::write_values(const Vector& column, std::span<Cell> cells, Arena& arena) const {
+// A column's dates are few and repeat, so each is spelled once. It returns null for one with a long year.
+char* CellWriter::write_known_date(std::int64_t days, char* out) {
+  KnownDate& known = known_dates_[static_cast<std::size_t>(days) % kKnownDateCount];
+  if (known.days != days) [[unlikely]] {
+    if (format_integral(type_, days, out) != out + sizeof(known.text)) return nullptr;
+    known.days = static_cast<std::int32_t>(days);
+    std::memcpy(known.text, out, sizeof(known.text));
+  }
+  std::memcpy(out, known.text, sizeof(known.text));
+  return out + sizeof(known.text);
+}
+
+void CellWriter::write_values(const Vector& column, std::span<Cell> cells, Arena& arena) {
   if (type_ == TypeId::kDouble) return write_each<double>(column, cells, kMaxFormattedBytes, arena, format_double);
   if (type_ == TypeId::kFloat) return write_each<float>(column, cells, kMaxFormattedBytes, arena, format_float);
   const auto write_any = [this](Int128 value, char* out) { return format_integral(type_, value, out); };
@@ -238,7 +239,7 @@ void CellWriter::write_values(const Vector& column, std::span<Cell> cells, Arena
     write_trying(kMaxFormattedBytes + format_->max_bytes(),
                  [&](std::int64_t value, char* out) { return write_by_format(*format_, type_, value, out); });
   } else if (type_ == TypeId::kDate) {
-    write_trying(kMaxFormattedBytes, [](std::int64_t days, char* out) { return write_usual_date(days, out); });
+    write_trying(kMaxFormattedBytes, [this](std::int64_t days, char* out) { return write_known_date(days, out); });
   } else if (type_.is_integer() || (type_.is_numeric() && scale < 8 && type_.precision() > type_.scale())) {
     write_trying(kMaxFormattedBytes,
                  [=](std::int64_t value, char* out) { return write_short_number(value, scale, out); });

@@ -1,6 +1,8 @@
 // One column of a batch as the text that goes between delimiters.
 #pragma once
 
+#include <limits>
+
 #include "formats/column_cast.h"
 #include "formats/csv/csv_options.h"
 
@@ -48,16 +50,24 @@ class CellWriter {
   const Cell* write(const Vector& column, std::size_t row_count, Arena& arena);
 
  private:
+  static constexpr std::size_t kKnownDateCount = 4096;
+  struct KnownDate {
+    std::int32_t days = std::numeric_limits<std::int32_t>::min();  // No date has it.
+    char text[10];
+  };
+
   const Cell* write_dictionary(const Vector& column, std::size_t row_count, Arena& arena);
   Cell* write_flat(const Vector& column, std::size_t row_count, Arena& arena);
   void write_texts(const Vector& column, std::span<Cell> cells, Arena& arena) const;
-  void write_values(const Vector& column, std::span<Cell> cells, Arena& arena) const;
+  void write_values(const Vector& column, std::span<Cell> cells, Arena& arena);
+ char* write_known_date(std::int64_t days, char* out);
 
   Type type_;
   bool is_always_quoted_;
   const Quoting& quoting_;
   const TimeFormat* format_ = nullptr;
   std::unique_ptr<ColumnCast> cast_;  // To text, for the rarer types.
+  std::vector<KnownDate> known_dates_;
   // The cells of the entries of the last dictionary.
   std::uint64_t dictionary_id_ = 0;
   Arena dictionary_arena_;

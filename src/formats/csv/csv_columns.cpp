@@ -39,7 +39,7 @@ ColumnParser::ColumnParser(const CsvLayout& layout, std::size_t column, MemoryPo
     : layout_(layout), column_(column), reading_(layout.readings[column]), memory_(memory) {
   for (const std::string& text : layout.table.dialect.null_texts) {
     null_sizes_ |= std::uint64_t{1} << text.size() % 64;
-    has_null_like_value_ |= looks_like_value(text);
+    
   }
 }
 
@@ -104,7 +104,7 @@ Vector ColumnParser::parse_each(const Block& block, Plain plain, Any any) const 
     if (text && !value) reject(block, row);
   };
   const Rows::Column fields = block.rows.column(column_);
-  const bool may_be_plain = !has_null_like_value_;
+  const bool may_be_plain = !has_null_like_value(layout_.table.dialect);
   for (std::size_t row = 0; row < row_count; ++row) {
     if (!may_be_plain || !plain(fields[row], values[row])) [[unlikely]] {
       parse_slowly(row);

@@ -106,6 +106,8 @@ bool looks_like_value(std::string_view text) {
   return WrittenNumber(text, {}).is_valid() || read_moment(text) || read_time_of_day(text);
 }
 
+bool has_null_like_value(const Dialect& dialect) { return std::ranges::any_of(dialect.null_texts, looks_like_value); }
+
 Evidence::Evidence(const ReadOptions& options, const std::optional<Type>& declared)
     : options_(&options), declared_(declared), spellings_(allowed_spellings(options, declared)) {}
 
@@ -113,11 +115,11 @@ bool Evidence::has_values() const { return saw(kSawValue); }
 
 bool Evidence::is_closed() const { return !has(~kOrders); }
 
-void Evidence::add(std::string_view text) {
+bool Evidence::add_if_plain(std::string_view text) {
   std::int64_t integer = 0;
   std::int32_t days = 0;
   PlainNumber number;
-  if (has(kFormats) || declared_) return add_slowly(text);
+  if (has(kFormats) || declared_) return false;
   if (has(kNumbers) && parse_plain_number(text, '.', number) && number.scale != 3) {
     spellings_ &= number.scale == 0 ? kNumbers : kPointDouble;
     signs_ |= kSawValue | (number.scale == 0 ? kSawBareInteger : kSawPoint | kSawFraction);
@@ -130,11 +132,13 @@ void Evidence::add(std::string_view text) {
     spellings_ &= kTimestamps | kOrders;
     signs_ |= kSawValue;
   } else {
-    add_slowly(text);
-  }
+    return false;
+}
+return true;
 }
 
-void Evidence::add_slowly(std::string_view text) {
+void Evidence::add(std::string_view text) {
+ if (add_if_plain(text)) return;
   Bits fitting = fit_word(text);
   if (has(kNumbers)) fitting |= fit_number(text);
   if (has(kMoments)) fitting |= fit_moment(text);

@@ -45,6 +45,9 @@ std::optional<bool> read_truth(std::string_view text, bool yes_no);
 // Whether a trimmed field is more likely data than a name: it has a type, or is digits and their punctuation.
 bool looks_like_value(std::string_view text);
 
+// Whether a text such as -999 stands for NULL, so that a field must be tested for it before it is parsed.
+bool has_null_like_value(const Dialect& dialect);
+
 class Evidence {
  public:
   // The options outlive it. Without `declared`, it considers the types that they allow.
@@ -52,6 +55,8 @@ class Evidence {
 
   // The text is trimmed, and has SIMD padding.
   void add(std::string_view text);
+  // The same for a field as it is written, if it has the commonest spelling.
+  bool add_if_plain(std::string_view text);
   void merge(const Evidence& other);
   // Rules out the types that are narrower than this one, or unrelated.
   void require_at_least(const Type& type);
@@ -68,7 +73,7 @@ class Evidence {
  private:
   using Bits = std::uint32_t;
 
-  void add_slowly(std::string_view text);
+  
   Bits fit_number(std::string_view text);
   Bits fit_moment(std::string_view text);
   Bits fit_word(std::string_view text);

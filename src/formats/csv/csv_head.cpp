@@ -36,9 +36,9 @@ bool quotes_every_field(const Rows& rows) {
 
 bool spaces_every_field(const Rows& rows) {
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (!is_spaced(rows, row)) return false;
+    if (spacing_of(rows, row) == Spacing::kTight) return false;
   }
-  return rows.used_field_count(0) > 1;
+  return spacing_of(rows, 0) == Spacing::kSpaced;
 }
 
 }  // namespace
@@ -155,7 +155,8 @@ std::uint64_t FileHead::find_table_end(std::uint64_t rows_begin) const {
   const auto tail = [&](std::size_t size) { return window.fetch(end - std::min(size, end - rows_begin), end); };
   if (tail(2).ends_with(kEndOfFileMark) && tail(2).find_first_of("\r\n") == 0) --end;
   const bool has_blank_line = tail(4).ends_with("\n\n") || tail(4).ends_with("\r\r") || tail(4) == "\r\n\r\n";
-  if (options_.skips_empty_rows || dialect_.delimiter.empty() || has_blank_line || rows_.size() == 0 ||
+  const bool is_empty_null = std::ranges::count(dialect_.null_texts, "") != 0;
+if (options_.skips_empty_rows || !is_empty_null || dialect_.delimiter.empty() || has_blank_line || rows_.size() == 0 ||
       measure_width(rows_).field_count == 1) {
     return end;
   }

@@ -146,9 +146,11 @@ class LayoutFinder {
   }
 
   void gather(const Rows& rows, ColumnEvidence& evidence) const {
+ const bool may_be_plain = !has_null_like_value(rows.dialect());
     for (std::size_t column = 0; column < evidence.size(); ++column) {
       for (std::size_t row = 0; row < rows.size() && !evidence[column].is_closed(); ++row) {
-        const auto value = is_never_null_[column] ? rows.trimmed_field(row, column) : rows.typed_value(row, column);
+        if (may_be_plain && evidence[column].add_if_plain(rows.raw_field(row, column))) continue;
+ const auto value = is_never_null_[column] ? rows.trimmed_field(row, column) : rows.typed_value(row, column);
         if (value) evidence[column].add(*value);
       }
     }

@@ -60,7 +60,8 @@ class TitleSearch {
       if (follows_gap(row)) full_since_gap = 0;
       if (!is_full(row)) continue;
       if (full_since_gap == 0 && has_only_names(row)) {
-        if (names_values(row) || (full_count == 0 && follows_titles(row))) return row;
+        if (names_values(row)) return row;
+if (full_count == 0 && follows_titles(row) && !(names_groups(row) && names_values(row + 1))) return row;
       }
       if (is_remark(row) || (full_count == 0 && names_groups(row))) {
         ++full_count;
@@ -116,8 +117,7 @@ class TitleSearch {
       if (rows_.used_field_count(row) > 1) return false;
     }
     const bool is_phrase = rows_.trimmed_field(0, 0).find_first_of(" :") != std::string_view::npos;
-    if (rows_.field_count(0) == 1) return is_phrase && !is_spaced(rows_, header);
-    return is_phrase || width_.used_field_count > 2;
+    return is_phrase && (rows_.field_count(0) > 1 || spacing_of(rows_, header) != Spacing::kSpaced);
   }
 
   // A name that spans columns leaves a cell empty after it, where the header below has none.
@@ -154,12 +154,15 @@ TableWidth measure_width(const Rows& rows) {
 
 std::size_t count_title_rows(const Rows& rows) { return TitleSearch(rows).count(); }
 
-bool is_spaced(const Rows& rows, std::size_t row) {
+Spacing spacing_of(const Rows& rows, std::size_t row) {
+  Spacing spacing = Spacing::kUnknown;
   for (std::size_t column = 1; column < rows.field_count(row); ++column) {
     const std::string_view raw = rows.raw_field(row, column);
-    if (!raw.starts_with(' ') && !(raw.empty() && column + 1 == rows.field_count(row))) return false;
+    if (raw.empty() || raw.front() == rows.dialect().quote) continue;
+    if (raw.front() != ' ') return Spacing::kTight;
+    spacing = Spacing::kSpaced;
   }
-  return true;
+  return spacing;
 }
 
 // A word above values is a name. Failing that, the row is data if any of it looks like a value, since a row that is
@@ -172,7 +175,7 @@ bool first_row_is_header(const Rows& rows, const Schema* known) {
     const std::string_view text = rows.typed_value(0, column).value_or("");
     const Field* field = known != nullptr && column < known->size() ? &(*known)[column] : nullptr;
     if (field != nullptr && equal_ignoring_case(text, field->name)) ++known_name_count;
-    if (field != nullptr && field->type.is_string()) continue;
+    
     const bool is_typed = has_values_below(rows, 0, column, 1);
     const bool is_quoted_alone = rows.field(0, column).was_quoted && is_typed && !rows.field(1, column).was_quoted &&
                                  !rows.raw_field(1, column).empty() && text.find(rows.dialect().delimiter) == text.npos;
@@ -181,7 +184,7 @@ bool first_row_is_header(const Rows& rows, const Schema* known) {
     has_value |= looks_like_value(text);
     has_values_below_blank |= is_typed && column != 0;  // A data frame leaves its index unnamed.
   }
-  if (known != nullptr) return 2 * known_name_count > known->size();
+  if (known != nullptr && 2 * known_name_count > known->size()) return true;
   return has_years_for_names(rows, 0) || (!has_value && !has_values_below_blank);
 }
 

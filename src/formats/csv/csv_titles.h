@@ -21,8 +21,9 @@ TableWidth measure_width(const Rows& rows);
 // Titles, details of an export, empty rows and names of groups of columns, above a row that is clearly the header.
 std::size_t count_title_rows(const Rows& rows);
 
-// Each delimiter in the row has a space after it, as in prose.
-bool is_spaced(const Rows& rows, std::size_t row);
+// Whether each delimiter in the row has a space after it, as in prose. Empty and quoted fields say nothing.
+enum class Spacing : std::uint8_t { kUnknown, kSpaced, kTight };
+Spacing spacing_of(const Rows& rows, std::size_t row);
 
 // `known` has the names and types that the caller gave the columns, if any.
 bool first_row_is_header(const Rows& rows, const Schema* known);
