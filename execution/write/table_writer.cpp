@@ -104,7 +104,10 @@ class ParallelTableWriter final : public TableWriter {
 
   RowGroupPtr encode(const std::vector<HeldRows>& group) const {
     Arena arena(context_.memory);
-    RowGroupPtr row_group = encode_row_group(schema_, pieces_of(group, arena), storage_);
+    StorageContext storage = storage_;
+    const MemoryPool& memory = context_.memory;
+    if (arrival_ == Arrival::kStaged && memory.available_bytes() > memory.limit_bytes() / 4 * 3) storage.file = nullptr;
+    RowGroupPtr row_group = encode_row_group(schema_, pieces_of(group, arena), storage);
     if (arrival_ == Arrival::kSorted) row_group->key_span->set(span_of_sorted(group));
     return row_group;
   }

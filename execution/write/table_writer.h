@@ -18,8 +18,11 @@ class TableWriter : public Sink {
 // What to do if the rows turn out to be a batch or less.
 enum class FewRows : std::uint8_t { kEncode, kKeepPlain };
 
-// Whether the rows come in the order of a sorted table. Their row groups then get their KeySpans.
-enum class Arrival : std::uint8_t { kUnsorted, kSorted };
+enum class Arrival : std::uint8_t {
+  kUnsorted,  // The table has no order.
+  kSorted,    // The rows come in the table's order, so their row groups get their KeySpans.
+  kStaged,    // They will be read again at once, to be sorted, so they stay out of the file while memory is plentiful.
+};
 
 // Batches have the columns of the rules' table, and a row that breaks one throws. The rules outlive the writer.
 std::unique_ptr<TableWriter> make_table_writer(const RowRules& rules, FewRows few_rows, Arrival arrival,

@@ -84,6 +84,8 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Writing.
     {"truncation", "Deletes all of a table's rows without scanning them, when there is no WHERE."},
+    {"staged_loads",
+     "Encodes a large file's rows before sorting them into a table, so that the sort moves fewer bytes."},
 
     // Prepared statements.
     {"narrow_plans", "Keeps the plan of a one-row INSERT or a lookup by key, which goes straight to the table."},

@@ -18,7 +18,7 @@ class HilbertCurve {
 
   HilbertCurve();
 
-  // The function from a value to its rank, an INTEGER. NULL ranks last.
+  // The sample has at most kBatchRows rows. Returns the function from a value to its rank, a SMALLINT. NULL ranks last.
   const ScalarFunction& add_dimension(const Type& type, Vector sample, std::size_t sample_rows, Arena& scratch);
   // The function from a rank in each dimension to the position on the curve, a BIGINT.
   const ScalarFunction& position() const { return position_; }
@@ -28,7 +28,7 @@ class HilbertCurve {
     // The sample's distinct values in order, in the one that suits the type.
     std::vector<Int128> numbers;
     std::vector<std::string> texts;
-    std::vector<std::int32_t> ranks;  // Of the values up to each of those, then of greater ones, then of NULL.
+    std::vector<std::int16_t> ranks;  // Of the values up to each of those, then of greater ones, then of NULL.
   };
 
   static Vector rank_kernel(const Call& call);

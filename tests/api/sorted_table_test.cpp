@@ -56,6 +56,16 @@ TEST_F(SortedTable, NeverRewritesRowsThatComeInOrder) {
   EXPECT_EQ(rows_written(), next_id_);
 }
 
+TEST_F(SortedTable, SortsALargeLoadOnSeveralThreadsWhetherOrNotItIsStaged) {
+  for (const char* disabled : {"", "staged_loads"}) {
+    run(connection_, fmt::format(R"(SET threads = 4; SET disabled_optimizations = '{}';
+                                    CREATE OR REPLACE TABLE big SORTED BY (k) AS
+                                    SELECT range * 7919 % 1000003 AS k FROM range(1000003))",
+                                 disabled));
+    EXPECT_EQ(number("SELECT count(*) FROM big WHERE k = rowid"), 1'000'003);
+  }
+}
+
 TEST_F(SortedTable, MergesPreparedInsertsOfOneRow) {
   const auto own = std::make_shared<Connection>(database_);
   run(*own, "CREATE TEMP TABLE t (k BIGINT) SORTED BY (k)");

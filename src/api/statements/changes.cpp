@@ -28,7 +28,7 @@ class ChangeRun {
       : target_(target),
         statement_(statement),
         rules_(bind_rules(target.entry)),
-        arrival_(only_appends && !rules_.order.empty() && !has_curve(rules_) ? Arrival::kSorted : Arrival::kUnsorted),
+        arrival_(choose_arrival(rows, only_appends, rules_, storage(), *statement.scope)),
         execution_(statement.scope, in_order_of_arrival(std::move(rows)), profiling),
         applier_(
             *target.transaction, [this](const EntryPtr& table) { return bind_rules(table); }, context()),
@@ -174,7 +174,6 @@ class ChangeRun {
     applier_.remove(table_id(), std::move(rows));
   }
 
-  // Rows that the statement's own query could not sort are stored first, where they can be sampled too.
   void append_sorted(TableWriter& unsorted) {
     TablePtr rows = table_of(definition(), unsorted.take_row_groups(), storage());
     if (unsorted.plain_rows().row_count != 0) rows = rows->append(unsorted.plain_rows());
@@ -183,7 +182,7 @@ class ChangeRun {
 
   void append(TableWriter& writer, const std::string& verb = "INSERT") {
     const RowId first_new_row = table()->next_row_id();
-    const bool is_out_of_order = !rules_.order.empty() && arrival_ == Arrival::kUnsorted && writer.row_count() > 1;
+    const bool is_out_of_order = arrival_ == Arrival::kStaged && writer.row_count() > 1;
     is_out_of_order ? append_sorted(writer) : applier_.append(table_id(), writer);
     row_count_ += writer.row_count();
     if (changed_ == nullptr) return;

@@ -1,6 +1,34 @@
 #include "api/upkeep/sorted_write.h"
 
+#include "storage/stored_table_source.h"
+
 namespace tiercel {
+namespace {
+
+// Stored rows have narrow lanes and dictionaries, which saves a large sort more than storing them costs, as long as
+// they stay in memory. The estimate may be far off, so there must be a file for them to overflow into.
+bool is_worth_staging(const QueryPlan& query, const StorageContext& storage) {
+  constexpr double kLeastRows = 8 * kRowGroupRows;
+  constexpr double kUsualBytesPerValue = 4;
+  const PlanNode* node = query.root.get();
+  while (node->as<Project>()) node = node->inputs[0].get();
+  const auto* scan = node->as<Scan>();
+  if (storage.file == nullptr || scan == nullptr || dynamic_cast<const StoredTableSource*>(scan->source.get()))
+    return false;
+  const double row_count = scan->source->estimated_row_count();
+  const double size_bytes = row_count * static_cast<double>(query.result.size()) * kUsualBytesPerValue;
+  return row_count >= kLeastRows && size_bytes <= static_cast<double>(storage.memory->available_bytes()) / 4;
+}
+
+}  // namespace
+
+Arrival choose_arrival(const QueryPlan& query, bool only_appends, const RowRules& rules, const StorageContext& storage,
+                       const StatementScope& scope) {
+  if (rules.order.empty()) return Arrival::kUnsorted;
+  if (!only_appends || has_curve(rules)) return Arrival::kStaged;
+  const bool is_staged = is_worth_staging(query, storage) && scope.settings().optimizations.enabled("staged_loads");
+  return is_staged ? Arrival::kStaged : Arrival::kSorted;
+}
 
 TablePtr table_of(const TableDefinition& definition, std::vector<RowGroupPtr> row_groups,
                   const StorageContext& storage) {

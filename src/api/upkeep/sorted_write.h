@@ -7,6 +7,11 @@
 
 namespace tiercel {
 
+// How a statement's new rows get into their table's order. Its own query can sort them only if all that it yields is
+// appended, and no sample is needed. Other rows are staged: stored as they come, and then given to a SortedWrite.
+Arrival choose_arrival(const QueryPlan& query, bool only_appends, const RowRules& rules, const StorageContext& storage,
+                       const StatementScope& scope);
+
 // Some rows of a table, as one of their own that has no index and is in no catalog.
 TablePtr table_of(const TableDefinition& definition, std::vector<RowGroupPtr> row_groups,
                   const StorageContext& storage);
