@@ -32,6 +32,12 @@ if(TIERCEL_BUILD_SHELL)
   add_test(NAME shell COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/shell/shell_test.py)
   set_tests_properties(shell PROPERTIES ENVIRONMENT TIERCEL_SHELL=$<TARGET_FILE:tiercel_shell>)
 
+  foreach(name IN ITEMS faults http postgresql s3)
+    add_test(NAME servers.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/servers/${name}_test.py)
+    set_tests_properties(servers.${name} PROPERTIES ENVIRONMENT TIERCEL_SHELL=$<TARGET_FILE:tiercel_shell>
+                                                    SKIP_RETURN_CODE 77)
+  endforeach()
+
   # The libraries are looked for once in a process, so each way to lack them needs its own.
   function(tiercel_no_gpu_test name environment reason)
     add_test(NAME gpu.${name} COMMAND tiercel_shell -csv -c "SET gpu = 'force'; CREATE TABLE t AS FROM range(9); \

@@ -12,6 +12,7 @@
 #include "execution/scan/morsel_pruning.h"
 #include "execution/scan/selection_cursor.h"
 #include "execution/scan/zone_totals.h"
+#include "types/filtering_scan.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -46,6 +47,7 @@ class TableScan final : public Source {
     if (joins_nothing()) return 0;
 
     conditions_ = make_scan_conditions(scan_, join_filters_, context_, arena_);
+    offer_filters();
     const bool is_listed = morsel_count <= kMaxListedMorsels;
     if (is_listed) list_morsels();
     if (bound_) conditions_.insert(conditions_.begin(), bound_->condition());
@@ -64,6 +66,7 @@ class TableScan final : public Source {
       details.emplace_back("Bytes", fmt::format("{}/{}", size_text(bytes->read), size_text(bytes->total)));
     }
     if (totalled_morsels_ != 0) details.emplace_back("Answered by Zone Maps", std::to_string(totalled_morsels_));
+    if (!server_filters_.empty()) details.emplace_back("Server Filters", server_filters_);
     if (indexed_) details.emplace_back("Index", describe_index());
     for (std::size_t i = 0; i < conditions_.size(); ++i) {
       if (!conditions_[i].from_join || conditions_[i].keys) continue;
@@ -140,6 +143,15 @@ class TableScan final : public Source {
     });
   }
 
+  void offer_filters() {
+    auto* filtering = dynamic_cast<FilteringScan*>(source_.get());
+    if (filtering == nullptr || !context_.optimizations.enabled("server_filters")) return;
+    for (const ScanCondition& condition : conditions_) {
+      if (condition.filter) filtering->offer_filter(condition.columns[0].source_index, *condition.filter);
+    }
+    server_filters_ = filtering->describe_filters();
+  }
+
   bool try_index() {
     const std::vector<ColumnKeys> keys = find_index_keys(scan_, *source_, context_, arena_);
     if (keys.empty() || !context_.optimizations.enabled("index_scans")) return false;
@@ -202,6 +214,7 @@ class TableScan final : public Source {
   std::size_t total_row_groups_ = 0;
   std::size_t totalled_morsels_ = 0;
   std::optional<IndexedMorsels> indexed_;
+  std::string server_filters_;
 
   std::mutex mutex_;
   std::vector<ConditionCounts> counts_;       // Guarded by mutex_.

@@ -7,6 +7,7 @@
 #include "formats/files/file_functions.h"
 #include "formats/many_files.h"
 #include "formats/parquet/metadata_functions.h"
+#include "formats/postgres_functions.h"
 #include "formats/range_source.h"
 
 namespace tiercel {
@@ -45,6 +46,8 @@ const std::vector<TableFunction>& table_functions() {
   static const std::vector<TableFunction> functions = {
       {"range", false, open_range},
       {"generate_series", false, open_generate_series},
+      postgres_scan_function(),
+      postgres_query_function(),
       {"glob", true, open_glob},
       {"read_text", true, open_read_text},
       {"read_blob", true, open_read_blob},

@@ -135,6 +135,7 @@ class RowGroupScan final : public SourceScan {
     }
 
     bool rules_out(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
+      if (scan_.context().is_remote) return false;  // The dictionary would cost as many requests as the rows.
       const RowGroup& group = scan_.table_.group(scan_.row_group_of(morsel));
       return column != row_id_column_ && group.columns[column].dictionary_rules_out(filter, layouts_[column]);
     }

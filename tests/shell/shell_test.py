@@ -235,6 +235,14 @@ class Terminal(unittest.TestCase):
         os.write(self.terminal, b".quit\n")
         self.assertEqual(self.shell.wait(TIMEOUT_SECONDS), 0)
 
+    def test_the_history_leaves_out_credentials(self) -> None:
+        self.enter("SELECT 111 * 3;", until="333")
+        self.enter("CREATE SECRET (TYPE s3,", until="..> ")
+        self.enter("KEY_ID 'id', SECRET 'hunter2');", until="tiercel> ")
+        self.enter("SELECT 'password=hunter2' AS dsn, 111 * 7;", until="777")
+        previous = "\x10"
+        self.assertNotIn("hunter2", self.enter(previous * 2, until="333"))
+
     def test_a_table_is_cut_to_the_width(self) -> None:
         rows = [line for line in self.enter("SELECT repeat('x', 500) AS s;", until="┘").splitlines() if "│" in line]
         self.assertEqual([len(row) for row in rows], [100, 100, 100])
