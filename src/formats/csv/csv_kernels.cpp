@@ -10,34 +10,14 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "formats/byte_bits-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tiercel::csv::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-// A bit for each of 64 bytes that equals `wanted`.
-HWY_INLINE std::uint64_t find_byte(const char* bytes, char wanted) {
-  const hn::CappedTag<std::uint8_t, 64> tag;
-  std::uint64_t found = 0;
-  for (std::size_t i = 0; i < 64; i += hn::Lanes(tag)) {
-    const auto loaded = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(bytes) + i);
-    std::uint64_t bits = 0;
-    hn::StoreMaskBits(tag, hn::Eq(loaded, hn::Set(tag, static_cast<std::uint8_t>(wanted))),
-                      reinterpret_cast<std::uint8_t*>(&bits));
-    found |= bits << i;
-  }
-  return found;
-}
-
-HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
-  const hn::Full128<std::uint64_t> tag;
-  return hn::GetLane(hn::CLMulLower(hn::Set(tag, bits), hn::Set(tag, ~std::uint64_t{0})));
-#else
-  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
-  return bits;
-#endif
-}
+using tiercel::HWY_NAMESPACE::find_byte;
+using tiercel::HWY_NAMESPACE::running_parity;
 
 HWY_INLINE bool is_beyond_ascii(std::string_view text) {
   std::uint8_t bits = 0;
@@ -55,15 +35,7 @@ class QuoteTracker {
 
   // The bytes that an escape applies to.
   HWY_INLINE std::uint64_t escaped_by(std::uint64_t escapes) {
-    std::uint64_t escaped = escapes_next_;
-    escapes_next_ = 0;
-    for (escapes &= ~escaped; escapes != 0;) {
-      const std::uint64_t escape = escapes & (0 - escapes);
-      escaped |= escape << 1;
-      escapes_next_ = escape >> 63;
-      escapes &= ~(escape | escape << 1);
-    }
-    return escaped;
+    return tiercel::HWY_NAMESPACE::escaped_by(escapes, escapes_next_);
   }
 
   // The bytes between quotes. A quote may open after a separator, or after a closing quote, which makes a doubled one.

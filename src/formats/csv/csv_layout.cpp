@@ -4,10 +4,10 @@
 #include <unordered_map>
 
 #include "common/ascii.h"
-#include "formats/csv/csv_encoding.h"
 #include "formats/csv/csv_head.h"
 #include "formats/csv/csv_names.h"
 #include "formats/csv/csv_titles.h"
+#include "formats/text_encoding.h"
 #include "formats/type_widening.h"
 
 namespace tiercel::csv {

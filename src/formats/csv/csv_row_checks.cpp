@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "formats/csv/csv_rows.h"
+#include "formats/text_encoding.h"
 #include "types/text.h"
 
 namespace tiercel::csv {
@@ -21,21 +22,6 @@ std::string excerpt_of(std::string_view text) {
 }
 
 }  // namespace
-
-std::uint64_t line_number_at(const File& file, std::uint64_t offset) {
-  std::vector<char> bytes;
-  std::uint64_t line = 1;
-  char previous = 0;
-  for (std::uint64_t done = 0; done < offset; done += bytes.size()) {
-    bytes.resize(std::min<std::uint64_t>(offset - done, 64 << 10));
-    file.read(done, std::as_writable_bytes(std::span(bytes)));
-    for (const char byte : bytes) {
-      if (byte == '\r' || (byte == '\n' && previous != '\r')) ++line;
-      previous = byte;
-    }
-  }
-  return line;
-}
 
 Error error_at(ErrorCode code, const Stretch& stretch, std::size_t position, std::string_view problem) {
   return Error(code, "CSV file \"{}\", line {}: {}: {}", stretch.file->path(),

@@ -19,8 +19,6 @@ struct Stretch {
   std::string_view text;
 };
 
-// From 1. It reads the file up to there.
-std::uint64_t line_number_at(const File& file, std::uint64_t offset);
 // An error about the line at a position in the stretch.
 Error error_at(ErrorCode code, const Stretch& stretch, std::size_t position, std::string_view problem);
 Error row_too_long(const Stretch& stretch, std::size_t position, std::size_t max_row_bytes);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/text_encoding.h"
+
 namespace tiercel::json {
 namespace {
 
@@ -61,16 +63,6 @@ Framing detect_framing(std::string_view head, bool ignores_errors) {
   return !ignores_errors && find_line_gap(head, 0, false) != kNone ? Framing::kLines : Framing::kSequence;
 }
 
-std::uint64_t count_lines(const Document& document, std::uint64_t end, FileWindow& window) {
-  std::uint64_t count = 1;
-  for (std::uint64_t begin = 0; begin < end; begin += kHeadBytes) {
-    document.context.check_interrupt();
-    count +=
-        static_cast<std::uint64_t>(std::ranges::count(window.fetch(begin, std::min(end, begin + kHeadBytes)), '\n'));
-  }
-  return count;
-}
-
 }  // namespace
 
 Error Document::locate(const Error& error, std::uint64_t offset) const {
@@ -78,7 +70,7 @@ Error Document::locate(const Error& error, std::uint64_t offset) const {
   FileWindow window(context.memory);
   window.attach(*file);
   // Counting would fetch a remote file anew.
-  const std::string line = file->is_remote() ? "" : fmt::format("line {}, ", count_lines(*this, offset, window));
+  const std::string line = file->is_remote() ? "" : fmt::format("line {}, ", line_number_at(*file, offset));
   const std::uint64_t first = offset - std::min<std::uint64_t>(offset - begin, kShownBytes);
   std::string_view text = window.fetch(first, std::min(file->size_bytes(), offset + 2 * kShownBytes));
   const std::size_t feed = text.substr(0, offset - first).rfind('\n');
@@ -91,14 +83,10 @@ Error Document::locate(const Error& error, std::uint64_t offset) const {
 
 Document open_document(const FileRequest& request) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  Document document{request.file, request.context, parse_options(request)};
+  Document document{in_utf8(request.file, std::nullopt, request.context), request.context, parse_options(request)};
   FileWindow window(request.context.memory);
   window.attach(*document.file);
   const std::string_view head = window.fetch(0, std::min<std::uint64_t>(document.file->size_bytes(), kHeadBytes));
-  if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
-    throw Error(ErrorCode::kUnsupported, "JSON file \"{}\" is in UTF-16", document.file->path())
-        .hint("save it as UTF-8");
-  }
   document.begin = head.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   const Options& options = document.options;
   document.framing =

@@ -114,6 +114,10 @@ std::vector<ArrowField> stored_fields(const Schema& schema) {
   export_arrow_schema(schema, exported.node);
   std::vector<ArrowField> fields;
   for (const Field& field : schema) {
+    if (field.type.id() == TypeId::kEnum) {
+      fields.push_back({field.name, parse_arrow_format("u", ""), parse_arrow_format("i", "")});
+      continue;
+    }
     const ArrowSchema& child = *exported.node.children[fields.size()];
     fields.push_back({field.name, in_arrow_column(field.name, [&] {
                         if (field.type == TypeId::kUuid) return parse_arrow_format("w:16", kArrowUuidExtension);
@@ -192,7 +196,13 @@ std::int32_t StringCodes::code_of(std::string_view string) {
   return code;
 }
 
+StringCodes::StringCodes(const Type& type, MemoryPool& memory) : text_(memory), is_enum_(type.id() == TypeId::kEnum) {
+  if (!is_enum_) return;
+  for (const std::string& label : type.labels()) code_of(label);
+}
+
 Vector StringCodes::encode(Vector strings, std::size_t row_count, Arena& arena) {
+  if (is_enum_) return strings;
   strings = flatten(strings, row_count, arena);
   auto* codes = arena.allocate<std::int32_t>(row_count);
   for (std::size_t row = 0; row < row_count; ++row) {

@@ -37,9 +37,9 @@ class MessageEncoder {
 // Numbers distinct strings in the order in which they come.
 class StringCodes {
  public:
-  explicit StringCodes(MemoryPool& memory) : text_(memory) {}
+  // An ENUM starts with all of its labels, so that its values are their codes.
+  StringCodes(const Type& type, MemoryPool& memory);
 
-  // The codes are flat and 32 bits wide.
   Vector encode(Vector strings, std::size_t row_count, Arena& arena);
   // Calls visit(batch) with the strings so far, as one column.
   void for_each_batch(FunctionRef<void(const Batch&)> visit) const;
@@ -48,6 +48,7 @@ class StringCodes {
   std::int32_t code_of(std::string_view string);
 
   Arena text_;
+  bool is_enum_;
   std::unordered_map<std::string_view, std::int32_t> codes_;
   std::vector<std::string_view> strings_;
 };

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kDefaultBatchRows = 32 * kBatchRows;
 
 struct WriterSettings {
+  Schema schema;
   std::vector<ArrowField> fields;
   std::optional<wire::Codec> codec;
   bool is_stream = false;
@@ -21,8 +22,12 @@ struct WriterSettings {
   MemoryPool& memory;
 
   // A file has one dictionary for a column, so its batches are coded in order. A stream replaces it for each batch.
+  // An ENUM's is known from the start.
   bool codes_in_order() const {
-    return !is_stream && std::ranges::any_of(fields, [](const ArrowField& field) { return field.codes.has_value(); });
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (fields[i].codes && schema[i].type.id() != TypeId::kEnum) return !is_stream;
+    }
+    return false;
   }
 };
 
@@ -69,7 +74,7 @@ class BatchEncoder {
   void clear_dictionaries() {
     dictionaries_.clear();
     for (std::size_t i = 0; i < settings_.fields.size(); ++i) {
-      if (settings_.fields[i].codes) dictionaries_.try_emplace(i, settings_.memory);
+      if (settings_.fields[i].codes) dictionaries_.try_emplace(i, settings_.schema[i].type, settings_.memory);
     }
   }
 
@@ -99,7 +104,9 @@ class Encoder final : public PieceEncoder {
       return piece;
     }
     const std::string metadata = encoder_.encode(batches, piece->bytes);
-    for (const EncodedMessage& dictionary : encoder_.take_dictionaries()) piece->messages += dictionary.bytes();
+    if (settings_.is_stream) {
+      for (const EncodedMessage& dictionary : encoder_.take_dictionaries()) piece->messages += dictionary.bytes();
+    }
     piece->messages += metadata;
     return piece;
   }
@@ -137,6 +144,7 @@ class Frame final : public FileFrame {
   std::string finish(std::uint64_t offset) override {
     std::string tail;
     std::vector<wire::Block> dictionaries;
+    if (!encoder_ && !settings_.is_stream) encoder_.emplace(settings_);
     for (const EncodedMessage& message : encoder_ ? encoder_->take_dictionaries() : std::vector<EncodedMessage>()) {
       dictionaries.emplace_back(offset + tail.size(), message.metadata.size(), message.body.size());
       tail += message.bytes();
@@ -210,7 +218,7 @@ void apply_option(const NamedArgument& option, WriterSettings& settings) {
 std::unique_ptr<FileWriter> make_arrow_writer(const Schema& schema, const std::vector<NamedArgument>& options,
                                               std::string_view extension, MemoryPool& memory) {
   ipc::WriterSettings settings{
-      .fields = ipc::stored_fields(schema), .is_stream = extension == "arrows", .memory = memory};
+      .schema = schema, .fields = ipc::stored_fields(schema), .is_stream = extension == "arrows", .memory = memory};
   for (const NamedArgument& option : options) ipc::apply_option(option, settings);
   return std::make_unique<ipc::Writer>(std::move(settings));
 }

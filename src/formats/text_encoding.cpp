@@ -1,13 +1,13 @@
-#include "formats/csv/csv_encoding.h"
+#include "formats/text_encoding.h"
 
 #include <iconv.h>
 
 #include "common/ascii.h"
+#include "common/error.h"
 #include "common/spool.h"
-#include "formats/csv/csv_rows.h"
 #include "formats/file_window.h"
 
-namespace tiercel::csv {
+namespace tiercel {
 namespace {
 
 constexpr std::size_t kChunkBytes = 1 << 20;
@@ -54,7 +54,7 @@ std::shared_ptr<const File> convert(FileWindow& window, const std::string& encod
     writer.append({output.data(), output.size() - room});
     if (!is_flushed && left == input.size()) {
       const std::shared_ptr<const File> start = std::move(writer).finish(0);
-      throw Error(ErrorCode::kCorruptFile, "CSV file \"{}\", line {}: byte {} is not encoded in {}", file.path(),
+      throw Error(ErrorCode::kCorruptFile, "file \"{}\", line {}: byte {} is not encoded in {}", file.path(),
                   line_number_at(*start, start->size_bytes()), done, encoding)
           .hint("give the file's encoding");
     }
@@ -74,4 +74,19 @@ std::shared_ptr<const File> in_utf8(std::shared_ptr<const File> file, const std:
   return name == "utf-8" || name == "utf8" ? std::move(file) : convert(window, name, context);
 }
 
-}  // namespace tiercel::csv
+std::uint64_t line_number_at(const File& file, std::uint64_t offset) {
+  std::vector<char> bytes;
+  std::uint64_t line = 1;
+  char previous = 0;
+  for (std::uint64_t done = 0; done < offset; done += bytes.size()) {
+    bytes.resize(std::min<std::uint64_t>(offset - done, 64 << 10));
+    file.read(done, std::as_writable_bytes(std::span(bytes)));
+    for (const char byte : bytes) {
+      if (byte == '\r' || (byte == '\n' && previous != '\r')) ++line;
+      previous = byte;
+    }
+  }
+  return line;
+}
+
+}  // namespace tiercel
