@@ -26,11 +26,10 @@ constexpr FileFormat kFormats[] = {
      .make_writer = make_json_writer},
     // Row groups of column chunks.
     {.name = "parquet", .extensions = "parquet", .open = open_parquet_file, .make_writer = make_parquet_writer},
-    // Arrow IPC files and streams.
-    {.name = "arrow",
-     .extensions = "arrow arrows feather ipc",
-     .open = open_arrow_file,
-     .make_writer = make_arrow_writer},
+    // Arrow IPC files.
+    {.name = "arrow", .extensions = "arrow feather ipc", .open = open_arrow_file, .make_writer = make_arrow_writer},
+    // Arrow IPC streams.
+    {.name = "arrows", .extensions = "arrows", .open = open_arrow_file, .make_writer = make_arrow_stream_writer},
 };
 
 }  // namespace

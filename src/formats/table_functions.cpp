@@ -56,6 +56,7 @@ const std::vector<TableFunction>& table_functions() {
       {"parquet_metadata", true, open_parquet_metadata},
       {"parquet_schema", true, open_parquet_schema},
       kReadArrow,
+      {"read_arrows", true, open_arrow},
       kReadJson,
       {"read_json_auto", true, open_json},
       {"read_ndjson", true, open_ndjson},

@@ -105,13 +105,13 @@ class TypeGuesses::WatchedSource final : public TableSource {
 
   void expect(std::vector<std::size_t> columns) { expected_.push_back(std::move(columns)); }
 
-  void confirm(Scheduler& scheduler, MemoryPool& memory) {
+  void confirm(Scheduler& scheduler, MemoryPool& memory, bool may_lack_columns) {
     if (expected_.empty() && !is_replaced_) expect(numbers_below(schema().size()));
     // What one scan has pruned, such as other partitions, stays unread, unless a second scan may want it.
     const bool is_only_scan = expected_.size() == 1 && scans_.size() == 1;
     for (const std::vector<std::size_t>& columns : expected_) {
       const auto has_checked = [&](const ScanProgress& scan) { return scan.is_complete() && scan.covers(columns); };
-      if (columns.empty() || std::ranges::any_of(scans_, has_checked)) continue;
+      if ((columns.empty() && !may_lack_columns) || std::ranges::any_of(scans_, has_checked)) continue;
       check({columns, scheduler.thread_count(), &memory}, is_only_scan ? scans_[0].unpruned : std::nullopt, scheduler);
     }
   }
@@ -167,7 +167,7 @@ bool TypeGuesses::may_have_caused(const Error& error) const {
 }
 
 void TypeGuesses::confirm(Scheduler& scheduler, MemoryPool& memory) {
-  for (const auto& source : watched_) source->confirm(scheduler, memory);
+  for (const auto& source : watched_) source->confirm(scheduler, memory, may_lack_columns_);
   watched_.clear();
   has_deferred_ = false;
 }

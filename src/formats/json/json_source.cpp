@@ -15,7 +15,8 @@ class Reader final : public MorselReader {
   Reader(const Document& document, const Layout& layout, BlockCutter& cutter, std::span<const std::size_t> wanted)
       : layout_(layout), cutter_(cutter), wanted_(wanted), records_(document), columns_(layout.schema.size()) {
     const Options& options = document.options;
-    if (!layout.keys.empty() && !wanted.empty()) {
+    // A late key matters even if no column is read, since a name may have been taken for something else.
+    if (!layout.keys.empty() && (layout.is_guess || !wanted.empty())) {
       fields_.emplace(layout.keys, wanted, FieldFinder::Rules{layout.is_given, options.ignores_errors});
     }
     for (const std::size_t column : wanted) {

@@ -223,4 +223,9 @@ std::unique_ptr<FileWriter> make_arrow_writer(const Schema& schema, const std::v
   return std::make_unique<ipc::Writer>(std::move(settings));
 }
 
+std::unique_ptr<FileWriter> make_arrow_stream_writer(const Schema& schema, const std::vector<NamedArgument>& options,
+                                                     std::string_view /*extension*/, MemoryPool& memory) {
+  return make_arrow_writer(schema, options, "arrows", memory);
+}
+
 }  // namespace tiercel

@@ -8,5 +8,8 @@ namespace tiercel {
 
 std::unique_ptr<FileWriter> make_arrow_writer(const Schema& schema, const std::vector<NamedArgument>& options,
                                               std::string_view extension, MemoryPool& memory);
+// Whatever the extension.
+std::unique_ptr<FileWriter> make_arrow_stream_writer(const Schema& schema, const std::vector<NamedArgument>& options,
+                                                     std::string_view extension, MemoryPool& memory);
 
 }  // namespace tiercel
