@@ -5,22 +5,8 @@
 
 #include "common/ascii.h"
 #include "common/error.h"
-#include "common/file.h"
 
 namespace tiercel {
-
-std::vector<std::string> files_named_by(std::string_view function, const TableFunctionCall& call) {
-  if (call.arguments.size() != 1 || call.arguments[0].is_null() || call.arguments[0].type() != TypeId::kVarchar) {
-    throw Error(ErrorCode::kInvalidArgument, "{}() takes the path of a file, or a pattern, as text", function);
-  }
-  const std::string& pattern = call.arguments[0].as_string();
-  for (const std::string_view scheme : {"http://", "https://", "s3://"}) {
-    if (pattern.starts_with(scheme)) throw Error(ErrorCode::kUnsupported, "reading from {} is not supported", scheme);
-  }
-  std::vector<std::string> paths = glob_files(pattern);
-  if (paths.empty()) throw Error(ErrorCode::kIo, "no file matches \"{}\"", pattern);
-  return paths;
-}
 
 void make_names_unique(Schema& schema) {
   std::unordered_map<std::string, std::size_t> uses;

@@ -8,9 +8,6 @@
 
 namespace tiercel {
 
-// The files that a call's one positional argument names, in order. There is at least one.
-std::vector<std::string> files_named_by(std::string_view function, const TableFunctionCall& call);
-
 // Renames a field that repeats an earlier name, whatever the case: a, a_1, a_2.
 void make_names_unique(Schema& schema);
 

@@ -81,7 +81,7 @@ TEST(Parquet, UnpacksEveryWidthFromEveryPosition) {
   }
 }
 
-TEST(Parquet, KeepsTextInItsDictionaryAndNumbersInTheLaneOfTheFilesRange) {
+TEST(Parquet, KeepsTextInItsDictionaryAndNumbersNarrow) {
   MemoryPool memory;
   const auto source = open_path(kFixtures + "encodings/dictionary.parquet", memory);
   const auto scan = scan_all(*source, memory);
@@ -93,7 +93,7 @@ TEST(Parquet, KeepsTextInItsDictionaryAndNumbersInTheLaneOfTheFilesRange) {
   EXPECT_EQ(words.dictionary->size, 5U);
   EXPECT_FALSE(words.stable);
   EXPECT_EQ(reader->read(1, rows, arena).lane, Lane::kInt16);
-  EXPECT_EQ(reader->read(5, rows, arena).lane, Lane::kInt32);
+  EXPECT_EQ(reader->read(5, rows, arena).lane, Lane::kInt16);
 }
 
 TEST(Parquet, SlicesALargeRowGroupAndReadsTheSlicesInAnyOrder) {
@@ -241,6 +241,12 @@ TEST(Parquet, DecodesSnappyAsTheLibraryDoesEvenWhenDamaged) {
       snappy::Compress(bytes.data(), bytes.size(), &compressed);
       ASSERT_EQ(expand_with_own_snappy(compressed, bytes.size()), bytes) << trial;
       if (compressed.size() < 10) continue;
+      std::string cut = compressed.substr(0, 5 + random() % (compressed.size() - 5));
+      std::string start(bytes.size() + kSimdPadding, '\0');
+      const std::size_t cut_size = cut.size();
+      start.resize(parquet::expand_snappy_prefix({cut.append(kSimdPadding, '\1').data(), cut_size},
+                                                 {start.data(), bytes.size()}));
+      ASSERT_TRUE(bytes.starts_with(start)) << trial;
       const std::string damaged = damage(compressed, random);
       std::size_t size = 0;
       std::string expected;

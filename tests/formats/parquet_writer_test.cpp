@@ -211,6 +211,28 @@ TEST_F(ParquetSkipping, FetchesARemoteFileInFewRoundTrips) {
   EXPECT_EQ(file_->bytes_read, all.bytes.total);
 }
 
+// The long notes come first or last, so that a share of the page holds too few rows or more than enough.
+TEST(ParquetWriter, ReadsALargePageOnlyUpToItsLastSurvivor) {
+  MemoryPool memory;
+  for (const bool long_first : {false, true}) {
+    Random random(3);
+    TestTable table{{{"id", TypeId::kBigInt}, {"note", TypeId::kVarchar}}, {{}, {}}};
+    for (std::int64_t id = 0; id < 16'000; ++id) {
+      table.columns[0].push_back(Value::bigint(id));
+      table.columns[1].push_back(
+          Value::varchar((id < 4000) == long_first ? fmt::format("some number {}", random()) : std::to_string(id)));
+    }
+    const auto source = open_bytes(std::make_shared<CountingFile>(parquet_bytes(table, {}, memory)), memory);
+    const FilteredRows one = read_filtered(*source, 0, IntegerRange{3000, 3000}, 1, true, memory);
+    EXPECT_EQ(one.values, std::vector{table.columns[1][3000]});
+    EXPECT_EQ(one.bytes.read < one.bytes.total / 2, !long_first);
+    std::uint64_t ids[mask_words(16'000)] = {};
+    for (const std::size_t id : {5, 15'000}) set_bit(ids, id);
+    EXPECT_EQ(read_filtered(*source, 0, KeyBitmap{{0, 15'999}, ids}, 1, true, memory).values,
+              (std::vector{table.columns[1][5], table.columns[1][15'000]}));
+  }
+}
+
 TEST(ParquetWriter, ReadingALargerFileTakesNoMoreMemory) {
   MemoryPool memory;
   const auto peak_bytes = [&](std::int64_t row_count) {

@@ -74,7 +74,7 @@ PageHeader ChunkPages::read_header(std::uint64_t offset) {
 }
 
 std::string_view ChunkPages::read_body(const Page& page) {
-  const std::string_view body = bytes_.read({page.offset + page.header.header_bytes, page.header.compressed_bytes});
+  const std::string_view body = read_start_of_body(page, page.header.compressed_bytes);
   require(!page.header.checksum || *page.header.checksum == page_checksum(body), "a page fails its checksum");
   return body;
 }

@@ -33,6 +33,9 @@ class ChunkPages {
   const std::optional<Page>& dictionary_page();
   // As it is stored, and checked against its checksum. It lasts until the next read of the file.
   std::string_view read_body(const Page& page);
+  std::string_view read_start_of_body(const Page& page, std::size_t size) {
+    return bytes_.read({page.offset + page.header.header_bytes, size});
+  }
 
  private:
   PageHeader read_header(std::uint64_t offset);

@@ -82,12 +82,13 @@ Vector ChunkReader::read(const RowSelection& selection, Arena& arena) {
 
 // Numbers leave their dictionary, since a narrow value is as cheap as a code.
 Vector ChunkReader::read_part(Part& part, const RowSelection& selection, Arena& arena) {
-  const Vector values = load(part, is_most(selection.count, selection.extent) &&
-                                       selection.extent >= std::min<std::size_t>(part.count, 256))
-                            .select(selection, arena);
+  constexpr std::size_t kMinTellingRows = 256;
+  const bool wants_most = is_most(selection.count, std::max(selection.extent, std::min(part.count, kMinTellingRows)));
+  const PageRows* start = wants_most || part.rows ? nullptr : load_start(part, selection);
+  const Vector values = (start != nullptr ? *start : load(part, wants_most)).select(selection, arena);
   if (!values.is_dictionary() || column_.type.is_string()) return values;
   const Vector flat = flatten(values, selection.count, arena);
-  return column_.type.is_integral() ? checked_and_narrowed(column_, flat, selection.count, arena) : flat;
+  return entries_are_in_range_ ? flat : checked_and_narrowed(column_, flat, selection.count, arena);
 }
 
 Vector ChunkReader::read_across_parts(const RowSelection& selection, Arena& arena) {
@@ -112,7 +113,8 @@ void ChunkReader::filter(const ColumnFilter& filter, std::uint64_t* mask, Arena&
       continue;
     }
     Part& part = part_at(row + std::countr_zero(rest_of_word));
-    std::uint64_t* live = shifted_mask(mask, part.first, part.count, arena);
+    const bool has_whole_words = part.first % 64 == 0 && (part.count % 64 == 0 || part.first + part.count == row_count);
+    std::uint64_t* live = has_whole_words ? mask + part.first / 64 : shifted_mask(mask, part.first, part.count, arena);
     const bool coded = uses_dictionary(part.page.header.encoding);
     if (coded && !code_filter) code_filter = on_codes(filter, live_count, arena);
     if (!coded || !code_filter) {
@@ -122,7 +124,7 @@ void ChunkReader::filter(const ColumnFilter& filter, std::uint64_t* mask, Arena&
     } else {
       load(part, true).filter_codes(*code_filter, live, arena);
     }
-    copy_bits(live, 0, part.count, mask, part.first);
+    if (!has_whole_words) copy_bits(live, 0, part.count, mask, part.first);
     row = part.first + part.count;
   }
 }
@@ -170,6 +172,32 @@ const PageRows& ChunkReader::load(Part& part, bool most_are_wanted) {
   return *part.rows;
 }
 
+const PageRows* ChunkReader::load_start(Part& part, const RowSelection& selection) {
+  constexpr std::size_t kMaxSelectedRows = 16;
+  constexpr std::size_t kMarginBytes = 16 << 10;
+  const std::size_t count = selection.first + selection.extent;
+  if (part.first_rows) return count <= part.first_rows->row_count() ? &*part.first_rows : nullptr;
+  const Page& page = part.page;
+  const PageHeader& header = page.header;
+  const bool is_in_row_order = header.encoding == Encoding::kPlain || uses_dictionary(header.encoding);
+  if (selection.count > kMaxSelectedRows || part.count != page.rows.size() || !is_in_row_order ||
+      codec_ != Codec::kSnappy || !header.is_compressed || header.checksum) {
+    return nullptr;
+  }
+  const std::size_t size = header.compressed_bytes * count / part.count + header.compressed_bytes / 16 + kMarginBytes;
+  if (size >= header.compressed_bytes) return nullptr;
+  const Dictionary* entries = uses_dictionary(header.encoding) ? dictionary() : nullptr;
+  bytes_read_ += header.header_bytes + size;
+  try {
+    PageDecoder decoder(column_, codec_, page, pages_.read_start_of_body(page, size), entries, memory_);
+    return &part.first_rows.emplace(decoder.take({page.rows.first, page.rows.first + count}, false, morsel_arena_));
+  } catch (const Error& error) {
+    // The rows took more than their share of the bytes. If there is damage, the whole page will show it.
+    if (error.code() != ErrorCode::kCorruptFile) throw;
+    return nullptr;
+  }
+}
+
 std::string_view ChunkReader::read_body(const Page& page) {
   bytes_read_ += page.header.header_bytes + page.header.compressed_bytes;
   return pages_.read_body(page);
@@ -192,6 +220,7 @@ const Dictionary* ChunkReader::dictionary() {
       column.physical == PhysicalType::kBoolean
           ? make_value_decoder(column, Encoding::kPlain, bytes.rest(), nullptr)->read(count, dictionary_arena_)
           : PlainValues(column, bytes, count, dictionary_arena_).slice(0, count, dictionary_arena_);
+  entries_are_in_range_ = !column.type.is_integral() || column_.range.contains(measure_range(entries, count));
   dictionary_ = {.id = new_dictionary_id(), .values = entries, .size = count};
   return &dictionary_;
 }

@@ -33,10 +33,13 @@ class ChunkReader {
     std::size_t first;  // In the morsel.
     std::size_t count;
     std::optional<PageRows> rows;
+    std::optional<PageRows> first_rows;  // Only some, for a selection that needed no more.
   };
 
   Part& part_at(std::size_t row);
   const PageRows& load(Part& part, bool most_are_wanted);
+  // Rows up to the selection's last, if that saves much of the work. It is tried once for each part.
+  const PageRows* load_start(Part& part, const RowSelection& selection);
   std::string_view read_body(const Page& page);
   const Dictionary* dictionary();
   Vector read_part(Part& part, const RowSelection& selection, Arena& arena);
@@ -53,6 +56,7 @@ class ChunkReader {
   Buffer dictionary_bytes_;
   Arena dictionary_arena_;
   Dictionary dictionary_;
+  bool entries_are_in_range_ = true;
 
   RowRange morsel_;
   Arena morsel_arena_;

@@ -171,6 +171,14 @@ Buffer decompress(Codec codec, std::string_view input, std::size_t size, MemoryP
   return output;
 }
 
+Buffer decompress_snappy_prefix(std::string_view input, std::size_t size, std::size_t& filled_bytes,
+                                MemoryPool& memory) {
+  require(size <= input.size() * expander_for(Codec::kSnappy).max_ratio, "a page declares more bytes than it can hold");
+  Buffer output = memory.allocate(size);
+  filled_bytes = expand_snappy_prefix(input, {output.as<char>(), size});
+  return output;
+}
+
 std::string_view compress_page(Codec codec, std::optional<int> level, std::string_view input, Buffer& output,
                                MemoryPool& memory) {
   if (codec == Codec::kNone) return input;

@@ -17,9 +17,13 @@ PageDecoder::PageDecoder(const ColumnType& column, Codec codec, const Page& page
   ByteCursor stored(body);
   stored.take(header.repetition_level_bytes);
   const std::string_view levels = stored.take(header.definition_level_bytes);
-  page_ = std::make_shared<Buffer>(decompress(header.is_compressed ? codec : Codec::kNone, stored.rest(),
-                                              header.uncompressed_bytes - level_size, memory));
-  value_bytes_ = ByteCursor(bytes_of(*page_));
+  const std::size_t size = header.uncompressed_bytes - level_size;
+  std::size_t filled_bytes = size;
+  page_ = std::make_shared<Buffer>(
+      body.size() < header.compressed_bytes
+          ? decompress_snappy_prefix(stored.rest(), size, filled_bytes, memory)
+          : decompress(header.is_compressed ? codec : Codec::kNone, stored.rest(), size, memory));
+  value_bytes_ = ByteCursor(bytes_of(*page_).substr(0, filled_bytes));
   if (column.optional && header.type == PageType::kDataV2) {
     level_bytes_ = decompress(Codec::kNone, levels, levels.size(), memory);
     levels_ = RunDecoder(bytes_of(level_bytes_), 1);

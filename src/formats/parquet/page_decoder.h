@@ -12,6 +12,7 @@ namespace tiercel::parquet {
 class PageDecoder {
  public:
   // The column and the dictionary, which is null if the chunk has none or the page does not use it, outlive this.
+  // The body may be only the start of a Snappy page, whose later rows then seem to be damaged.
   PageDecoder(const ColumnType& column, Codec codec, const Page& page, std::string_view body,
               const Dictionary* dictionary, MemoryPool& memory);
 

@@ -84,7 +84,9 @@ void PageBounds::for_each_page(RowRange rows, Visit visit) const {
 RowRanges PageBounds::rows_that_may_pass(const ColumnFilter& filter, RowRange rows) const {
   RowRanges passing;
   for_each_page(rows, [&](RowRange held, const StatedBounds& bounds) {
-    if (bounds.judge(filter) != ZoneVerdict::kNoRow) passing.push_back(held);
+    if (bounds.judge(filter) == ZoneVerdict::kNoRow) return;
+    if (passing.empty() || passing.back().end != held.first) passing.push_back(held);
+    passing.back().end = held.end;
   });
   return passing;
 }

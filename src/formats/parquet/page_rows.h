@@ -22,6 +22,7 @@ class PageRows {
   PageRows(const Presence& presence, Vector values, std::shared_ptr<const Buffer> page, Arena& arena);
   PageRows(const Presence& presence, const PlainValues& values, std::shared_ptr<const Buffer> page, Arena& arena);
 
+  std::size_t row_count() const { return presence_.row_count; }
   Vector select(const RowSelection& selection, Arena& arena) const;
   void filter(const ColumnFilter& filter, std::uint64_t* mask, Arena& arena) const;
   // The same with a filter on the codes of a page that uses the dictionary.

@@ -53,13 +53,11 @@ bool RowGroupReader::bloom_rules_out(const Column& column, const ColumnFilter& f
 
 const std::uint64_t* RowGroupReader::candidates() {
   const RowRanges rows = intersect(wanted_, {morsel_});
+  if (rows.size() == 1 && rows[0].size() == morsel_.size()) return nullptr;
   candidates_.assign(mask_words(morsel_.size()) + kSimdPadding / sizeof(std::uint64_t), 0);
-  std::uint64_t count = 0;
-  for (const RowRange& range : rows) {
+  for (const RowRange& range : rows)
     copy_bits(nullptr, 0, range.size(), candidates_.data(), range.first - morsel_.first);
-    count += range.size();
-  }
-  return count == morsel_.size() ? nullptr : candidates_.data();
+  return candidates_.data();
 }
 
 bool RowGroupReader::block_bounds(std::size_t index, std::span<ZoneBounds> blocks) {

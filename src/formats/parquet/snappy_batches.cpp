@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
+#include <optional>
+#include <utility>
 
 #include "common/simd.h"
 #include "formats/parquet/byte_cursor.h"
@@ -11,7 +14,7 @@
 #include <immintrin.h>
 
 // Highway 1.0.3 has these instructions only in a target that cannot be chosen safely, so they are written out.
-#define TIERCEL_VBMI __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi,bmi,bmi2,popcnt")))
+#define TIERCEL_VBMI __attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
 
 namespace tiercel::parquet {
 namespace {
@@ -24,7 +27,6 @@ using Bytes = std::array<std::uint8_t, 64>;
 // Input is taken in windows of 64 bytes. An element has at least two.
 constexpr size_t kMaxWindows = 32;
 constexpr size_t kMaxElements = (kMaxWindows + 1) * 32;
-constexpr ptrdiff_t kMaxOffset = 0xffff;
 // Added to the position of an element that is left to the caller.
 constexpr unsigned kStop = 128;
 // Added to the length of a copy that overlaps its source: always, and if it does so within a word.
@@ -87,132 +89,165 @@ TIERCEL_VBMI __m512i follow_jumps(const Jumps& jumps, unsigned start) {
   return positions;
 }
 
-// The passes are apart so that each has a short chain of latencies, and the processor overlaps many windows.
-class ElementBatch {
- public:
-  // Returns how many bytes of input the batch takes. It ends early at an element that it cannot hold.
+// Elements as the input has them, a word of each array for each.
+struct ListedElements {
+  // Returns how many bytes of input they take. The list ends early at an element that it cannot hold.
+  // The two passes are apart so that each has a short chain of latencies, and the processor overlaps many windows.
   TIERCEL_VBMI size_t list(const char* in, size_t window_count) {
     Jumps jumps[kMaxWindows];
     for (size_t i = 0; i < window_count; ++i) find_jumps(in + i * 64, jumps[i]);
-    size_t count = 0;
+    size_t listed = 0;
     size_t base = 0;
     unsigned start = 0;
     for (const Jumps& window : std::span(jumps, window_count)) {
-      const __m512i positions = follow_jumps(window, start);
+      const __m512i starts = follow_jumps(window, start);
       const __m512i bytes = _mm512_loadu_si512(in + base);
-      const __m512i tags = look_up(bytes, positions);
-      const __m512i operands = _mm512_permutex2var_epi8(bytes, _mm512_add_epi8(positions, words_of(0x0201)),
-                                                        _mm512_loadu_si512(in + base + 64));
-      _mm512_storeu_si512(lengths_ + count, tags);
-      _mm512_storeu_si512(operands_ + count,
-                          _mm512_mask_add_epi16(operands, _mm512_testn_epi16_mask(tags, words_of(3)),
-                                                _mm512_srli_epi16(positions, 8), words_of(base + 1)));
-      count +=
-          std::popcount(_cvtmask64_u64(_mm512_cmpneq_epi8_mask(positions, look_up(window.ahead[0], positions)))) / 2;
+      _mm512_storeu_si512(tags + listed, look_up(bytes, starts));
+      _mm512_storeu_si512(operands + listed, _mm512_permutex2var_epi8(bytes, _mm512_add_epi8(starts, words_of(0x0201)),
+                                                                      _mm512_loadu_si512(in + base + 64)));
+      _mm512_storeu_si512(positions + listed, _mm512_add_epi16(_mm512_srli_epi16(starts, 8), words_of(base + 1)));
+      listed += std::popcount(_cvtmask64_u64(_mm512_cmpneq_epi8_mask(starts, look_up(window.ahead[0], starts)))) / 2;
       start = window.exits[start];
       if (start >= kStop) break;
-      ++count;
+      ++listed;
       start -= 64;
       base += 64;
     }
-    count_ = count;
-    stopped_ = start >= kStop;
+    count = listed;
+    stopped = start >= kStop;
     return base + start % kStop;
   }
 
-  bool stopped() const { return stopped_; }
+  alignas(64) std::uint16_t tags[kMaxElements];       // In both bytes.
+  alignas(64) std::uint16_t operands[kMaxElements];   // The two bytes after the tag.
+  alignas(64) std::uint16_t positions[kMaxElements];  // Of the byte after the tag.
+  size_t count = 0;
+  bool stopped = false;
+};
 
-  // Turns tags and operands into lengths and sources, and returns the sum of the lengths.
-  TIERCEL_VBMI size_t decode() {
-    __m512i sums = words_of(0);
-    size_t overlapping = 0;
-    size_t one_word_back = 0;
-    size_t long_ones = 0;
+// Up to 32 elements, decoded. The lanes past them are literals of no length.
+struct Decoded {
+  TIERCEL_VBMI Decoded(const ListedElements& listed, size_t first)
+      : live(_bzhi_u32(~0U, static_cast<unsigned>(std::min<size_t>(listed.count - first, 32)))),
+        tags(_mm512_maskz_loadu_epi16(live, listed.tags + first)),
+        copies(_mm512_test_epi16_mask(tags, words_of(3))) {
+    const __m512i operands = _mm512_maskz_loadu_epi16(copies, listed.operands + first);
+    const __mmask32 near = _mm512_test_epi16_mask(tags, words_of(1));
+    const __m512i high = _mm512_srli_epi16(tags, 10);
+    lengths =
+        _mm512_mask_add_epi16(_mm512_maskz_add_epi16(live, high, words_of(1)), near, high & words_of(7), words_of(4));
+    offsets = _mm512_mask_mov_epi16(operands, near,
+                                    (operands & words_of(255)) | (_mm512_srli_epi16(tags, 5) & words_of(0x700)));
+  }
+
+  TIERCEL_VBMI __mmask32 longer_than(size_t length) const { return _mm512_cmpgt_epu16_mask(lengths, words_of(length)); }
+  TIERCEL_VBMI __mmask32 overlaps() const { return _mm512_mask_cmplt_epu16_mask(copies, offsets, lengths); }
+
+  __mmask32 live;
+  __m512i tags;
+  __mmask32 copies;
+  __m512i lengths;
+  __m512i offsets;  // 0 for a literal.
+};
+
+// How most of a batch is best copied. A load that spans several recent stores has to wait for them.
+enum class Style : std::uint8_t {
+  kShort,  // One move of 16 bytes.
+  kLong,   // One move of 64 bytes.
+  kWords,  // Two moves of a word, for numbers that repeat soon.
+  // A number is often one or two literal bytes and a copy of the rest, which make one word.
+  kPatchedWords,
+  kRepeatedWords,  // The same, where sorted numbers often repeat.
+};
+
+// Judges by the first elements.
+TIERCEL_VBMI Style choose_style(const ListedElements& listed) {
+  const size_t count = std::min<size_t>(listed.count, 128);
+  size_t short_literals = 0;
+  size_t other_literals = 0;
+  size_t overlapping = 0;
+  size_t repeats = 0;
+  size_t long_ones = 0;
+  for (size_t i = 0; i < count; i += 32) {
+    const Decoded some(listed, i);
+    short_literals += std::popcount(some.live & ~some.copies & ~some.longer_than(2));
+    other_literals += std::popcount(~some.copies & some.longer_than(2));
+    overlapping += std::popcount(some.overlaps());
+    repeats += std::popcount(_mm512_mask_cmpeq_epi16_mask(some.overlaps(), some.offsets, words_of(8)));
+    long_ones += std::popcount(some.longer_than(16));
+  }
+  if (short_literals * 4 > count && other_literals * 32 < count)
+    return repeats * 32 > count ? Style::kRepeatedWords : Style::kPatchedWords;
+  return long_ones * 16 > count ? Style::kLong : overlapping * 32 > count ? Style::kWords : Style::kShort;
+}
+
+// What a batch's elements come to.
+class Extent {
+ public:
+  TIERCEL_VBMI Extent() : lengths_(words_of(0)), offsets_(words_of(0)) {}
+
+  TIERCEL_VBMI void add(const Decoded& some) {
+    lengths_ = _mm512_add_epi16(lengths_, some.lengths);
+    offsets_ = _mm512_max_epu16(offsets_, some.offsets);
+  }
+
+  TIERCEL_VBMI size_t bytes() const {
+    const auto lanes = std::bit_cast<std::array<std::uint16_t, 32>>(lengths_);
+    return std::accumulate(lanes.begin(), lanes.end(), 0U);
+  }
+  TIERCEL_VBMI bool reaches_beyond(size_t written) const {
+    return _mm512_cmpgt_epu16_mask(offsets_, words_of(std::min<size_t>(written, 0xffff))) != 0;
+  }
+
+ private:
+  __m512i lengths_;
+  __m512i offsets_;
+};
+
+// Any element, whose source is a position in the input or minus an offset. Fails on an offset of 0.
+TIERCEL_VBMI bool copy_any(const char* in, char* out, ptrdiff_t source) {
+  const ptrdiff_t period = source < 0 ? std::min<ptrdiff_t>(-source, 64) : 64;
+  const __m512i bytes = _mm512_loadu_si512((source < 0 ? out : in) + source);
+  _mm512_storeu_si512(out, look_up(bytes, _mm512_load_si512(&kRepeats[period - 1])));
+  return source != 0;
+}
+
+// One move for each element.
+class Moves {
+ public:
+  TIERCEL_VBMI Moves(const ListedElements& listed, Extent& extent) : count_(listed.count) {
     for (size_t i = 0; i < count_; i += 32) {
-      const __mmask32 live = _bzhi_u32(~0U, static_cast<unsigned>(std::min<size_t>(count_ - i, 32)));
-      const __m512i tags = _mm512_maskz_loadu_epi16(live, lengths_ + i);
-      const __m512i operands = _mm512_maskz_loadu_epi16(live, operands_ + i);
-      const __mmask32 copies = _mm512_test_epi16_mask(tags, words_of(3));
-      const __mmask32 near = _mm512_test_epi16_mask(tags, words_of(1));
-      const __m512i high = _mm512_srli_epi16(tags, 10);
-      __m512i lengths =
-          _mm512_mask_add_epi16(_mm512_maskz_add_epi16(live, high, words_of(1)), near, high & words_of(7), words_of(4));
-      const __m512i offsets = _mm512_mask_mov_epi16(
-          operands, near, (operands & words_of(255)) | (_mm512_srli_epi16(tags, 5) & words_of(0x700)));
-      const __mmask32 overlaps = _mm512_mask_cmplt_epu16_mask(copies, offsets, lengths);
-      sums = _mm512_add_epi16(sums, lengths);
-      overlapping += std::popcount(_cvtmask32_u32(overlaps));
-      one_word_back += std::popcount(_cvtmask32_u32(_mm512_mask_cmpeq_epi16_mask(copies, offsets, words_of(8))));
-      long_ones += std::popcount(_cvtmask32_u32(_mm512_cmpgt_epu16_mask(lengths, words_of(16))));
-      lengths = _mm512_mask_add_epi16(lengths, overlaps, lengths, words_of(kOverlaps));
-      lengths = _mm512_mask_add_epi16(lengths, _mm512_mask_cmplt_epu16_mask(overlaps, offsets, words_of(8)), lengths,
-                                      words_of(kOverlapsInWord));
-      _mm512_store_si512(lengths_ + i, lengths);
-      store_sources(i, _mm512_maskz_extracti64x4_epi64(0xf, offsets, 0), static_cast<__mmask16>(copies));
-      store_sources(i + 16, _mm512_maskz_extracti64x4_epi64(0xf, offsets, 1), static_cast<__mmask16>(copies >> 16));
+      const Decoded some(listed, i);
+      extent.add(some);
+      const __mmask32 in_word = _mm512_mask_cmplt_epu16_mask(some.overlaps(), some.offsets, words_of(8));
+      const __m512i lengths = _mm512_mask_add_epi16(some.lengths, some.overlaps(), some.lengths, words_of(kOverlaps));
+      _mm512_store_si512(lengths_ + i, _mm512_mask_add_epi16(lengths, in_word, lengths, words_of(kOverlapsInWord)));
+      const __m512i sources = _mm512_mask_mov_epi16(_mm512_load_si512(listed.positions + i), some.copies, some.offsets);
+      store_sources(i, _mm512_maskz_extracti64x4_epi64(0xf, sources, 0), static_cast<__mmask16>(some.copies));
+      store_sources(i + 16, _mm512_maskz_extracti64x4_epi64(0xf, sources, 1),
+                    static_cast<__mmask16>(some.copies >> 16));
     }
-    style_ = one_word_back * 10 > count_ * 3 ? Style::kOrderedWords
-             : long_ones * 16 > count_       ? Style::kLong
-             : overlapping * 64 > count_     ? Style::kWords
-                                             : Style::kShort;
-    alignas(64) std::uint16_t lanes[32];
-    _mm512_store_si512(lanes, sums);
-    unsigned total = 0;
-    for (const std::uint16_t lane : lanes) total += lane;
-    return total;
   }
 
   // Whether no copy starts before the output does.
-  bool stays_within(ptrdiff_t written) const {
-    for (size_t i = 0; i < count_ && written < kMaxOffset; written += lengths_[i++] & kLengthBits) {
+  bool stay_within(ptrdiff_t written) const {
+    for (size_t i = 0; i < count_; written += lengths_[i++] & kLengthBits) {
       if (written + sources_[i] < 0) return false;
     }
     return true;
   }
 
-  // Fails on an offset of 0.
-  TIERCEL_VBMI bool copy(const char* in, char* out, ptrdiff_t written) const {
-    if (style_ == Style::kOrderedWords && written >= 8) return copy_ordered_words(in, out);
-    if (style_ == Style::kLong) return copy_each<Style::kLong>(in, out);
-    return style_ == Style::kShort ? copy_each<Style::kShort>(in, out) : copy_each<Style::kWords>(in, out);
-  }
-
- private:
-  // How most of a batch is best copied. A load that spans several recent stores has to wait for them.
-  enum class Style : std::uint8_t {
-    kShort,         // One move of 16 bytes.
-    kLong,          // One move of 64 bytes.
-    kWords,         // Two moves of a word, for numbers that repeat soon.
-    kOrderedWords,  // The last word stays in a register, for numbers that are much like the one before.
-  };
-
-  TIERCEL_VBMI void store_sources(size_t first, __m256i offsets, __mmask16 copies) {
-    const __m512i wide = _mm512_maskz_cvtepu16_epi32(0xffff, offsets);
-    _mm512_store_si512(sources_ + first, _mm512_mask_sub_epi32(wide, copies, words_of(0), wide));
-  }
-
-  // By a conditional move, since the choice cannot be predicted.
-  template <int kLimit>
-  static const char* out_if_below(ptrdiff_t source, const char* in, const char* out) {
-    asm("cmp %3, %2; cmovl %1, %0" : "+r"(in) : "r"(out), "r"(source), "i"(kLimit) : "cc");
-    return in;
-  }
-
-  TIERCEL_VBMI static bool copy_any(const char* in, char* out, ptrdiff_t source) {
-    const ptrdiff_t period = source < 0 ? std::min<ptrdiff_t>(-source, 64) : 64;
-    const __m512i bytes = _mm512_loadu_si512((source < 0 ? out : in) + source);
-    _mm512_storeu_si512(out, look_up(bytes, _mm512_load_si512(&kRepeats[period - 1])));
-    return source != 0;
-  }
-
   template <Style kStyle>
-  [[gnu::noinline]] TIERCEL_VBMI bool copy_each(const char* in, char* out) const {
+  [[gnu::noinline]] TIERCEL_VBMI bool make(const char* in, char* out) const {
     const size_t count = count_;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; ++i) {
       const ptrdiff_t source = sources_[i];
       size_t length = kStyle == Style::kWords ? lengths_[i] % kOverlaps : lengths_[i];
-      const char* from = out_if_below<0>(source, in, out) + source;
+      const char* from = in;
+      // A conditional move, since the choice cannot be predicted.
+      asm("test %2, %2; cmovs %1, %0" : "+r"(from) : "r"(out), "r"(source) : "cc");
+      from += source;
       if (length > (kStyle == Style::kLong ? 64 : 16)) [[unlikely]] {
         if (!copy_any(in, out, source)) return false;
         length &= kLengthBits;
@@ -229,52 +264,156 @@ class ElementBatch {
     return true;
   }
 
-  [[gnu::noinline]] TIERCEL_VBMI bool copy_ordered_words(const char* in, char* out) const {
+ private:
+  TIERCEL_VBMI void store_sources(size_t first, __m256i sources, __mmask16 copies) {
+    const __m512i wide = _mm512_maskz_cvtepu16_epi32(0xffff, sources);
+    _mm512_store_si512(sources_ + first, _mm512_mask_sub_epi32(wide, copies, words_of(0), wide));
+  }
+
+  alignas(64) std::uint16_t lengths_[kMaxElements];
+  alignas(64) std::int32_t sources_[kMaxElements];
+  size_t count_;
+};
+
+// One move for a copy and the short literal before it. The copy is extended back over the literal's bytes, which are
+// then patched in, so numbers are loaded and stored whole. No offset may reach beyond the output's start.
+template <Style kStyle>
+class PatchedMoves {
+ public:
+  TIERCEL_VBMI PatchedMoves(ListedElements& listed, Extent& extent) {
+    listed.tags[listed.count] = 0;
+    size_t count = 0;
+    __m512i lengths_before = words_of(0);
+    __m512i operands_before = words_of(0);
+    for (size_t i = 0; i < listed.count; i += 32) {
+      const Decoded some(listed, i);
+      extent.add(some);
+      const __mmask32 absorbed = _mm512_mask_test_epi16_mask(_mm512_testn_epi16_mask(some.tags, words_of(0xfb)),
+                                                             _mm512_loadu_si512(listed.tags + i + 1), words_of(3));
+      const __m512i own = _mm512_maskz_mov_epi16(absorbed, some.lengths);
+      const __m512i patched = shifted_in(lengths_before, own);
+      const __m512i masks =
+          _mm512_sub_epi16(_mm512_sllv_epi16(words_of(1), _mm512_slli_epi16(patched, 3)), words_of(1));
+      const __m512i lengths = _mm512_add_epi16(some.lengths, patched);
+      // A literal has an offset of 0, so it is unusual too.
+      const __mmask32 too_long = _mm512_cmpgt_epu16_mask(lengths, words_of(kStyle == Style::kPatchedWords ? 16 : 8));
+      const __mmask32 repeats =
+          kStyle == Style::kPatchedWords
+              ? 0
+              : _mm512_mask_cmple_epu16_mask(_mm512_cmpeq_epi16_mask(some.offsets, words_of(8)), lengths, words_of(64));
+      const __mmask32 unusual = _mm512_cmplt_epu16_mask(some.offsets, words_of(8)) | (too_long & ~repeats);
+      const __mmask32 kept = some.live & ~absorbed;
+      const __m512i flags = _mm512_mask_mov_epi16(words_of(kUnusual | kIsLiteral), some.copies, words_of(kUnusual));
+      pack(lengths_ + count, kept, _mm512_mask_add_epi16(lengths, unusual, lengths, flags));
+      pack(offsets_ + count, kept,
+           _mm512_mask_mov_epi16(_mm512_load_si512(listed.positions + i), some.copies, some.offsets));
+      pack(masks_ + count, kept, masks);
+      pack(patches_ + count, kept, shifted_in(operands_before, _mm512_load_si512(listed.operands + i)) & masks);
+      count += std::popcount(kept);
+    }
+    count_ = count;
+  }
+
+  [[gnu::noinline]] TIERCEL_VBMI bool make(const char* in, char* out) const {
     const size_t count = count_;
-    auto last = load<uint64_t>(out - 8);
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; ++i) {
-      const ptrdiff_t source = sources_[i];
-      const size_t length = lengths_[i] & kLengthBits;
-      // A copy from one word back loads the input instead, which nothing has just stored.
-      const uint64_t repeats = 0 - uint64_t{source == -8};
-      if ((length & ~repeats) > 8 || static_cast<size_t>(source + 7) < 8) [[unlikely]] {
-        if (!copy_any(in, out, source)) return false;
-        last = load<uint64_t>((out += length) - 8);
+      const size_t length = lengths_[i];
+      if (length >= kUnusual) [[unlikely]] {
+        if (!make_unusual(i, in, out)) return false;
+        out += length % kUnusual;
         continue;
       }
-      auto word = load<uint64_t>(out_if_below<-8>(source, in, out) + (source & ~repeats));
-      asm("cmp $-8, %2; cmove %1, %0" : "+r"(word) : "r"(last), "r"(source) : "cc");
-      _mm512_storeu_si512(out, _mm512_set1_epi64(static_cast<std::int64_t>(word)));
-      last = last >> 8 >> ((length - 1) * 8 & 63) | word << ((0 - length) * 8 & 63);
+      const char* from = out - offsets_[i];
+      const uint64_t word = (load<uint64_t>(from) & ~uint64_t{masks_[i]}) | patches_[i];
+      std::memcpy(out, &word, 8);
+      if constexpr (kStyle == Style::kPatchedWords) {
+        std::memmove(out + 8, from + 8, 8);
+      } else {
+#pragma GCC unroll 7
+        for (size_t byte = 8; byte < 64; byte += 8) {
+          std::memcpy(out + byte, &word, 8);
+          asm volatile("" ::: "memory");  // The next load gets a word sooner from a scalar store.
+        }
+      }
       out += length;
     }
     return true;
   }
 
-  alignas(64) std::uint16_t lengths_[kMaxElements];  // At first the tags, in both bytes.
-  alignas(64) std::uint16_t operands_[kMaxElements];
-  alignas(64) std::int32_t sources_[kMaxElements];  // A literal's position in the input, or minus a copy's offset.
-  size_t count_ = 0;
-  bool stopped_ = false;
-  Style style_ = Style::kShort;
+ private:
+  static constexpr unsigned kUnusual = 128;
+  static constexpr unsigned kIsLiteral = 256;
+
+  // Each word of the element before, where `before` has the previous 32.
+  TIERCEL_VBMI static __m512i shifted_in(__m512i& before, __m512i words) {
+    const __m512i shifted =
+        _mm512_permutex2var_epi8(before, _mm512_add_epi8(_mm512_load_si512(&kPositions), bytes_of(62)), words);
+    before = words;
+    return shifted;
+  }
+
+  // The merging form, since the zeroing one has a false dependency on some processors.
+  TIERCEL_VBMI static void pack(std::uint16_t* out, __mmask32 kept, __m512i words) {
+    _mm512_storeu_si512(out, _mm512_mask_compress_epi16(words, kept, words));
+  }
+
+  TIERCEL_VBMI bool make_unusual(size_t i, const char* in, char* out) const {
+    if (lengths_[i] >= kIsLiteral) return copy_any(in, out, offsets_[i]);
+    std::memcpy(out, &patches_[i], 2);
+    return copy_any(in, out + std::popcount(masks_[i]) / 8, -ptrdiff_t{offsets_[i]});
+  }
+
+  std::uint16_t lengths_[kMaxElements];
+  std::uint16_t offsets_[kMaxElements];  // A literal has its position.
+  std::uint16_t masks_[kMaxElements];    // The bits that the patch replaces.
+  std::uint16_t patches_[kMaxElements];
+  size_t count_;
 };
+
+// Does nothing, and returns nothing, if a copy may start before the output does.
+template <Style kStyle>
+TIERCEL_VBMI std::optional<bool> try_patched_moves(ListedElements& listed, const char* in, char*& out,
+                                                   std::span<char> output) {
+  Extent extent;
+  const PatchedMoves<kStyle> moves(listed, extent);
+  const auto written = static_cast<size_t>(out - output.data());
+  if (extent.reaches_beyond(written)) return std::nullopt;
+  if (written + extent.bytes() > output.size() || !moves.make(in, out)) return false;
+  out += extent.bytes();
+  return true;
+}
+
+TIERCEL_VBMI bool expand_listed(ListedElements& listed, const char* in, char*& out, std::span<char> output) {
+  const Style style = choose_style(listed);
+  const std::optional<bool> patched =
+      style == Style::kPatchedWords    ? try_patched_moves<Style::kPatchedWords>(listed, in, out, output)
+      : style == Style::kRepeatedWords ? try_patched_moves<Style::kRepeatedWords>(listed, in, out, output)
+                                       : std::nullopt;
+  if (patched) return *patched;
+  Extent extent;
+  const Moves moves(listed, extent);
+  const auto written = static_cast<size_t>(out - output.data());
+  if (written + extent.bytes() > output.size()) return false;
+  if (extent.reaches_beyond(written) && !moves.stay_within(static_cast<ptrdiff_t>(written))) return false;
+  const bool is_made = style == Style::kLong    ? moves.make<Style::kLong>(in, out)
+                       : style == Style::kWords ? moves.make<Style::kWords>(in, out)
+                                                : moves.make<Style::kShort>(in, out);
+  if (is_made) out += extent.bytes();
+  return is_made;
+}
 
 }  // namespace
 
-bool can_expand_snappy_batches() { return simd_level() == SimdLevel::kAvx512 && __builtin_cpu_supports("avx512vbmi"); }
+bool can_expand_snappy_batches() { return simd_level() == SimdLevel::kAvx512 && __builtin_cpu_supports("avx512vbmi2"); }
 
 bool expand_snappy_batches(const char*& in, const char* in_end, char*& out, std::span<char> output) {
-  ElementBatch batch;
+  ListedElements listed;
   // Batches start small, since what follows a long literal is often another.
   for (size_t windows = 2; in_end - in >= kMinSnappyBatchBytes; windows = std::min(windows * 4, kMaxWindows)) {
-    const size_t taken = batch.list(in, std::min<size_t>((in_end - in) / 64 - 1, windows));
-    const size_t bytes = batch.decode();
-    const ptrdiff_t written = out - output.data();
-    if (written + bytes > output.size() || !batch.stays_within(written) || !batch.copy(in, out, written)) return false;
-    in += taken;
-    out += bytes;
-    if (batch.stopped()) break;
+    const size_t taken = listed.list(in, std::min<size_t>((in_end - in) / 64 - 1, windows));
+    if (!expand_listed(listed, std::exchange(in, in + taken), out, output)) return false;
+    if (listed.stopped) break;
   }
   return true;
 }

@@ -1,4 +1,4 @@
-// The fast half of the Snappy decoder, for processors with AVX-512 VBMI. Where an element starts depends on the one
+// The fast half of the Snappy decoder, for processors with AVX-512 VBMI2. Where an element starts depends on the one
 // before it, and that chain is what limits a decoder. Byte permutes follow it 64 bytes at a time, and list the
 // elements; a loop with no chain but the output's position then copies them.
 #pragma once

@@ -204,17 +204,23 @@ struct Decoder {
 
 }  // namespace
 
-bool expand_elements(std::string_view input, std::span<char> output) {
+// Goes on until `spare_bytes` or fewer are left, or an element is malformed. Returns whether it took all of the input,
+// and the size of the output.
+std::pair<bool, std::size_t> expand_elements(std::string_view input, std::span<char> output,
+                                             std::ptrdiff_t spare_bytes) {
   Decoder decoder{input.data(), input.data() + input.size(), output.data(), output.data(),
                   output.data() + output.size()};
-  while (can_expand_snappy_batches() && decoder.in_end - decoder.in >= kMinSnappyBatchBytes) {
-    if (!expand_snappy_batches(decoder.in, decoder.in_end, decoder.out, output)) return false;
-    if (decoder.in < decoder.in_end && !decoder.decode_any_element()) return false;
-  }
-  while (decoder.in < decoder.in_end) {
-    if (!decoder.decode_window()) return false;
-  }
-  return decoder.in == decoder.in_end && decoder.out == decoder.out_end;
+  const auto is_sound = [&] {
+    while (can_expand_snappy_batches() && decoder.in_end - decoder.in >= std::max(spare_bytes, kMinSnappyBatchBytes)) {
+      if (!expand_snappy_batches(decoder.in, decoder.in_end, decoder.out, output)) return false;
+      if (decoder.in_end - decoder.in > spare_bytes && !decoder.decode_any_element()) return false;
+    }
+    while (decoder.in_end - decoder.in > spare_bytes) {
+      if (!decoder.decode_window()) return false;
+    }
+    return true;
+  }();
+  return {is_sound && decoder.in == decoder.in_end, static_cast<std::size_t>(decoder.out - output.data())};
 }
 
 }  // namespace tiercel::parquet::HWY_NAMESPACE
@@ -225,7 +231,16 @@ namespace tiercel::parquet {
 
 bool expand_snappy(std::string_view input, std::span<char> output) {
   ByteCursor cursor(input);
-  return cursor.take_varint() == output.size() && TIERCEL_SIMD_DISPATCH(expand_elements)(cursor.rest(), output);
+  return cursor.take_varint() == output.size() &&
+         TIERCEL_SIMD_DISPATCH(expand_elements)(cursor.rest(), output, 0) == std::pair(true, output.size());
+}
+
+std::size_t expand_snappy_prefix(std::string_view input, std::span<char> output) {
+  // A window's last short element then lies wholly in the input. A long one that is cut ends the decoding.
+  constexpr std::ptrdiff_t kSpareBytes = 4096 + 64;
+  ByteCursor cursor(input);
+  if (cursor.take_varint() != output.size()) return 0;
+  return std::min(TIERCEL_SIMD_DISPATCH(expand_elements)(cursor.rest(), output, kSpareBytes).second, output.size());
 }
 
 }  // namespace tiercel::parquet

@@ -9,5 +9,7 @@ namespace tiercel::parquet {
 
 // Whether the input is well formed and fills the output exactly. Both have SIMD padding.
 bool expand_snappy(std::string_view input, std::span<char> output);
+// The same for a start of the input. Returns how many bytes of the output that is known to give.
+std::size_t expand_snappy_prefix(std::string_view input, std::span<char> output);
 
 }  // namespace tiercel::parquet
