@@ -109,6 +109,7 @@ Relation bind_computed_table(const ComputedTable& table, std::span<const Value> 
 }
 
 Relation bind_description(const syntax::Query& query, const Environment& environment) {
+  environment.statement->require_settled_types();
   const Relation described = bind_query(query, environment);
   Listing listing("column_name, column_type, null, key, default, extra", *environment.statement);
   for (std::size_t i = 0; i < described.columns.size(); ++i) {
