@@ -7,6 +7,7 @@
 #include "formats/csv/csv_numbers.h"
 #include "formats/csv/csv_plain_values.h"
 #include "formats/csv/csv_times.h"
+#include "formats/type_widening.h"
 #include "source_reading.h"
 
 namespace tiercel {
@@ -16,15 +17,17 @@ using testing::IsSubstring;
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
 // "a BIGINT: 1|2; b VARCHAR: x|y", or the error.
-std::string table_in(std::string_view bytes) {
+std::string table_in(std::string_view bytes, std::vector<NamedArgument> options = {}, TypeGuesses* guesses = nullptr) {
   MemoryPool memory;
   Spool spool;
   SourceContext context = local_context(memory);
   context.spool = &spool;
+  context.guesses = guesses;
   const ScratchFile file(".csv", bytes);
   std::vector<std::string> columns;
   try {
-    const auto source = table_function_for_file(file.path())->open({{Value::varchar(file.path())}}, context);
+    const auto source =
+        table_function_for_file(file.path())->open({{Value::varchar(file.path())}, std::move(options)}, context);
     for (const TextColumn& values : read_as_text(*source, memory)) {
       const Field& field = source->schema()[columns.size()];
       columns.push_back(fmt::format("{} {}: {}", field.name, field.type.name(), fmt::join(values, "|")));
@@ -70,6 +73,10 @@ TEST(CsvInference, TellsTitlesHeadersAndData) {
            {"Staff,\n,\nname,city\nAnn,Leeds\n", "name VARCHAR: Ann; city VARCHAR: Leeds"},
            {"Account,123\nOwner,Ann\n\nitem,n\ncup,4\n", "item VARCHAR: cup; n BIGINT: 4"},
            {"a,,\nx,y,z\np,q,r\n", "a VARCHAR: x|p; column1 VARCHAR: y|q; column2 VARCHAR: z|r"},
+           {"\"1\"\n1\n", "1 BIGINT: 1"},
+{"\"1,234.5\"\n567\n", "column0 DOUBLE: 1234.5|567.0"},
+{"\n1\n", "column0 BIGINT: NULL|1"},
+{std::string(100'000, '\n') + "a,b\n1,2\n", "a BIGINT: 1; b BIGINT: 2"},
 {"#name,city\nAnn,Leeds\nBo,York\n", "#name VARCHAR: Ann|Bo; city VARCHAR: Leeds|York"},
            {"region,2023,2024\nNorth,4,5\n", "region VARCHAR: North; 2023 BIGINT: 4; 2024 BIGINT: 5"},
            {"1,n/a\n2,5\n", "column0 BIGINT: 1|2; column1 VARCHAR: n/a|5"},
@@ -150,6 +157,55 @@ TEST(CsvInference, ChoosesATypeThatKeepsEveryValue) {
                                    "25:00"}) {
     EXPECT_EQ(column_of(values), "VARCHAR: " + values);
   }
+}
+
+// What lets a statement trust a guess that no row has contradicted.
+TEST(CsvInference, AGuessThatSurvivesIsWhatTheWholeFileGives) {
+  const std::vector<std::string> values = {"",
+                                           "7",
+                                           "1,234",
+                                           "1.234",
+                                           "2.5",
+                                           "2,5",
+                                           "1e3",
+                                           "+3",
+                                           "1 000",
+                                           "007",
+                                           "1.234.567",
+                                           "9007199254740993",
+                                           "NaN",
+                                           "infinity",
+                                           "true",
+                                           "no",
+                                           "yes",
+                                           "2024-01-31",
+                                           "01/02/2024",
+                                           "13/02/2024",
+                                           "02/13/2024",
+                                           "01.02.2024",
+                                           "2024-01-31 10:00:00",
+                                           "2024-01-31 10:00:00Z",
+                                           "2024-01-31 10:00:00.0000001",
+                                           "0001-01-01",
+                                           "9:05",
+                                           "x"};
+  int survivor_count = 0;
+  for (const std::string& early : values) {
+    for (const std::string& late : values) {
+      std::string bytes = "id\tx\n";
+      for (int row = 0; row < 30; ++row) bytes += fmt::format("{}\t{}\n", row, row == 25 ? late : early);
+      const std::vector<NamedArgument> options = {{"buffer_size", Value::bigint(64)}};
+      const std::string whole = table_in(bytes);
+      ASSERT_EQ(table_in(bytes, options), whole);
+      ASSERT_EQ(whole.find("cannot be read"), std::string::npos) << whole;
+      TypeGuesses guesses;
+      const std::string guessed = table_in(bytes, options, &guesses);
+      if (guessed.starts_with("conversion")) continue;
+      ++survivor_count;
+      EXPECT_EQ(guessed, whole);
+    }
+  }
+  EXPECT_GT(survivor_count, 100);
 }
 
 TEST(CsvInference, QuickParsersAgreeWithTheGeneralOnes) {

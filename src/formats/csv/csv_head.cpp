@@ -55,8 +55,10 @@ FileHead::FileHead(const File& file, const ReadOptions& options, MemoryPool& mem
   for (auto lines = options.skipped_lines.value_or(0); lines != 0 && begin_ < file.size_bytes(); --lines) skip_line();
   const bool may_have_titles =
       options.detects && !options.skipped_lines && options.has_header != false && !options.pads_rows;
+  if (options.detects) take_delimiter_line();
+  table_begin_ = begin_;
+  skip_blank_lines();
   if (options.detects) {
-    take_delimiter_line();
     dialect_ = search_dialect(first_lines(), dialect_,
                               {.delimiter = !knows_delimiter_,
                                .quote = !options.gives_quote,
@@ -66,7 +68,7 @@ FileHead::FileHead(const File& file, const ReadOptions& options, MemoryPool& mem
   }
   rows_ = first_rows();
   if (const std::size_t title_count = may_have_titles ? count_title_rows(rows_) : 0; title_count != 0) {
-    begin_ = rows_.begin_offset(title_count);
+    table_begin_ = begin_ = rows_.begin_offset(title_count);
     rows_ = first_rows();
   }
   note_habits();
@@ -134,6 +136,14 @@ void FileHead::skip_line() {
     begin_ += end;
     begin_ += fetch(2).text == "\r\n" ? 2 : 1;
     return;
+  }
+}
+
+void FileHead::skip_blank_lines() {
+  for (std::string_view text; !(text = fetch(256).text).empty();) {
+    const std::size_t blank_bytes = text.find_first_not_of("\r\n");
+    begin_ += std::min(blank_bytes, text.size());
+    if (blank_bytes != std::string_view::npos) return;
   }
 }
 

@@ -15,7 +15,7 @@ class FileHead {
   FileHead& operator=(const FileHead&) = delete;
 
   const Dialect& dialect() const { return dialect_; }
-  std::uint64_t table_begin() const { return begin_; }
+  std::uint64_t table_begin() const { return table_begin_; }
   // The table's first rows, unchecked and without blank lines. There is at least one, unless the file has none.
   const Rows& rows() const { return rows_; }
 
@@ -26,6 +26,7 @@ class FileHead {
   Stretch fetch(std::size_t size);
   void skip_byte_order_mark();
   void skip_line();
+ void skip_blank_lines();
   void take_delimiter_line();
   Stretch first_lines();
   Rows first_rows();
@@ -37,7 +38,8 @@ class FileHead {
   Arena arena_;
   Dialect dialect_;
   bool knows_delimiter_;
-  std::uint64_t begin_ = 0;
+  std::uint64_t table_begin_ = 0;
+  std::uint64_t begin_ = 0;  // Also past blank lines, which are rows if the table has one column and no header.
   Rows rows_;
 };
 

@@ -49,6 +49,13 @@ bool has_years_for_names(const Rows& rows, std::size_t row) {
   return year_count >= 2;
 }
 
+// As in "1" above 1. The quotes of "1,234" are there for another reason.
+bool is_quoted_as_name(const Rows& rows, std::size_t column) {
+  const auto [text, was_quoted] = rows.field(0, column);
+  const bool is_plain = !text.empty() && text.find_first_of(rows.dialect().delimiter + ",") == text.npos;
+  return was_quoted && is_plain && !rows.raw_field(1, column).empty() && !rows.field(1, column).was_quoted;
+}
+
 class TitleSearch {
  public:
   explicit TitleSearch(const Rows& rows) : rows_(rows), width_(measure_width(rows)) {}
@@ -177,9 +184,7 @@ bool first_row_is_header(const Rows& rows, const Schema* known) {
     if (field != nullptr && equal_ignoring_case(text, field->name)) ++known_name_count;
     
     const bool is_typed = has_values_below(rows, 0, column, 1);
-    const bool is_quoted_alone = rows.field(0, column).was_quoted && is_typed && !rows.field(1, column).was_quoted &&
-                                 !rows.raw_field(1, column).empty() && text.find(rows.dialect().delimiter) == text.npos;
-    if (is_quoted_alone && !text.empty()) return true;
+    if (is_typed && is_quoted_as_name(rows, column)) return true;
     if (is_name(text) && (is_typed || (field != nullptr && field->type.is_numeric()))) return true;
     has_value |= looks_like_value(text);
     has_values_below_blank |= is_typed && column != 0;  // A data frame leaves its index unnamed.
