@@ -27,7 +27,12 @@ bool depends_on_session(const syntax::Expression& node, ExpressionBinder& binder
   return (is_clock_keyword(name) || is_session_keyword(name)) && !binder.can_resolve(column->path);
 }
 
-void check_node(const syntax::Expression& node, ExpressionBinder& binder) {
+void check_node(const syntax::Expression& node, const Scope& scope, ExpressionBinder& binder) {
+  // It would change with the table's name and columns.
+  if (const auto* name = node.as<syntax::ColumnName>();
+      name && scope.has_table(name->path.parts) && !binder.can_resolve(name->path)) {
+    throw Error(ErrorCode::kInvalidQuery, "a sort key cannot be the whole row: name its columns").at(node.span);
+  }
   if (depends_on_session(node, binder)) throw_volatile(node.span);
   if (node.as<syntax::Subquery>() || node.as<syntax::ColumnPosition>()) {
     throw Error(ErrorCode::kInvalidQuery, "a sort key cannot contain a subquery or a column number").at(node.span);
@@ -40,7 +45,7 @@ void check_node(const syntax::Expression& node, ExpressionBinder& binder) {
 ExprPtr bind_value(const syntax::Expression& value, const Scope& scope, StatementState& statement) {
   ExpressionBinder binder({&statement}, scope, {"SORTED BY"});
   contains_node(value, [&](const syntax::Expression& node) {
-    check_node(node, binder);
+    check_node(node, scope, binder);
     return false;
   });
   ExprPtr bound = binder.bind(value);

@@ -5,6 +5,7 @@
 #include "binder/expression_binder.h"
 #include "binder/names.h"
 #include "binder/session_functions.h"
+#include "common/ascii.h"
 #include "parser/sql_text.h"
 
 namespace tiercel::binding {
@@ -33,12 +34,26 @@ std::string rewrite(std::string_view sql, FunctionRef<std::optional<Edit>(const 
 
 }  // namespace
 
+std::string without_qualifiers(std::string_view sql, const CatalogEntry& table) {
+  return rewrite(sql, [&](const syntax::Expression& node) -> std::optional<Edit> {
+    const auto* column = node.as<syntax::ColumnName>();
+    if (!column || column->path.parts.size() == 1) return std::nullopt;
+    std::span<const syntax::Name> parts = column->path.parts;
+    if (equal_ignoring_case(parts[0].text, table.name) && table.table.find_column(parts[1].text))
+      parts = parts.subspan(1);
+    std::string text = syntax::in_quotes(parts[0].text, '"');
+    if (parts.size() > 1) text = "(" + text + ")";
+    for (const syntax::Name& field : parts.subspan(1)) text += "." + syntax::in_quotes(field.text, '"');
+    return Edit{column->path.span(), std::move(text)};
+  });
+}
+
 std::string rewrite_columns(std::string_view sql, FunctionRef<std::string(const std::string&)> rename) {
   return rewrite(sql, [&](const syntax::Expression& node) -> std::optional<Edit> {
     const auto* column = node.as<syntax::ColumnName>();
     if (!column) return std::nullopt;
     const std::string name = rename(column->path.last());
-    if (column->path.parts.size() == 1 && name == column->path.last()) return std::nullopt;
+    if (name == column->path.last()) return std::nullopt;
     // Always in quotes, since the old name's own quotes may have been all that set it apart from its neighbours.
     return Edit{column->path.span(), syntax::in_quotes(name, '"')};
   });

@@ -13,6 +13,9 @@
 
 namespace tiercel::binding {
 
+// An expression of the table's columns, as the catalog keeps it. The field of a struct becomes (column).field.
+std::string without_qualifiers(std::string_view sql, const CatalogEntry& table);
+
 // Both replace each name by what `rename` returns for it, and leave the rest of the text as it is.
 std::string rewrite_columns(std::string_view sql, FunctionRef<std::string(const std::string&)> rename);
 std::string rewrite_sequences(std::string_view sql, FunctionRef<std::string(const std::string&)> rename);

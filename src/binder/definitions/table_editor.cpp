@@ -121,7 +121,7 @@ void TableEditor::add_check(const syntax::Constraint& constraint) {
   const Scope scope = scope_of(entry_, statement_.columns);
   ExpressionBinder({&statement_}, scope, {"CHECK"}).bind_conjuncts(condition);
 
-  CheckDefinition check{.sql = rewrite_columns(constraint.check.sql, [](const std::string& name) { return name; })};
+  CheckDefinition check{.sql = without_qualifiers(constraint.check.sql, entry_)};
   check.name = choose_name(constraint.name, columns_of(check, table()), "check");
   table().checks.push_back(std::move(check));
 }
@@ -222,8 +222,7 @@ void TableEditor::set_order(std::span<const syntax::StoredSortKey> keys) {
   };
   for (const auto& [value, descending, nulls_first] : keys) {
     for (const ExprPtr& bound : bind_sort_values(*value.tree, scope, statement_)) for_each_column(*bound, note_column);
-    order.keys.push_back(
-        {rewrite_columns(value.sql, [](const std::string& name) { return name; }), descending, nulls_first});
+    order.keys.push_back({without_qualifiers(value.sql, entry_), descending, nulls_first});
   }
   if (order.keys == table().order.keys) return;
   if (!keys.empty()) order.id = table().next_id++;
