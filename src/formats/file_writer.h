@@ -31,7 +31,7 @@ class PieceBytes {
   }
   // Keeps what was written up to `end`, which lies in the bytes or their room.
   void end_at(const char* end) { size_ = static_cast<std::size_t>(end - data()); }
-  void append(std::string_view bytes) { end_at(std::ranges::copy(bytes, room(bytes.size())).out); }
+  void append(std::string_view bytes) { end_at(std::copy_n(bytes.data(), bytes.size(), room(bytes.size()))); }
 
   char* data() const { return buffer_.as<char>(); }
   std::size_t size() const { return size_; }

@@ -61,7 +61,7 @@ class Speller {
     return {begin, next_};
   }
   std::string_view literal(std::string_view text) {
-    return spell(text.size(), [&](char* out) { return std::ranges::copy(text, out).out; });
+    return spell(text.size(), [&](char* out) { return std::copy_n(text.data(), text.size(), out); });
   }
   std::string_view in_quotes(std::size_t max_bytes, const auto& write) {
     return spell(max_bytes + 2, [&](char* out) {
@@ -74,7 +74,7 @@ class Speller {
   std::string_view string(std::string_view text) {
     const std::size_t escape_count = count_escapes(text);
     return in_quotes(text.size() + escape_count * kMaxEscapeBytes, [&](char* out) {
-      return escape_count == 0 ? std::ranges::copy(text, out).out : write_escaped(text, out);
+      return escape_count == 0 ? std::copy_n(text.data(), text.size(), out) : write_escaped(text, out);
     });
   }
 
