@@ -80,10 +80,12 @@ TIERCEL_API const char* tiercel_error_hint(const tiercel_error* error);
 /* Whether the error has a place in the SQL text; if so, it is bytes [*begin, *end). Either pointer may be NULL. */
 TIERCEL_API bool tiercel_error_position(const tiercel_error* error, size_t* begin, size_t* end);
 TIERCEL_API void tiercel_error_free(tiercel_error* error);
+/* An error for a callback to return. It is never NULL. */
+TIERCEL_API tiercel_error* tiercel_error_new(tiercel_code code, const char* message);
 
 /* ---- Databases and connections. ---- */
 
-/* `path` is ":memory:" or "", and each call makes a new, empty database. Database files are refused as unsupported. */
+/* `path` is a file, which is created if it is missing. With ":memory:" or "", each call makes a new, empty database. */
 TIERCEL_API tiercel_error* tiercel_open(const char* path, tiercel_database** out);
 /* The same, with `count` settings, named and spelled as in SET. The arrays may be NULL if `count` is 0. */
 TIERCEL_API tiercel_error* tiercel_open_with(const char* path, const char* const* names, const char* const* values,
@@ -99,6 +101,11 @@ TIERCEL_API void tiercel_disconnect(tiercel_connection* connection);
  * TIERCEL_ERROR_INTERRUPTED. Later statements are not affected. Safe from any thread and from a signal handler, for as
  * long as the connection is not released. Accepts NULL. */
 TIERCEL_API void tiercel_interrupt(tiercel_connection* connection);
+/* How much of the connection's latest statement is done, from 0 to 1, or -1 if none is running or streaming. Safe from
+ * any thread, for as long as the connection is not released. Accepts NULL. */
+TIERCEL_API double tiercel_progress(const tiercel_connection* connection);
+/* Whether BEGIN has run and COMMIT or ROLLBACK has not. Accepts NULL. */
+TIERCEL_API bool tiercel_in_transaction(const tiercel_connection* connection);
 
 /* ---- Running SQL. ----
  *
@@ -194,6 +201,14 @@ TIERCEL_API const char* tiercel_column_name(const tiercel_result* result, size_t
 TIERCEL_API tiercel_type tiercel_column_type(const tiercel_result* result, size_t column);
 /* As SQL writes it: "DECIMAL(15,2)". */
 TIERCEL_API const char* tiercel_column_type_name(const tiercel_result* result, size_t column);
+/* How many rows the statement inserted, updated, deleted or copied, or -1 if its result is no such count. */
+TIERCEL_API int64_t tiercel_changed_rows(const tiercel_result* result);
+
+/* The same of a stream that tiercel_query_arrow() or tiercel_execute_arrow() made. For NULL, a released stream or any
+ * other, they give TIERCEL_RESULT_ROWS, NULL and -1. */
+TIERCEL_API tiercel_result_kind tiercel_stream_kind(const struct ArrowArrayStream* stream);
+TIERCEL_API const char* tiercel_stream_type_name(const struct ArrowArrayStream* stream, size_t column);
+TIERCEL_API int64_t tiercel_stream_changed_rows(const struct ArrowArrayStream* stream);
 
 /* Moves to the next row, at first to the first, and sets *has_row to false after the last. A failure in mid-stream
  * comes from here, and again from each later call. */
@@ -228,6 +243,11 @@ TIERCEL_API tiercel_error* tiercel_get_interval(tiercel_result* result, size_t c
 TIERCEL_API tiercel_error* tiercel_get_text(tiercel_result* result, size_t column, const char** out, size_t* size);
 /* The bytes of a BLOB or VARCHAR, in place. They last until the next row. */
 TIERCEL_API tiercel_error* tiercel_get_bytes(tiercel_result* result, size_t column, const void** out, size_t* size);
+/* The 16 bytes of a UUID, in the order of its text. */
+TIERCEL_API tiercel_error* tiercel_get_uuid(tiercel_result* result, size_t column, uint8_t* out);
+/* Any value, NULL and nested ones included, as an Arrow array of one row. The caller releases both. */
+TIERCEL_API tiercel_error* tiercel_get_arrow(tiercel_result* result, size_t column, struct ArrowSchema* schema,
+                                             struct ArrowArray* array);
 
 /* ---- Prepared statements. Parameters are written ?, $1 or $name, and are numbered from 1. ---- */
 
@@ -236,10 +256,26 @@ TIERCEL_API tiercel_error* tiercel_prepare(tiercel_connection* connection, const
 /* Accepts NULL. The statement's results stay usable. */
 TIERCEL_API void tiercel_statement_free(tiercel_statement* statement);
 
+typedef enum tiercel_statement_kind {
+  TIERCEL_STATEMENT_OTHER = 0,
+  TIERCEL_STATEMENT_QUERY = 1,
+  TIERCEL_STATEMENT_CHANGE = 2,     /* INSERT, UPDATE, DELETE, MERGE. */
+  TIERCEL_STATEMENT_DEFINITION = 3, /* CREATE, ALTER, DROP. */
+  TIERCEL_STATEMENT_TRANSACTION = 4 /* BEGIN, COMMIT, ROLLBACK. */
+} tiercel_statement_kind;
+
+/* Accepts NULL. */
+TIERCEL_API tiercel_statement_kind tiercel_statement_kind_of(const tiercel_statement* statement);
+/* The columns that tiercel_execute_arrow() would give now, without running the statement. A parameter that has no value
+ * counts as NULL. A statement that returns only a status or a count has no columns here. The caller releases `out`. */
+TIERCEL_API tiercel_error* tiercel_statement_schema(tiercel_statement* statement, struct ArrowSchema* out);
+
 /* Accepts NULL. */
 TIERCEL_API size_t tiercel_parameter_count(const tiercel_statement* statement);
 /* The number of the parameter $name. `name` has no dollar sign, and its case does not matter. */
 TIERCEL_API tiercel_error* tiercel_parameter_number(const tiercel_statement* statement, const char* name, size_t* out);
+/* In lower case, and "1" for $1 or the first ?. It lasts as long as the statement. NULL if there is none. */
+TIERCEL_API const char* tiercel_parameter_name(const tiercel_statement* statement, size_t number);
 
 /* Each gives a parameter its value, which holds for all later executions. Results that are open keep the old one. */
 TIERCEL_API tiercel_error* tiercel_bind_null(tiercel_statement* statement, size_t number);
@@ -258,10 +294,22 @@ TIERCEL_API tiercel_error* tiercel_bind_text(tiercel_statement* statement, size_
                                              size_t size);
 TIERCEL_API tiercel_error* tiercel_bind_blob(tiercel_statement* statement, size_t number, const void* bytes,
                                              size_t size);
+/* CAST(text AS type), for the types that have no function here, such as "UUID", "HUGEINT" or "TIMESTAMPTZ". */
+TIERCEL_API tiercel_error* tiercel_bind_cast(tiercel_statement* statement, size_t number, const char* type,
+                                             const char* text, size_t size);
+/* One row of an Arrow array of any type, nested ones included. The caller still owns both. */
+TIERCEL_API tiercel_error* tiercel_bind_arrow(tiercel_statement* statement, size_t number,
+                                              const struct ArrowSchema* schema, const struct ArrowArray* array,
+                                              size_t row);
 
 /* As tiercel_query() and tiercel_query_arrow(). Every parameter must have a value. */
 TIERCEL_API tiercel_error* tiercel_execute(tiercel_statement* statement, tiercel_result** out);
 TIERCEL_API tiercel_error* tiercel_execute_arrow(tiercel_statement* statement, struct ArrowArrayStream* out);
+/* Runs the statement to its end once for each row of the stream, whose columns are the parameters, by position. Unless
+ * a transaction is open, all the runs are one, so a failure undoes them all. *changed_rows, which may be NULL, is the
+ * sum of their tiercel_changed_rows(), or -1. The caller still owns the stream, which is read on the calling thread. */
+TIERCEL_API tiercel_error* tiercel_execute_many(tiercel_statement* statement, struct ArrowArrayStream* parameters,
+                                                int64_t* changed_rows);
 
 /* ---- Appenders, which add many rows to one table. ----
  *
@@ -305,6 +353,151 @@ TIERCEL_API tiercel_error* tiercel_appender_flush(tiercel_appender* appender);
 TIERCEL_API tiercel_error* tiercel_append_arrow(tiercel_appender* appender, const struct ArrowSchema* schema,
                                                 const struct ArrowArray* batch);
 TIERCEL_API tiercel_error* tiercel_append_arrow_stream(tiercel_appender* appender, struct ArrowArrayStream* stream);
+
+/* ---- Callbacks. These rules hold for all that follow. ----
+ *
+ * A callback returns NULL, or an error from tiercel_error_new(), which Tiercel frees and which fails only the
+ * statement. What it is given lasts until it returns, and stays Tiercel's. What it puts in an `out` argument, which
+ * comes zeroed, becomes Tiercel's, also if it fails. It may run on any thread, and must not use the connection whose
+ * statement calls it, apart from tiercel_interrupt().
+ *
+ * A struct of callbacks is copied. Its `destroy` may be NULL, and is called exactly once, on any thread: when the last
+ * statement and result that use it are gone, or before the function that was given it fails. */
+
+/* ---- The host's Arrow data as tables. Queries read it in place, so it must not change while they do. ---- */
+
+typedef enum tiercel_comparison {
+  TIERCEL_EQUAL = 0, /* To any of the values, of which only this comparison may have several. */
+  TIERCEL_NOT_EQUAL = 1,
+  TIERCEL_LESS = 2,
+  TIERCEL_LESS_OR_EQUAL = 3,
+  TIERCEL_GREATER = 4,
+  TIERCEL_GREATER_OR_EQUAL = 5,
+  TIERCEL_IS_NOT_NULL = 6, /* These two have no value. */
+  TIERCEL_IS_NULL = 7
+} tiercel_comparison;
+
+/* `column comparison value`, which a NULL fails. Text compares by its bytes. */
+typedef struct tiercel_filter {
+  size_t column; /* Among all the producer's columns. */
+  tiercel_comparison comparison;
+  const struct ArrowSchema* schema; /* Of the values, in the Arrow type that a result gives for the column. */
+  const struct ArrowArray* values;
+} tiercel_filter;
+
+/* What a scan needs. A producer may ignore any of it, since Tiercel picks the columns and tests the filters itself. */
+typedef struct tiercel_scan_request {
+  const size_t* columns; /* Ascending. There is at least one, and those of the filters are among them. */
+  size_t column_count;
+  const tiercel_filter* filters; /* No row that fails one is needed. */
+  size_t filter_count;
+} tiercel_scan_request;
+
+/* A table that the host can produce any number of times. Several scans may be open at once. */
+typedef struct tiercel_arrow_producer {
+  void* context;
+  /* A struct with a field for each column. It is asked for by each statement. */
+  tiercel_error* (*get_schema)(void* context, struct ArrowSchema* out);
+  /* A stream with all the columns, or with exactly those of the request. It is read by one thread at a time, a few
+   * batches ahead of the query, and each batch is released once it has been scanned. */
+  tiercel_error* (*scan)(void* context, const tiercel_scan_request* request, struct ArrowArrayStream* out);
+  void (*destroy)(void* context);
+  uint64_t estimated_rows; /* For planning, or 0 if unknown. */
+} tiercel_arrow_producer;
+
+/* These give the connection, and no other, a read-only table. `name` is taken as it is, without quotes, and its case
+ * does not matter. It hides a table or view of that name, and replaces what was registered under it before. */
+TIERCEL_API tiercel_error* tiercel_register_producer(tiercel_connection* connection, const char* name,
+                                                     const tiercel_arrow_producer* producer);
+/* For data that is in memory: takes every batch of the stream now, without copying any, and keeps them for any number
+ * of queries. The stream is released, also on failure. */
+TIERCEL_API tiercel_error* tiercel_register_table(tiercel_connection* connection, const char* name,
+                                                  struct ArrowArrayStream* stream);
+/* For data that may be larger than memory: the first scan reads the stream, and a second is an error. The stream is
+ * moved out of the argument, also on failure. */
+TIERCEL_API tiercel_error* tiercel_register_stream(tiercel_connection* connection, const char* name,
+                                                   struct ArrowArrayStream* stream);
+/* TIERCEL_ERROR_UNKNOWN_TABLE if the name is not registered. Results that are open keep the data. */
+TIERCEL_API tiercel_error* tiercel_unregister(tiercel_connection* connection, const char* name);
+
+/* Is asked, on the thread that runs the statement, for each unqualified name in FROM that is no table, view or file. It
+ * fills `out`, which serves that one use, or leaves it zeroed if it does not know the name either. */
+typedef struct tiercel_replacement_scan {
+  void* context;
+  tiercel_error* (*find)(void* context, const char* name, tiercel_arrow_producer* out);
+  void (*destroy)(void* context);
+} tiercel_replacement_scan;
+
+/* A connection has at most one. NULL removes it. */
+TIERCEL_API tiercel_error* tiercel_set_replacement_scan(tiercel_connection* connection,
+                                                        const tiercel_replacement_scan* scan);
+
+/* ---- The host's functions. ----
+ *
+ * They belong to a database, serve all its connections, and are never stored in its file. Several threads may call one
+ * at once. Arguments are cast to the parameters' types, and come as a record batch with a column for each, in the Arrow
+ * types of a result. A callback gives its values as one Arrow array in `out`. It describes that in `out_schema`, and
+ * the values are then cast to the result's type; or it leaves `out_schema` zeroed, if the array has the Arrow type that
+ * a result would. */
+
+typedef struct tiercel_signature {
+  const char* name; /* Its case does not matter. Functions of one kind may share it, with other types. */
+  const char* const* parameter_types; /* As SQL writes them: "BIGINT", "VARCHAR[]". */
+  size_t parameter_count;
+  const char* result_type; /* A table function has none. */
+} tiercel_signature;
+
+typedef struct tiercel_scalar_function {
+  tiercel_signature signature;
+  bool is_volatile; /* It may give another value for the same arguments, so it is called for every row. */
+  bool sees_nulls;  /* Otherwise a row with a NULL argument gives NULL, and is left out of the call. */
+  void* context;
+  /* A value for each of the rows, of which there is at least one. */
+  tiercel_error* (*call)(void* context, const struct ArrowSchema* schema, const struct ArrowArray* arguments,
+                         struct ArrowSchema* out_schema, struct ArrowArray* out);
+  void (*destroy)(void* context);
+} tiercel_scalar_function;
+
+/* Each group has states of `state_bytes`, aligned to 16, which never move and which one thread uses at a time. */
+typedef struct tiercel_aggregate_function {
+  tiercel_signature signature;
+  bool sees_nulls; /* Otherwise a row with a NULL argument is left out. */
+  size_t state_bytes;
+  void* context;
+  /* May be NULL. A state comes zeroed. */
+  tiercel_error* (*initialize)(void* context, void* state);
+  /* Adds row i to states[i]. A state may occur more than once. */
+  tiercel_error* (*update)(void* context, void* const* states, const struct ArrowSchema* schema,
+                           const struct ArrowArray* arguments);
+  /* Adds sources[i] to targets[i], and leaves the source as it is. */
+  tiercel_error* (*merge)(void* context, void* const* targets, void* const* sources, size_t count);
+  /* A value for each state, which it leaves as it is. */
+  tiercel_error* (*finish)(void* context, void* const* states, size_t count, struct ArrowSchema* out_schema,
+                           struct ArrowArray* out);
+  /* May be NULL. It is called once for each state that was initialized, also if the statement fails. */
+  void (*destroy_state)(void* context, void* state);
+  void (*destroy)(void* context);
+} tiercel_aggregate_function;
+
+typedef struct tiercel_table_function {
+  tiercel_signature signature;
+  void* context;
+  /* Makes the table for one call, whose arguments are constants: the batch has one row, and may hold NULLs. */
+  tiercel_error* (*open)(void* context, const struct ArrowSchema* schema, const struct ArrowArray* arguments,
+                         tiercel_arrow_producer* out);
+  void (*destroy)(void* context);
+} tiercel_table_function;
+
+/* Any thread may call these. The name of a built-in function, or of one of another kind or with the same parameters, is
+ * TIERCEL_ERROR_ALREADY_EXISTS. */
+TIERCEL_API tiercel_error* tiercel_create_scalar_function(tiercel_database* database,
+                                                          const tiercel_scalar_function* function);
+TIERCEL_API tiercel_error* tiercel_create_aggregate_function(tiercel_database* database,
+                                                             const tiercel_aggregate_function* function);
+TIERCEL_API tiercel_error* tiercel_create_table_function(tiercel_database* database,
+                                                         const tiercel_table_function* function);
+/* Removes all of the host's functions that have the name. Statements that are running keep them. */
+TIERCEL_API tiercel_error* tiercel_remove_function(tiercel_database* database, const char* name);
 
 #ifdef __cplusplus
 }
