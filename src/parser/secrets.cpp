@@ -124,4 +124,26 @@ std::string hide_credentials_in_sql(std::string_view sql) {
   return shown;
 }
 
+// A pattern that looks for "password=" in a log is none.
+bool embeds_credentials(std::string_view sql) {
+  const auto is_address_with_credentials = [](std::string_view text) {
+    constexpr std::string_view kMarks[] = {"://", "host=", "dbname=", "user="};
+    return std::ranges::any_of(kMarks, [&](std::string_view mark) { return text.find(mark) != text.npos; }) &&
+           holds_credentials(text);
+  };
+  syntax::Lexer lexer(sql);
+  const char* begin = sql.data();
+  for (syntax::Token token = lexer.next(); token.kind != syntax::TokenKind::kEnd; token = lexer.next()) {
+    const char* end = token.text.data() + token.text.size();
+    if (is_address_with_credentials({std::exchange(begin, end), end})) return true;
+  }
+  return is_address_with_credentials({begin, sql.data() + sql.size()});
+}
+
+void throw_view_has_credentials(const std::string& view_name) {
+  throw Error(ErrorCode::kPermission, "the view \"{}\" would store a password or a signed URL in the database",
+              view_name)
+      .hint("make it TEMPORARY, or use CREATE SECRET for a URL and a password file for PostgreSQL");
+}
+
 }  // namespace tiercel

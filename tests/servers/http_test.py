@@ -133,6 +133,13 @@ class Http(unittest.TestCase):
         for text in shown:
             self.assertNotIn("hunter2", text)
         self.assertIn("would store a password", shown[-1])
+        for storing in (
+            f"CREATE VIEW v AS WITH unused AS (FROM '{url}few.csv') SELECT 1",
+            f"CREATE VIEW v AS SELECT /* {url} */ 1",
+            f"CREATE TEMP VIEW v AS FROM '{url}few.csv'; ATTACH '{database}'; COPY FROM DATABASE temp TO views",
+        ):
+            self.assertIn("would store a password", failure(storing))
+        self.assertEqual(rows("CREATE VIEW v AS SELECT 'a' LIKE '%password=%'; FROM v"), [["false"]])
         self.assertEqual(rows(f"CREATE TEMP VIEW v AS FROM '{url}few.parquet'; SELECT count(*) FROM v"), [["100000"]])
 
 

@@ -67,7 +67,7 @@ void Subject::note(const Record& record, const std::vector<std::string>& words) 
   if (is_among(words[0], {"commit", "end", "rollback", "abort"}) && !has("to"))
     in_transaction_.erase(record.connection);
   has_session_state_ |= is_among(words[0], {"attach", "use", "prepare"}) || (words[0] == "set" && has("schema")) ||
-                        (words[0] == "create" && (has("temp") || has("temporary")));
+                        (words[0] == "create" && (has("temp") || has("temporary") || has("secret")));
 }
 
 void Subject::after(const Record& record) {

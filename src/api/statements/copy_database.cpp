@@ -6,6 +6,7 @@
 #include "api/statements/validation.h"
 #include "binder/table_queries.h"
 #include "common/system.h"
+#include "parser/secrets.h"
 
 namespace tiercel {
 namespace {
@@ -62,6 +63,7 @@ class DatabaseCopy {
       if (original.kind == EntryKind::kSchema) return;
       throw_name_taken(kind_name(existing->kind), existing->name);
     }
+    if (embeds_credentials(original.view.sql)) throw_view_has_credentials(original.name);
     CatalogEntry entry = original;
     if (entry.kind != EntryKind::kSchema) entry.schema = counterpart(*entries_.at(entry.schema))->id;
     for (EntryId& sequence : entry.dependencies) sequence = counterpart(*entries_.at(sequence))->id;

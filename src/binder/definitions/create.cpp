@@ -8,6 +8,7 @@
 #include "binder/query.h"
 #include "common/ascii.h"
 #include "expression/evaluator.h"
+#include "parser/secrets.h"
 
 namespace tiercel::binding {
 namespace {
@@ -115,12 +116,9 @@ BoundDefinition bind_definition(const syntax::CreateView& create, StatementState
   statement.open_views.push_back({&creation.entry, schema_name_of(*creation.change.transaction, creation.entry)});
   Relation rows = bind_query(*create.query, {&statement});
   statement.open_views.pop_back();
-  if (statement.has_credentials &&
-      creation.change.transaction->store() != statement.context.session.temporary_store()) {
-    throw Error(ErrorCode::kPermission, "the view \"{}\" would store a password or a signed URL in the database",
-                creation.entry.name)
-        .hint("make it TEMPORARY, or use CREATE SECRET for a URL and a password file for PostgreSQL");
-  }
+  const bool is_temporary = creation.change.transaction->store() == statement.context.session.temporary_store();
+  if (!is_temporary && (statement.has_credentials || embeds_credentials(view.sql)))
+    throw_view_has_credentials(creation.entry.name);
   apply_aliases(rows.names, create.column_names);
   for (const syntax::Name& name : create.column_names) view.column_names.push_back(name.text);
   return creation.finish();
