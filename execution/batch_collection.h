@@ -32,11 +32,6 @@ class BatchCollection final : public Sink {
   // All rows of a kept column. Long strings still point into the collection.
   Vector concatenate_column(std::size_t column, const ColumnLayout& layout, Arena& arena) const;
 
-  // A source of some of the kept columns, in rows [first_row, end_row) as far as they exist. It may be made at any
-  // time, and prepared after finish().
-  std::unique_ptr<Source> scan(std::vector<std::size_t> positions, std::uint64_t first_row = 0,
-                               std::uint64_t end_row = ~std::uint64_t{0}) const;
-
  private:
   class Local;
   struct NumberedBatch {

@@ -117,8 +117,9 @@ bool prefers_bitmap(const KeyColumn& keys, const FilterDemand& demand, const Que
   const double for_building = static_cast<double>(keys.row_count) * kBitsPerBuildRow;
   const double for_probing = demand.scanned_rows * kBitsPerProbeRow;
   const double for_probing_in_cache = demand.ascending ? for_probing : std::min(for_probing, kCachedBitmapBits);
-  const double affordable = 8 * static_cast<double>(thread_share_bytes(context));
-  return bits < std::min(std::min(kMaxBitmapBits, affordable), std::max({kFreeBitmapBits, for_building, for_probing_in_cache}));
+  if (bits < std::min(kMaxBitmapBits, std::max(kFreeBitmapBits, for_building))) return true;
+  // The join's claim covers only what its build rows pay for.
+  return bits < std::min({kMaxBitmapBits, for_probing_in_cache, 8 * static_cast<double>(thread_share_bytes(context))});
 }
 
 KeyBitmap build_key_bitmap(const KeyColumn& keys, Arena& arena, const QueryContext& context) {

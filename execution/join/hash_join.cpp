@@ -53,7 +53,8 @@ class HashJoinOperator final : public HashJoin {
 
   void finish() override {
     const double probe_rows = node_.inputs[0]->estimated_rows;
-    if (spilled_) {
+    if (!spilled_) claim_for_index();
+    if (budget_.has_overflowed()) {
       std::vector<BuildRows::Collector> collectors = table_.rows().take_collectors();
       context_.scheduler.parallel_for(collectors.size(), [&](std::size_t i, std::size_t) { spill(collectors[i]); });
       spilled_->seal(table_, probe_rows, demands_, filters_);
@@ -99,6 +100,7 @@ class HashJoinOperator final : public HashJoin {
     }
 
     void close() override {
+      join_.collected_rows_ += collected_rows_;
       if (writer_ == nullptr) join_.table_.rows().adopt(std::move(collector_));
     }
 
@@ -107,6 +109,7 @@ class HashJoinOperator final : public HashJoin {
       if (writer_ != nullptr) return join_.spilled_->add_build_rows(rows, *writer_, arena_);
       const std::size_t text_before = collector_.text_bytes();
       collector_.add(rows, sequence_, matchable, arena_);
+      collected_rows_ += rows.row_count;
       // Each column of a batch has a header and padding, which matter when batches are thin.
       const std::size_t bytes = rows.row_count * join_.footprint_.peak_row_bytes() + collector_.text_bytes() -
                                 text_before + (rows.columns.size() + 1) * 2 * kSimdPadding;
@@ -120,6 +123,7 @@ class HashJoinOperator final : public HashJoin {
     Arena arena_;
     Batch kept_;
     std::size_t sequence_ = 0;
+    std::size_t collected_rows_ = 0;
   };
 
   // It is prepared after the last probe, whether or not the join has spilled.
@@ -136,6 +140,13 @@ class HashJoinOperator final : public HashJoin {
    private:
     HashJoinOperator& join_;
   };
+
+  // Fewer rows than were expected may be too sparse for a dense index.
+  void claim_for_index() {
+    const std::size_t expected_row_bytes = footprint_.peak_row_bytes();
+    footprint_ = JoinFootprint(spec_, context_.columns, static_cast<double>(collected_rows_));
+    budget_.claim(collected_rows_ * (std::max(footprint_.peak_row_bytes(), expected_row_bytes) - expected_row_bytes));
+  }
 
   // Returns the writer that took the rows.
   BufferedPartitionWriter& spill(BuildRows::Collector& collector) {
@@ -171,6 +182,7 @@ class HashJoinOperator final : public HashJoin {
   OperatorBudget budget_;
   JoinTable table_;
   std::unique_ptr<Source> build_row_source_;
+  std::atomic<std::size_t> collected_rows_ = 0;
   std::once_flag spill_once_;
   std::optional<SpilledJoin> spilled_;
   SpilledRows spilled_rows_{*this};

@@ -128,9 +128,9 @@ class PartitionJoinStream final : public MorselStream {
     fanout.bits = std::min<unsigned>(fanout.bits, std::bit_width(2 * join_.peak_bytes(pair_.build) / piece_bytes_));
     const std::uint64_t build_rows = count_rows(pair_.build);
     ProbeHasher hasher(join_.spec, context_);
-    std::vector<Partition> build = split(pair_.build, join_.build_layouts, fanout, [&](const Batch& rows, Arena& arena) {
-      return hash_build_rows(join_.spec, rows, arena);
-    });
+    std::vector<Partition> build =
+        split(pair_.build, join_.build_layouts, fanout,
+              [&](const Batch& rows, Arena& arena) { return hash_build_rows(join_.spec, rows, arena); });
     std::vector<Partition> probe = split(pair_.probe, join_.probe_layouts, fanout,
                                          [&](const Batch& rows, Arena& arena) { return hasher.hash(rows, arena); });
     for (std::size_t i = 0; i < fanout.count(); ++i) {
@@ -166,23 +166,21 @@ class PartitionJoinStream final : public MorselStream {
   std::optional<ChunkJoin> chunk_;
 };
 
-// Whether the only key is an integer whose range is narrow beside the rows.
-bool promises_dense_index(const JoinSpec& spec, const ColumnTable& columns, double expected_rows) {
-  constexpr double kMaxValuesPerRow = 32;
-  if (spec.keys.size() != 1 || !spec.keys[0].right->type.is_integral()) return false;
-  return static_cast<double>(derive_facts(*spec.keys[0].right, columns).range.span()) < kMaxValuesPerRow * expected_rows;
+// A dense index has a bitmap over the range of its key, with ranks, and a few numbers for each row.
+std::size_t index_row_bytes(const JoinSpec& spec, const ColumnTable& columns, double row_count) {
+  constexpr double kDenseIndexBytes = 16;
+  constexpr double kHashIndexBytes = 48;
+  if (spec.keys.empty()) return 1;
+  if (spec.keys.size() != 1 || !spec.keys[0].right->type.is_integral() || row_count < 1) return kHashIndexBytes;
+  const auto bits = static_cast<double>(derive_facts(*spec.keys[0].right, columns).range.span());
+  return static_cast<std::size_t>(std::min(kDenseIndexBytes + bits / 4 / row_count, kHashIndexBytes));
 }
 
 }  // namespace
 
-JoinFootprint::JoinFootprint(const JoinSpec& spec, const ColumnTable& columns, double expected_rows)
-    : row_width_(row_width(kept_layouts(spec, columns))) {
-  constexpr std::size_t kDenseIndexBytes = 16;
-  constexpr std::size_t kHashIndexBytes = 48;
+JoinFootprint::JoinFootprint(const JoinSpec& spec, const ColumnTable& columns, double row_count)
+    : row_width_(row_width(kept_layouts(spec, columns))), index_bytes_(index_row_bytes(spec, columns, row_count)) {
   constexpr std::size_t kRangeIndexBytes = 48;
-  index_bytes_ = spec.keys.empty()                                    ? 1
-                 : promises_dense_index(spec, columns, expected_rows) ? kDenseIndexBytes
-                                                                      : kHashIndexBytes;
   if (!spec.inequalities.empty()) index_bytes_ += kRangeIndexBytes;
 }
 
@@ -210,7 +208,8 @@ void PartitionJoin::load(std::span<const Page> build, BuildRows::Collector& coll
     budget.context().check_interrupt();
     arena.reset();
     page.read(kept, arena);
-    for_each_kept_part(spec, kept, arena, [&](const Batch& rows, bool matchable) { collector.add(rows, 0, matchable, arena); });
+    for_each_kept_part(spec, kept, arena,
+                       [&](const Batch& rows, bool matchable) { collector.add(rows, 0, matchable, arena); });
   }
 }
 

@@ -13,8 +13,8 @@ namespace tiercel {
 // Roughly the memory that a JoinTable takes.
 class JoinFootprint {
  public:
-  // With `expected_rows` it may count on a dense index.
-  JoinFootprint(const JoinSpec& spec, const ColumnTable& columns, double expected_rows = 0);
+  // Given the number of build rows, it may count on a dense index.
+  JoinFootprint(const JoinSpec& spec, const ColumnTable& columns, double row_count = 0);
 
   // Apart from long strings: while it is built, and afterwards.
   std::size_t peak_row_bytes() const { return row_width_ + std::max(row_width_, index_bytes_); }
@@ -30,7 +30,8 @@ const std::uint64_t* hash_build_rows(const JoinSpec& spec, const Batch& kept, Ar
 
 class ProbeHasher {
  public:
-  ProbeHasher(const JoinSpec& spec, const QueryContext& context) : projector_(spec.probe_keys, spec.probe_input, context) {}
+  ProbeHasher(const JoinSpec& spec, const QueryContext& context)
+      : projector_(spec.probe_keys, spec.probe_input, context) {}
   const std::uint64_t* hash(const Batch& probe, Arena& arena);
 
  private:

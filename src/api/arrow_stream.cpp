@@ -1,6 +1,9 @@
 #include "api/arrow_stream.h"
 
 #include <cerrno>
+#include <limits>
+#include <mutex>
+#include <optional>
 #include <utility>
 
 #include "api/c_error.h"
@@ -17,20 +20,54 @@ struct ArrowChunk final : ResultChunk {
   ArrowArray array{};
 };
 
+// A batch is the host's once it has read it, so a host that keeps a whole result must not run into memory_limit.
+// The first batches come from the database's pool, whose pages are warm, and the others from a pool with no limit.
+class BatchMemory {
+ public:
+  explicit BatchMemory(std::shared_ptr<MemoryPool> memory) : memory_(std::move(memory)) {}
+
+  // The pool for the next batch, after one of so many bytes.
+  std::shared_ptr<MemoryPool> after(std::size_t bytes) {
+    constexpr std::size_t kShareOfLimit = 16;
+    const std::scoped_lock lock(mutex_);
+    total_bytes_ += bytes;
+    if (total_bytes_ > memory_->limit_bytes() / kShareOfLimit) {
+      memory_ = std::make_shared<MemoryPool>();
+      memory_->set_limit_bytes(std::numeric_limits<std::size_t>::max());
+    }
+    return memory_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<MemoryPool> memory_;  // Guarded by mutex_, as is total_bytes_.
+  std::size_t total_bytes_ = 0;
+};
+
 class ArrowChunkBuilder final : public ChunkBuilder {
  public:
-  explicit ArrowChunkBuilder(const Result& result) : builder_(result.schema(), result.memory()) {}
+  ArrowChunkBuilder(const Schema& schema, BatchMemory& memory) : schema_(schema), memory_(memory) { start(0); }
 
-  void append(const Batch& batch) override { builder_.append(batch); }
-  std::size_t size_bytes() const override { return builder_.size_bytes(); }
+  void append(const Batch& batch) override { builder_->append(batch); }
+  std::size_t size_bytes() const override { return builder_->size_bytes(); }
   std::unique_ptr<ResultChunk> take() override {
+    const std::size_t bytes = size_bytes();
     auto chunk = std::make_unique<ArrowChunk>();
-    builder_.finish(chunk->array);
+    builder_->finish(chunk->array);
+    start(bytes);
     return chunk;
   }
 
  private:
-  ArrowBatchBuilder builder_;
+  void start(std::size_t finished_bytes) {
+    std::shared_ptr<MemoryPool> pool = memory_.after(finished_bytes);
+    if (std::exchange(pool_, pool.get()) != pool.get()) builder_.emplace(schema_, std::move(pool));
+  }
+
+  const Schema& schema_;
+  BatchMemory& memory_;
+  const MemoryPool* pool_ = nullptr;  // The builder's.
+  std::optional<ArrowBatchBuilder> builder_;
 };
 
 int errno_of(tiercel_code code) {
@@ -52,7 +89,7 @@ int errno_of(tiercel_code code) {
 class ArrowStream {
  public:
   ArrowStream(Result result, std::string sql)
-      : result_(std::move(result)), sql_(std::move(sql)), first_chunk_(fetch()) {}
+      : result_(std::move(result)), memory_(result_.memory()), sql_(std::move(sql)), first_chunk_(fetch()) {}
 
   int get_schema(ArrowSchema* out) {
     return report(guard([&] { export_arrow_schema(result_.schema(), cleared(out)); }));
@@ -70,7 +107,7 @@ class ArrowStream {
 
  private:
   std::unique_ptr<ResultChunk> fetch() {
-    return result_.next_chunk([this] { return std::make_unique<ArrowChunkBuilder>(result_); });
+    return result_.next_chunk([this] { return std::make_unique<ArrowChunkBuilder>(result_.schema(), memory_); });
   }
 
   int report(tiercel_error* error) {
@@ -79,6 +116,7 @@ class ArrowStream {
   }
 
   Result result_;
+  BatchMemory memory_;
   std::string sql_;
   std::unique_ptr<ResultChunk> first_chunk_;
   std::unique_ptr<tiercel_error, void (*)(tiercel_error*)> last_error_{nullptr, tiercel_error_free};

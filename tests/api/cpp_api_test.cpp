@@ -156,6 +156,20 @@ TEST_F(Api, AResultLargerThanMemoryStreams) {
   EXPECT_EQ((*connection_.query("FROM range(5, 1000000000000)").begin()).get<int>(0), 5);
 }
 
+TEST_F(Api, TheHostMayKeepAResultLargerThanTheLimit) {
+  connection_.execute("SET memory_limit = '32MiB'");
+  ArrowStream stream = connection_.query_arrow("SELECT range FROM range(8000000)");
+  std::vector<ArrowArray> kept;
+  for (ArrowArray batch; stream.get()->get_next(stream.get(), &batch) == 0 && batch.release;) kept.push_back(batch);
+  EXPECT_EQ(value("SELECT count(DISTINCT range * range) FROM range(100000)"), 100'000);
+  std::int64_t row_count = 0;
+  for (ArrowArray& batch : kept) {
+    row_count += batch.length;
+    batch.release(&batch);
+  }
+  EXPECT_EQ(row_count, 8'000'000);
+}
+
 TEST_F(Api, RunningOutOfMemoryLeavesTheConnectionUsable) {
   connection_.execute("SET memory_limit = '32MiB'");
   EXPECT_EQ(outcome("CREATE TABLE t AS SELECT random() FROM range(100000000)"), TIERCEL_ERROR_OUT_OF_MEMORY);
