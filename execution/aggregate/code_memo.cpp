@@ -1,6 +1,7 @@
 #include "execution/aggregate/code_memo.h"
 
 #include "execution/aggregate/key_kernels.h"
+#include "types/lookup_kernels.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -68,6 +69,14 @@ RowIndex* CodeMemo::combine_codes(const Batch& batch, Arena& scratch) const {
 
 bool CodeMemo::recall(const RowIndex* combinations, std::size_t count, RowIndex* groups) const {
   const RowIndex* known = groups_.data();
+  constexpr std::size_t kFewCombinations = 64;
+  if (groups_.size() <= kFewCombinations) {
+    std::int32_t few[kFewCombinations];
+    for (std::size_t i = 0; i < groups_.size(); ++i) few[i] = static_cast<std::int32_t>(known[i] - 1);
+    if (try_decode_few(flat_vector(few), groups_.size(), {.data = combinations, .lane = Lane::kInt32}, count, groups)) {
+      return measure_range({.data = groups, .lane = Lane::kInt32}, count).min >= 0;
+    }
+  }
   RowIndex all_bits = 0;
 #pragma GCC unroll 4
   for (std::size_t row = 0; row < count; ++row) all_bits |= groups[row] = known[combinations[row]] - 1;

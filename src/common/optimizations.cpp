@@ -48,7 +48,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"expression_bounds", "Skips row groups by what their bounds say of OR, IN and monotone expressions."},
     {"block_bounds", "Does that for each block of a row group too."},
     {"join_key_lists", "Skips the row groups and blocks that lie between the few keys of a build side."},
-    {"dictionary_pruning", "Skips a row group whose dictionary has no value that passes a filter."},
+    {"dictionary_pruning", "Skips the rows that a dictionary, a Bloom filter or a page index rules out."},
     {"zone_map_aggregates", "Takes min, max and count from zone maps, where the filters pass a whole row group."},
     {"file_pruning", "Leaves unopened the files whose Hive partitions or names rule a filter out."},
     {"index_scans", "Finds rows through an index where the filters allow only a few keys."},

@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "types/core/hash.h"
+#include "types/lookup_kernels.h"
 #include "types/mask_bits.h"
 #include "types/vector_arrays.h"
 #include "types/vector_ops.h"
@@ -76,6 +77,8 @@ void store_decoded(const Vector& vector, std::size_t row_count, const ColumnLayo
     store_values(dictionary.values, dictionary.size, layout, converted);
     entries = converted;
   }
+  if (try_decode_few({.data = entries, .lane = layout.lane}, dictionary.size, vector.codes(), row_count, destination))
+    return;
   decode_array(entries, lane_bytes(layout.lane), vector.data, vector.lane, row_count, destination);
 }
 

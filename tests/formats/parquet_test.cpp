@@ -76,6 +76,30 @@ TEST(Parquet, UnpacksEveryWidthFromEveryPosition) {
         std::vector<std::int32_t> actual(expected.size());
         parquet::unpack_bits(packed.data(), first, actual.size(), width, actual.data());
         ASSERT_EQ(actual, expected) << "width " << width << " from " << first;
+        const auto unpacks_to = [&]<typename T>(std::vector<T> narrow) {
+          if (width > 8 * sizeof(T)) return true;
+          parquet::unpack_bits(packed.data(), first, narrow.size(), width, narrow.data());
+          return narrow == std::vector<T>(expected.begin(), expected.end());
+        };
+        ASSERT_TRUE(unpacks_to(std::vector<std::int8_t>(expected.size())) &&
+                    unpacks_to(std::vector<std::int16_t>(expected.size())));
+      }
+    }
+  }
+}
+
+TEST(Parquet, DecodesSmallDictionariesOfNumbersAtEverySimdLevel) {
+  MemoryPool memory;
+  std::mt19937_64 random(4);
+  for (const std::int64_t step : {1, 300, 70'000}) {
+    for (const std::uint64_t entry_count : {9, 17, 33, 64, 65}) {
+      TestTable table{{{"a", TypeId::kBigInt}}, {{}}};
+      while (table.columns[0].size() < 1001)
+        table.columns[0].push_back(Value::bigint((static_cast<std::int64_t>(random() % entry_count) - 40) * step * 2));
+      const auto source = open_bytes(std::make_shared<CountingFile>(parquet_bytes(table, {}, memory)), memory);
+      for (const SimdLevel level : supported_simd_levels()) {
+        set_simd_level(level);
+        ASSERT_TRUE(read_filtered(*source, 0, IsNull{true}, 0, true, memory).values == table.columns[0]) << entry_count;
       }
     }
   }

@@ -260,6 +260,9 @@ TEST(ParquetWriter, AValueOutsideTheStatisticsIsAnError) {
   EXPECT_PRED_FORMAT2(IsSubstring, "outside the bounds that the file's statistics state", failure_of([&] {
                         read_as_text(*open_bytes(std::make_shared<CountingFile>(bytes), memory), memory);
                       }));
+  const auto source = open_parquet_file(
+      {std::make_shared<CountingFile>(bytes), {{"ignore_statistics", Value::boolean(true)}}, local_context(memory)});
+  EXPECT_EQ(read_as_text(*source, memory)[0], TextColumn{std::to_string(0x41424345)});
 }
 
 // Half of the damage goes to the end of the file, where the indexes, the Bloom filters and the footer are.

@@ -11,6 +11,7 @@ inline constexpr const char* kTooFewValues = "a page has fewer values than it de
 
 // The reader of the file adds its name to the message.
 [[noreturn]] void throw_damaged(std::string_view reason);
+[[noreturn]] void throw_wrong_statistics(std::string_view reason);
 
 inline void require(bool condition, const char* reason) {
   if (!condition) [[unlikely]] {

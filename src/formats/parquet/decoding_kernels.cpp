@@ -56,6 +56,23 @@ void unpack(const char* packed, std::size_t first, std::size_t count, unsigned w
 
 template <typename T>
 void unpack_narrow(const char* packed, std::size_t first, std::size_t count, unsigned width, T* __restrict out) {
+#if HWY_TARGET == HWY_AVX3
+  // One deposit spreads a word's worth of values over their lanes. Earlier processors may be slow at it.
+  constexpr std::size_t kWordValues = 8 / sizeof(T);
+  if (first % 8 == 0) {
+    const std::uint64_t lanes = ((std::uint64_t{1} << width) - 1) * (~std::uint64_t{0} / std::make_unsigned_t<T>(-1));
+    const std::size_t word_count = count / kWordValues;
+#pragma GCC unroll 4
+    for (std::size_t word = 0, bit = first * width; word < word_count; ++word, bit += kWordValues * width) {
+      const std::uint64_t spread =
+          _pdep_u64(load<std::uint64_t>(packed + bit / 8) >> (sizeof(T) == 1 ? 0 : bit % 8), lanes);
+      std::memcpy(out + word * kWordValues, &spread, 8);
+    }
+    first += word_count * kWordValues;
+    count -= word_count * kWordValues;
+    out += word_count * kWordValues;
+  }
+#endif
   constexpr std::size_t kBlockValues = 512;
   HWY_ALIGN std::int32_t block[kBlockValues];
   for (std::size_t done = 0; done < count; done += kBlockValues) {

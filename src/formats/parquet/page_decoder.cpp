@@ -72,7 +72,8 @@ Presence PageDecoder::read_levels(std::size_t row_count, Arena& arena) {
   auto* validity = arena.allocate<std::uint64_t>(mask_words(row_count));
   bytes_to_mask(levels, row_count, validity);
   const std::size_t value_count = count_set_bits(validity, row_count);
-  require(column_.nullable || value_count == row_count, "a column has NULLs where the file's statistics state none");
+  if (!column_.nullable && value_count != row_count)
+    throw_wrong_statistics("there are NULLs where the file's statistics state none");
   return {row_count, value_count, value_count == row_count ? nullptr : validity};
 }
 

@@ -83,10 +83,12 @@ ParquetFile read_footer(std::shared_ptr<const File> file, bool binary_as_string)
 void rethrow_naming_file(const Error& error, const std::string& path, std::string_view place) {
   switch (error.code()) {
     case ErrorCode::kCorruptFile:
-      throw Error(error.code(), "Parquet file \"{}\" is damaged{}: {}", path, place, error.message());
+      throw Error(error.code(), "Parquet file \"{}\" is damaged{}: {}", path, place, error.message())
+          .hint(error.hint());
     case ErrorCode::kUnsupported:
     case ErrorCode::kOutOfRange:
-      throw Error(error.code(), "cannot read Parquet file \"{}\"{}: {}", path, place, error.message());
+      throw Error(error.code(), "cannot read Parquet file \"{}\"{}: {}", path, place, error.message())
+          .hint(error.hint());
     default:
       throw Error(error);
   }

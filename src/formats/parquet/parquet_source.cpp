@@ -115,16 +115,23 @@ class ParquetSource final : public TableSource {
 std::shared_ptr<const TableSource> open_parquet_file(const FileRequest& request) {
   bool binary_as_string = false;
   bool numbers_rows = false;
+  bool ignores_statistics = false;
   for (const NamedArgument& option : request.options) {
     if (option.name == "binary_as_string") {
       binary_as_string = option_boolean(option);
     } else if (option.name == "file_row_number") {
       numbers_rows = option_boolean(option);
+    } else if (option.name == "ignore_statistics") {
+      ignores_statistics = option_boolean(option);
     } else {
       throw Error(ErrorCode::kUnsupported, "read_parquet() does not support the option \"{}\"", option.name);
     }
   }
-  return std::make_shared<parquet::ParquetSource>(parquet::read_footer(request.file, binary_as_string), numbers_rows);
+  parquet::ParquetFile file = parquet::read_footer(request.file, binary_as_string);
+  for (parquet::ColumnType& column : file.columns) {
+    if (ignores_statistics) column.trusts_bounds = column.trusts_signed_bounds = column.trusts_null_count = false;
+  }
+  return std::make_shared<parquet::ParquetSource>(std::move(file), numbers_rows);
 }
 
 }  // namespace tiercel

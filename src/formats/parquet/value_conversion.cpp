@@ -17,7 +17,7 @@ constexpr const char* kOutsideType = "a value lies outside the column's declared
 void require_in_range(const ColumnType& column, const IntegerRange& range) {
   if (column.range.contains(range)) return;
   require(column.type.range().contains(range), kOutsideType);
-  throw_damaged("a value lies outside the bounds that the file's statistics state");
+  throw_wrong_statistics("a value lies outside the bounds that the file's statistics state");
 }
 
 // The lane of the column's range suits the operators best, unless nothing is known and that is needlessly wide.
