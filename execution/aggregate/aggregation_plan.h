@@ -37,7 +37,7 @@ class AggregationPlan {
   struct Output {
     std::optional<std::size_t> key;  // Otherwise it is an aggregate.
     std::vector<AggregateArgument> arguments;
-    Vector (*finish)(const FinishInput& input) = nullptr;
+    decltype(AggregateRecipe::finish) finish;
     Value parameter;
     std::vector<std::size_t> states;
     std::optional<std::size_t> row_count_state;  // Set if the result is NULL where this is 0.

@@ -51,7 +51,7 @@ void update_one(Accumulator& accumulator, const AccumulatorPlan& plan, const Gro
 
 GroupStates::GroupStates(const GroupingPlan& plan, Arena& strings, double expected_rows) : plan_(plan) {
   for (const AccumulatorPlan& accumulator : plan.accumulators()) {
-    accumulators_.push_back(accumulator.kind->make({accumulator.arguments, strings, expected_rows}));
+    accumulators_.push_back(accumulator.kind->make({accumulator.arguments, strings, expected_rows, accumulator.kind}));
   }
 }
 

@@ -9,7 +9,7 @@ FrameAccumulator::FrameAccumulator(const AggregateRows& rows, std::size_t group_
       group_count_(group_count),
       arena_(arena),
       scratch_(arena.pool()),
-      accumulator_(rows.kind->make({rows.arguments, arena})) {
+      accumulator_(rows.kind->make({rows.arguments, arena, 0, rows.kind})) {
   accumulator_->resize(group_count);
 }
 

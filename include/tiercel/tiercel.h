@@ -458,7 +458,9 @@ typedef struct tiercel_scalar_function {
   void (*destroy)(void* context);
 } tiercel_scalar_function;
 
-/* Each group has states of `state_bytes`, aligned to 16, which never move and which one thread uses at a time. */
+/* A group has one or more states of `state_bytes`, aligned to 16, each of which one thread changes at a time. Without
+ * `destroy_state` they are plain bytes, which may be copied and moved. With it they stay in place until the statement
+ * ends. Rows come in any order, and a group that has none gives NULL. There is at least one parameter. */
 typedef struct tiercel_aggregate_function {
   tiercel_signature signature;
   bool sees_nulls; /* Otherwise a row with a NULL argument is left out. */

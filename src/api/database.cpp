@@ -47,13 +47,23 @@ void Database::set(const Setting& setting, std::string_view text) {
   configure(std::move(settings));
 }
 
+void Database::change_host_functions(FunctionRef<HostFunctionsPtr(const HostFunctionsPtr&)> change) {
+  std::shared_ptr<const Configuration> replaced;  // It goes after the lock, since that may run the host's code.
+  const std::scoped_lock lock(configuration_mutex_);
+  auto changed = std::make_shared<Configuration>(*configuration_);
+  changed->host_functions = change(changed->host_functions);
+  replaced = std::exchange(configuration_, std::move(changed));
+}
+
 void Database::configure(Settings settings) {
   // A thread that scans holds a row group of a file in memory, and its own buffers.
   constexpr std::size_t kThreadBytes = std::size_t{16} << 20;
-  const std::size_t thread_count = std::clamp<std::size_t>(settings.memory_limit_bytes / kThreadBytes, 1, settings.thread_count);
+  const std::size_t thread_count =
+      std::clamp<std::size_t>(settings.memory_limit_bytes / kThreadBytes, 1, settings.thread_count);
   const bool same_threads = configuration_ && configuration_->scheduler->thread_count() == thread_count;
   auto scheduler = same_threads ? configuration_->scheduler : std::make_shared<Scheduler>(thread_count);
-  configuration_ = std::make_shared<const Configuration>(Configuration{std::move(settings), std::move(scheduler)});
+  configuration_ = std::make_shared<const Configuration>(Configuration{
+      std::move(settings), std::move(scheduler), configuration_ ? configuration_->host_functions : nullptr});
   memory_->set_limit_bytes(configuration_->settings.memory_limit_bytes);
   accelerator_.set_memory_limit(configuration_->settings.gpu_memory_limit_bytes);
 }

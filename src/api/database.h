@@ -14,6 +14,7 @@
 
 namespace tiercel {
 
+class HostFunctions;
 class HttpConnections;
 class Secrets;
 
@@ -21,6 +22,7 @@ class Secrets;
 struct Configuration {
   Settings settings;
   std::shared_ptr<Scheduler> scheduler;
+  std::shared_ptr<const HostFunctions> host_functions;  // Null until the host adds one.
 
   WriteContext write_context(const std::atomic<bool>& interrupted) const {
     return {*scheduler, interrupted, settings.busy_timeout, settings.checkpoint_threshold_bytes};
@@ -51,6 +53,9 @@ class Database {
   std::shared_ptr<const Configuration> configuration() const;
   // Changes nothing if it throws.
   void set(const Setting& setting, std::string_view text);
+  // Replaces the host's functions with what `change` makes of them.
+  using HostFunctionsPtr = std::shared_ptr<const HostFunctions>;
+  void change_host_functions(FunctionRef<HostFunctionsPtr(const HostFunctionsPtr&)> change);
 
  private:
   void configure(Settings settings);

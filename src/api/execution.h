@@ -12,6 +12,8 @@
 
 namespace tiercel {
 
+class FunctionRegistry;
+
 // The database as one statement sees it. It outlives whatever is bound against it.
 struct StatementScope final : SettingsReader {
   StatementScope(std::shared_ptr<Database> database, InterruptFlag interrupted);
@@ -35,6 +37,7 @@ struct StatementScope final : SettingsReader {
   mutable TypeGuesses guesses;
   mutable bool reads_row_ids = false;  // Of a stored table.
   std::shared_ptr<Spool> spool;
+  std::shared_ptr<const FunctionRegistry> host_registry;  // With the host's functions, if there are any.
 };
 
 class Execution {

@@ -50,7 +50,9 @@ Result count_result(const Database& database, std::optional<std::uint64_t> row_c
   if (row_count) row.push_back(Value::bigint(static_cast<std::int64_t>(*row_count)));
   // Without an owner, so that threads share no reference count.
   const std::shared_ptr<const ResultColumns> columns(std::shared_ptr<void>(), &kColumns);
-  return {database.count_memory(), TIERCEL_RESULT_STATUS, columns, std::move(row)};
+  Result result(database.count_memory(), TIERCEL_RESULT_STATUS, columns, std::move(row));
+  if (row_count) result.changed_rows_ = static_cast<std::int64_t>(*row_count);
+  return result;
 }
 
 Result::Result(std::shared_ptr<MemoryPool> memory, std::unique_ptr<Execution> query)

@@ -55,6 +55,8 @@ class Result {
   const Schema& schema() const { return columns_->schema; }
   const std::string& type_name(std::size_t column) const { return columns_->type_names[column]; }
   const std::shared_ptr<MemoryPool>& memory() const { return memory_; }
+  // The rows that the statement has changed, or -1.
+  std::int64_t changed_rows() const { return changed_rows_; }
   bool is_running() const { return query_ != nullptr; }
 
   // All of the rows, if they are known as flat columns, which saves building a chunk. They last as long as this.
@@ -67,6 +69,8 @@ class Result {
   void drain();
 
  private:
+  friend Result count_result(const Database& database, std::optional<std::uint64_t> row_count);
+
   struct GiveBack {
     void operator()(ReusedRows* rows) const noexcept;
     std::shared_ptr<ReusedRows> owner;
@@ -79,6 +83,7 @@ class Result {
   std::shared_ptr<const ResultColumns> columns_;
   std::unique_ptr<Execution> query_;
   std::vector<Value> known_row_;
+  std::int64_t changed_rows_ = -1;
   std::unique_ptr<ReusedRows, GiveBack> borrowed_;
   const Batch* flat_rows_ = nullptr;  // The borrowed ones, until they are taken.
   std::exception_ptr failure_;

@@ -15,6 +15,7 @@
 #include "expression/evaluator.h"
 #include "formats/table_functions.h"
 #include "formats/type_widening.h"
+#include "functions/registry.h"
 
 namespace tiercel::binding {
 namespace {
@@ -131,10 +132,19 @@ std::optional<NamedRelation> bind_catalog_view(const syntax::Path& path, Stateme
   return NamedRelation{bind_computed_table(*table, {}, statement), path.last()};
 }
 
+NamedRelation bind_host_table(std::shared_ptr<const TableSource> source, const std::string& name,
+                              const Environment& environment) {
+  // What the host produces may be read only once, so the statement cannot start over.
+  environment.statement->require_settled_types();
+  return {make_scan(name, std::move(source), environment.columns()), name};
+}
+
 NamedRelation bind_name(const syntax::Path& path, const Environment& environment) {
   const std::string& name = path.last();
+  const HostTables& host_tables = environment.context().session.host_tables();
   if (path.parts.size() == 1) {
     if (std::optional<Relation> relation = bind_common_table(name, environment)) return {std::move(*relation), name};
+    if (const HostTables::Opener* open = host_tables.find(name)) return bind_host_table((*open)(), name, environment);
   } else if (std::optional<NamedRelation> view = bind_catalog_view(path, *environment.statement)) {
     return std::move(*view);
   }
@@ -143,9 +153,13 @@ NamedRelation bind_name(const syntax::Path& path, const Environment& environment
   }
   if (std::optional<NamedRelation> view = bind_catalog_view(path, *environment.statement)) return std::move(*view);
   if (std::optional<NamedRelation> file = bind_file(path, environment)) return std::move(*file);
+  if (path.parts.size() == 1 && host_tables.replacement) {
+    if (auto source = host_tables.replacement(name)) return bind_host_table(std::move(source), name, environment);
+  }
 
   std::vector<std::string> candidates = common_table_names(environment);
   std::ranges::move(environment.context().session.visible_names(EntryKind::kTable), std::back_inserter(candidates));
+  std::ranges::move(host_tables.names(), std::back_inserter(candidates));
   throw unknown_table_error(name, candidates);
 }
 
@@ -202,6 +216,14 @@ NamedRelation bind_call(const syntax::TableCall& call, const Environment& enviro
   }
   if (std::optional<Relation> series = bind_lateral_series(call, environment))
     return {std::move(*series), call.name.text, true};
+  if (const HostTableFunction open = environment.context().functions.find_host_table_function(call.name.text)) {
+    const TableFunctionCall values = evaluate_arguments(call, environment);
+    if (!values.named_arguments.empty()) {
+      throw Error(ErrorCode::kInvalidArgument, "{}() takes no named argument", call.name.text).at(call.name.span);
+    }
+    const auto source = with_position(call.name.span, [&] { return open(values.arguments); });
+    return bind_host_table(source, call.name.text, environment);
+  }
   const TableFunction& function = find_table_function(call.name);
   return call_table_function(function, evaluate_arguments(call, environment), call.name.text, environment);
 }

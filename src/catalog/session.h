@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "catalog/attachments.h"
+#include "catalog/host_tables.h"
 #include "catalog/transaction.h"
 #include "parser/parser.h"
 
@@ -66,7 +67,8 @@ class Session {
   // USE database, USE schema, or USE database.schema.
   void use(std::span<const std::string> qualifiers);
   // Changes whenever a name may have come to mean something else, other than by a change of definitions.
-  std::uint64_t naming_version() const { return naming_changes_ + attachments_.version(); }
+  std::uint64_t naming_version() const { return naming_changes_ + attachments_.version() + host_tables_.version(); }
+  HostTables& host_tables() { return host_tables_; }
 
   // The statements from PREPARE, by lower-case name. No transaction undoes a change to them.
   std::unordered_map<std::string, Statement>& prepared_statements() { return prepared_statements_; }
@@ -128,6 +130,7 @@ class Session {
   std::shared_ptr<Store> temporary_;
   SchemaName current_schema_;
   std::uint64_t naming_changes_ = 0;
+  HostTables host_tables_;
   std::unordered_map<std::string, Statement> prepared_statements_;
   std::shared_ptr<std::atomic<std::uint64_t>> random_position_;
 

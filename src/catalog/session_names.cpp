@@ -116,6 +116,10 @@ Located Session::find(EntryKind kind, std::span<const std::string> path, const S
 }
 
 Located Session::find_for_writing(EntryKind kind, std::span<const std::string> path, const WriteContext& write) {
+  if (kind == EntryKind::kTable && path.size() == 1 && host_tables_.find(path[0]) != nullptr) {
+    throw Error(ErrorCode::kReadOnly, "\"{}\" is data that the host has registered, and cannot be changed", path[0])
+        .hint("unregister it, or name a table that it hides with its schema");
+  }
   Located found = look_up(kind, path, nullptr);
   while (found && begin_writing(*found.transaction, write)) found = look_up(kind, path, nullptr);
   return found;

@@ -35,12 +35,19 @@ Value take_parameter(const AggregateFunction& function, ExprList& arguments) {
 
 }  // namespace
 
-bool is_aggregate_name(const FunctionRegistry& /*functions*/, std::string_view name) {
-  return find_aggregate(name) != nullptr;
+bool is_aggregate_name(const FunctionRegistry& functions, std::string_view name) {
+  return find_aggregate(name) != nullptr || functions.has_host_aggregate(name);
 }
 
 AggregateCall make_aggregate(const FunctionRegistry& functions, std::string_view name, ExprList arguments) {
   const AggregateFunction* function = find_aggregate(name);
+  if (function == nullptr) {
+    std::vector<Operand> operands;
+    for (const ExprPtr& argument : arguments) {
+      operands.push_back({argument->type, &argument->value, argument->is_literal});
+    }
+    function = functions.find_host_aggregate(name, operands);
+  }
   if (function == nullptr) functions.throw_unknown_function(name);
   if (arguments.empty() && function->info.name == "count") function = find_aggregate("count_star");
   if (arguments.size() == function->argument_count + 1 && arguments.back()->type.is_integer()) {

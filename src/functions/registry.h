@@ -2,6 +2,7 @@
 // so threads share it without locks.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,6 +21,7 @@ struct FunctionExample {
 };
 
 struct CallSite;
+struct Operand;
 
 // A call is monotone in an argument: its result never falls, or never rises, as that argument grows. Between two finite
 // values for which the call neither fails nor gives NULL, it does neither. Bounds flow through such calls; see
@@ -47,11 +49,16 @@ struct FunctionInfo {
 std::optional<int> implicit_cast_cost(const Type& from, const Type& to);
 
 struct ScalarFunction;  // One overload; see scalar_function.h.
+struct AggregateFunction;
+class TableSource;
+class Value;
+
+using HostTableFunction = std::function<std::shared_ptr<const TableSource>(std::span<const Value> arguments)>;
 
 class FunctionRegistry {
  public:
   FunctionRegistry();
-  ~FunctionRegistry();
+  virtual ~FunctionRegistry();
 
   // Between overloads of equal cost, the earlier is chosen.
   void add_scalar(FunctionInfo info, std::vector<ScalarFunction> overloads);
@@ -59,9 +66,17 @@ class FunctionRegistry {
   void add_overloads(std::string_view name, std::vector<ScalarFunction> overloads);
 
   // By name or alias, in any case. Empty if there is no such function.
-  std::span<const ScalarFunction> find_scalar(std::string_view name) const;
+  virtual std::span<const ScalarFunction> find_scalar(std::string_view name) const;
   // In the order in which they were added.
-  std::vector<const FunctionInfo*> scalar_functions() const;
+  virtual std::vector<const FunctionInfo*> scalar_functions() const;
+
+  // A statement's own registry adds the host's functions. The aggregate is the overload that suits the arguments.
+  virtual bool has_host_aggregate(std::string_view /*name*/) const { return false; }
+  virtual const AggregateFunction* find_host_aggregate(std::string_view /*name*/,
+                                                       std::span<const Operand> /*arguments*/) const {
+    return nullptr;
+  }
+  virtual HostTableFunction find_host_table_function(std::string_view /*name*/) const { return {}; }
 
   // Suggests the nearest name of a scalar or aggregate function.
   [[noreturn]] void throw_unknown_function(std::string_view name) const;

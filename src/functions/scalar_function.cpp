@@ -40,6 +40,8 @@ std::string describe_parameters(const ScalarFunction& function) {
   return function.is_variadic ? text + ", ..." : text;
 }
 
+}  // namespace
+
 const ScalarFunction& choose_overload(std::string_view name, std::span<const ScalarFunction> overloads,
                                       std::span<const Operand> arguments) {
   const ScalarFunction* best = nullptr;
@@ -70,8 +72,6 @@ const ScalarFunction& choose_overload(std::string_view name, std::span<const Sca
   }
   return *best;
 }
-
-}  // namespace
 
 Binding bind_call(const FunctionRegistry& functions, std::string_view name, std::span<const Operand> arguments) {
   const std::span<const ScalarFunction> overloads = functions.find_scalar(name);

@@ -83,9 +83,13 @@ struct ScalarFunction {
   bool takes_names = false;            // Its bind rule reads the names of its arguments.
   bool catches_errors = false;         // TRY, which the evaluator computes itself.
   const FunctionInfo* info = nullptr;  // Set by the registry; null for a cast.
+  const void* host = nullptr;          // What the kernel of a host's function calls.
 };
 
-// Chooses among the overloads of a name. Throws an Error without a position.
+// Both throw an Error without a position.
+const ScalarFunction& choose_overload(std::string_view name, std::span<const ScalarFunction> overloads,
+                                      std::span<const Operand> arguments);
+// Chooses among the overloads of a name.
 Binding bind_call(const FunctionRegistry& functions, std::string_view name, std::span<const Operand> arguments);
 
 // Any pair of types has a cast. Where no conversion exists, it fails on every value but NULL.

@@ -65,6 +65,7 @@ Transaction* PlanCache::rebuild(const ConfigurationPtr& configuration, const Int
   if (!configuration->settings.optimizations.enabled("narrow_plans")) return nullptr;
   Session& session = connection_.session();
   naming_version_ = session.naming_version();
+  if (shape_->table.size() == 1 && session.host_tables().find(shape_->table[0]) != nullptr) return nullptr;
   Located table;
   try {
     table = shape_->is_insert ? session.find_for_writing(EntryKind::kTable, shape_->table, write)

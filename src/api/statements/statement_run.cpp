@@ -7,7 +7,7 @@ namespace tiercel {
 BindContext StatementRun::bind_context(std::span<const Value> parameters) const {
   return {.session = session,
           .write = write,
-          .functions = builtin_functions(),
+          .functions = scope->host_registry ? *scope->host_registry : builtin_functions(),
           .memory = scope->memory(),
           .settings = *scope,
           .parameters = parameters,

@@ -28,10 +28,13 @@ struct AggregateArgument {
   ColumnLayout layout() const { return layout_of(type, facts); }
 };
 
+struct AccumulatorKind;
+
 struct AccumulatorContext {
   std::span<const AggregateArgument> arguments;
-  Arena& strings;            // Holds the text that states keep, for as long as anything reads them.
-  double expected_rows = 0;  // A hint, or 0.
+  Arena& strings;                         // Holds the text that states keep, for as long as anything reads them.
+  double expected_rows = 0;               // A hint, or 0.
+  const AccumulatorKind* kind = nullptr;  // For one that a host's function has derived.
 };
 
 class Accumulator {

@@ -47,7 +47,7 @@ struct AggregateRecipe {
   std::vector<Type> parameters;  // The first arguments are cast to these.
   Type result;
   std::vector<const AccumulatorKind*> accumulators;
-  Vector (*finish)(const FinishInput& input);
+  std::function<Vector(const FinishInput& input)> finish;
   // The result of `finish` for a group with no rows is to be replaced with NULL.
   bool null_if_empty = false;
   // What holds for a group of 1 to max_rows rows that the accumulators take. Null if nothing is known.
@@ -68,7 +68,7 @@ struct AggregateFunction {
   std::string_view accepts;  // The parameter types, for messages.
   std::size_t argument_count = 1;
   // Nothing if the types do not fit. The facts may choose the accumulators, but never the types.
-  std::optional<AggregateRecipe> (*choose)(AggregateArguments arguments);
+  std::function<std::optional<AggregateRecipe>(AggregateArguments arguments)> choose;
   bool ignores_duplicates = false;  // So DISTINCT changes nothing.
   bool zero_if_empty = false;       // Otherwise the result over no rows is NULL.
   bool implies_distinct = false;
