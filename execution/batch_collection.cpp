@@ -92,6 +92,15 @@ void BatchCollection::finish() {
   }
 }
 
+void BatchCollection::release_unless_text() {
+  const auto has_text = [](const Batch& batch) {
+    return std::ranges::count(batch.columns, Lane::kString, &Vector::lane) != 0;
+  };
+  if (std::ranges::any_of(batches_, has_text)) return;
+  batches_.clear();
+  shares_.clear();
+}
+
 Vector BatchCollection::concatenate_column(std::size_t column, const ColumnLayout& layout, Arena& arena) const {
   std::vector<VectorPiece> pieces;
   pieces.reserve(batches_.size());

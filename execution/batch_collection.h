@@ -31,6 +31,8 @@ class BatchCollection final : public Sink {
   std::uint64_t row_count() const { return row_count_; }
   // All rows of a kept column. Long strings still point into the collection.
   Vector concatenate_column(std::size_t column, const ColumnLayout& layout, Arena& arena) const;
+  // For an owner that has copied the rows: frees the batches, unless its copy points to their text.
+  void release_unless_text();
 
  private:
   class Local;

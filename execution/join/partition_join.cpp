@@ -1,5 +1,6 @@
 #include "execution/join/partition_join.h"
 
+#include "execution/join/matcher.h"
 #include "execution/join/probe.h"
 #include "types/vector_hash.h"
 
@@ -29,16 +30,55 @@ class PageStream final : public BatchStream {
   Arena arena_;
 };
 
+void fill_table(const PartitionJoin& join, std::span<const Page> build, std::span<const Page> probe, JoinTable& table,
+                QueryContext& context) {
+  BuildRows::Collector collector(table.rows(), context.memory);
+  join.load(build, collector);
+  table.rows().adopt(std::move(collector));
+  table.seal_part(static_cast<double>(count_rows(probe)), join.whole_side);
+}
+
+// The build rows that some probe row matches. In an ASOF join those are at most one for each.
+Partition keep_matched_rows(const PartitionJoin& join, std::span<const Page> build, std::span<const Page> probe,
+                            QueryContext& context) {
+  JoinTable table(join.spec, context);
+  fill_table(join, build, probe, table, context);
+  const std::size_t row_count = table.rows().row_count();
+  Arena arena(context.memory);
+  auto* matched = arena.allocate_zeroed<std::uint64_t>(mask_words(row_count));
+  Matcher matcher(join.spec, table, context);
+  PageStream input(probe, context.memory);
+  Batch batch;
+  while (input.next(batch)) {
+    matcher.start(batch);
+    for (Pairs pairs; matcher.next(pairs);) {
+      for (const RowIndex row : std::span(pairs.build_rows, pairs.count)) set_bit(matched, row);
+    }
+  }
+
+  auto* rows = arena.allocate<RowIndex>(row_count);
+  Partition kept;
+  TempWriter writer = join.budget.writer();
+  for (std::span<const RowIndex> left(rows, mask_to_rows(matched, row_count, 0, rows)); !left.empty();) {
+    Arena scratch(context.memory);
+    batch = {.row_count = std::min(kBatchRows, left.size())};
+    for (std::size_t c = 0; c < join.spec.kept.size(); ++c) {
+      batch.columns.push_back(table.fetch(c, left.data(), batch.row_count, scratch));
+    }
+    kept.push_back(write_page(batch, writer, scratch));
+    left = left.subspan(batch.row_count);
+  }
+  writer.flush();
+  return kept;
+}
+
 // Some build pages against a whole probe partition.
 class ChunkJoin {
  public:
   ChunkJoin(const PartitionJoin& join, std::span<const Page> build, std::span<const Page> probe, ProbeHistory* history,
             QueryContext& context)
       : table_(join.spec, context), input_(probe, context.memory) {
-    BuildRows::Collector collector(table_.rows(), context.memory);
-    join.load(build, collector);
-    table_.rows().adopt(std::move(collector));
-    table_.seal_part(static_cast<double>(count_rows(probe)), join.whole_side);
+    fill_table(join, build, probe, table_, context);
     probe_ = open_probe(input_, join.spec, table_, context, history);
     if (!join.spec.yields_build_rows()) return;
     build_row_source_ = make_build_row_source(join.spec, table_, context);
@@ -86,8 +126,7 @@ class PartitionJoinStream final : public MorselStream {
   }
 
  private:
-  // The nearest match may be in any chunk.
-  bool can_chunk() const { return join_.spec.kind != JoinKind::kAsOf; }
+  bool is_as_of() const { return join_.spec.kind == JoinKind::kAsOf; }
 
   bool take_next_pair() {
     // So many passes over the probe side cost less than another split.
@@ -97,11 +136,12 @@ class PartitionJoinStream final : public MorselStream {
       pending_.pop_back();
       if (pair_.build.empty() && !join_.spec.keeps_unmatched_probe_rows()) continue;
       if (pair_.probe.empty() && !join_.spec.keeps_unmatched_build_rows()) continue;
-      if (join_.peak_bytes(pair_.build) > piece_bytes_ * (can_chunk() ? kMaxChunks : 1) &&
+      if (join_.peak_bytes(pair_.build) > piece_bytes_ * (is_as_of() ? 1 : kMaxChunks) &&
           pair_.level < Fanout::kMaxLevel && !join_.spec.keys.empty()) {
         split();
         continue;
       }
+      if (is_as_of() && join_.peak_bytes(pair_.build) > 2 * piece_bytes_) keep_nearest_rows();
       unjoined_ = pair_.build;
       history_.reset();
       return true;
@@ -110,13 +150,32 @@ class PartitionJoinStream final : public MorselStream {
     return false;
   }
 
-  void join_next_chunk() {
-    std::size_t page_count = can_chunk() ? 0 : unjoined_.size();
+  std::span<const Page> take_chunk() {
+    std::size_t page_count = 0;
     for (std::size_t bytes = 0; page_count < unjoined_.size() && bytes < piece_bytes_; ++page_count) {
       bytes += join_.peak_bytes(unjoined_.subspan(page_count, 1));
     }
-    const std::span<const Page> build = unjoined_.first(page_count);
-    unjoined_ = unjoined_.subspan(page_count);
+    return std::exchange(unjoined_, unjoined_.subspan(page_count)).first(page_count);
+  }
+
+  // The nearest match may be in any chunk. So this puts off all but a chunk's worth of probe rows, and cuts the build
+  // side down to their nearest rows, by carrying the best so far from chunk to chunk.
+  void keep_nearest_rows() {
+    const std::uint64_t affordable_rows = piece_bytes_ / (join_.peak_bytes(pair_.build) / count_rows(pair_.build));
+    auto end = pair_.probe.begin();
+    for (std::uint64_t rows = 0; end != pair_.probe.end() && rows <= affordable_rows; ++end) rows += end->row_count;
+    if (end != pair_.probe.end()) pending_.push_back({pair_.build, {end, pair_.probe.end()}, pair_.level});
+    pair_.probe.erase(end, pair_.probe.end());
+    Partition nearest;
+    for (unjoined_ = pair_.build; !unjoined_.empty();) {
+      std::ranges::copy(take_chunk(), std::back_inserter(nearest));
+      nearest = keep_matched_rows(join_, nearest, pair_.probe, context_);
+    }
+    pair_.build = std::move(nearest);
+  }
+
+  void join_next_chunk() {
+    const std::span<const Page> build = is_as_of() ? std::exchange(unjoined_, {}) : take_chunk();
     if (!history_ && !unjoined_.empty()) history_.emplace(context_.memory);
     if (history_) history_->start_pass(unjoined_.empty());
     chunk_.emplace(join_, build, pair_.probe, history_ ? &*history_ : nullptr, context_);

@@ -56,9 +56,12 @@ class SortOperator final : public SortedBreaker {
   void finish() override {
     input_.finish();
     if (!budget_.has_overflowed()) sort(input_.batches());
+    input_.release_unless_text();
   }
 
-  std::size_t prepare() override { return budget_.has_overflowed() ? external_.piece_count() : SortedBreaker::prepare(); }
+  std::size_t prepare() override {
+    return budget_.has_overflowed() ? external_.piece_count() : SortedBreaker::prepare();
+  }
 
   std::unique_ptr<MorselStream> open() override {
     if (!budget_.has_overflowed()) return SortedBreaker::open();

@@ -178,6 +178,15 @@ MergedPiece::MergedPiece(const SortedRuns& runs, const RunPiece& piece, bool kee
   order_ = {begin, end};
 }
 
+Batch MergedPiece::take_in_order(Arena& arena) {
+  rows_.columns.resize(rows_.columns.size() - RunShape::kOrdinalCount);
+  Batch ordered;
+  gather_rows(std::exchange(rows_, {}), std::exchange(order_, {}), ordered, arena);
+  buffer_.release_columns();
+  arena_ = Arena(arena_.pool());
+  return ordered;
+}
+
 void MergedPiece::add_marker(const SortedRuns& runs, RowIndex fence, bool keeps_ties) {
   const RunShape& shape = runs.shape_;
   Batch marker{.row_count = 1};

@@ -83,6 +83,8 @@ class MergedPiece {
   const Batch& rows() const { return rows_; }
   std::span<const RowIndex> order() const { return order_; }
   std::size_t text_bytes() const { return buffer_.text_bytes() * order_.size() / rows_.row_count; }
+  // A copy of the piece's own rows, without their ordinals. Only their text stays here.
+  Batch take_in_order(Arena& arena);
 
  private:
   void add_marker(const SortedRuns& runs, RowIndex fence, bool keeps_ties);

@@ -27,6 +27,8 @@ class ColumnBuffer {
   void append(const Batch& batch, Arena& scratch);
   // Frees the memory too.
   void clear();
+  // Frees all but the text. Only clear() may follow.
+  void release_columns() { columns_.clear(); }
 
   // As append(), for a buffer that is emptied whenever this returns true. It then takes about `capacity_bytes`,
   // counting `extra_row_bytes` for each row. The capacity is read only while the buffer is empty.

@@ -66,8 +66,7 @@ class SpilledWindowStream final : public MorselStream {
     end_row_ = piece_->order().size();
     if (end_row_ == 0) return;
     Arena gathered(context_.memory);
-    Batch rows;
-    gather_rows(piece_->rows(), piece_->order(), rows, gathered);
+    const Batch rows = piece_->take_in_order(gathered);
     window_.emplace(node_, std::span(&rows, 1), end_row_, context_);
   } catch (const Error& error) {
     rethrow_for_operator(error, "a window");
@@ -130,6 +129,7 @@ class WindowOperator final : public Breaker {
   void finish() override {
     input_.finish();
     if (input_.row_count() != 0) window_.emplace(node_, input_.batches(), input_.row_count(), context_);
+    input_.release_unless_text();
   }
 
   std::size_t prepare() override {

@@ -111,6 +111,7 @@ TEST_F(Spilling, JoinsThatMustSeeTheWholeBuildSide) {
   expect_same("SELECT j, (SELECT s FROM t WHERE t.skewed = u.skewed AND i + j = 50003) FROM u");
   expect_same("SELECT j, i FROM (FROM u WHERE j < 300) FULL JOIN t ON i BETWEEN j * 300 AND j * 300 + 2");
   expect_same("SELECT j, i FROM u ASOF LEFT JOIN t ON u.skewed = t.skewed AND j >= i");
+  expect_same("SELECT j, t.s FROM (FROM u WHERE j % 9 = 0) ASOF JOIN t ON j < t.i");
   connection_.execute("SET force_spilling = true");
   EXPECT_NE(error_of("SELECT (SELECT i FROM t WHERE t.skewed = u.skewed AND (i + j) % 59997 = 2) FROM u")
                 .find("more than one row"),
