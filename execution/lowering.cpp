@@ -98,7 +98,9 @@ class Lowering {
 
   SharedRows collect(const PlanNode& input, const PlanNode* node, bool can_spill = true) {
     const ColumnList& columns = input.outputs;
-    SpillableRows* rows = keep(std::make_unique<SpillableRows>(positions_of(columns, columns), "a shared subquery", context_, can_spill), node);
+    SpillableRows* rows =
+        keep(std::make_unique<SpillableRows>(positions_of(columns, columns), "a shared subquery", context_, can_spill),
+             node);
     return {rows, add_job(lower(input), rows, node), &columns};
   }
 
@@ -108,8 +110,8 @@ class Lowering {
   }
 
   Flow lower(const Scan& scan, const PlanNode& node) {
-    Flow flow =
-        start_flow(keep(make_table_scan(node, graph_.join_filters, scan_consumers_[&node], context_), &node), node);
+    RepeatingSource* source = keep(make_table_scan(node, graph_.join_filters, scan_consumers_[&node], context_), &node);
+    Flow flow = {{.source = {source, &node}, .repeating = source}};
     for (const ScanJoinFilter& wanted : scan.join_filters) {
       flow[0].wanted_filters.push_back(wanted.filter);
       graph_.filter_demands[wanted.filter].add(scan, wanted.column);
@@ -151,7 +153,8 @@ class Lowering {
 
   BuiltJoin build_join(const Join& join, const PlanNode& node, bool can_spill) {
     if (const auto built = lowered_.joins.find(&node); built != lowered_.joins.end()) return built->second;
-    HashJoin* hash_join = keep(make_hash_join(node, graph_.filter_demands, graph_.join_filters, can_spill, context_), &node);
+    HashJoin* hash_join =
+        keep(make_hash_join(node, graph_.filter_demands, graph_.join_filters, can_spill, context_), &node);
     Job* build = add_job(lower(*node.inputs[1]), hash_join, &node);
     build->starves_consumers = [hash_join] { return hash_join->passes_no_row(); };
     for (const JoinKey& key : join.keys) {

@@ -21,7 +21,7 @@ namespace {
 // A source with more morsels than this, such as a vast range(), is pruned only as it is read.
 constexpr std::size_t kMaxListedMorsels = std::size_t{1} << 20;
 
-class TableScan final : public Source {
+class TableScan final : public RepeatingSource {
  public:
   TableScan(const PlanNode& node, const JoinFilters& join_filters, ScanConsumer consumer, QueryContext& context)
       : scan_(*node.as<Scan>()),
@@ -38,22 +38,26 @@ class TableScan final : public Source {
   }
 
   std::size_t prepare() override {
+    if (instalments_ != nullptr) return next_instalment();
     ScanOptions options = {.thread_count = context_.scheduler.thread_count(), .memory = &context_.memory};
     for (const ScanColumn& column : scan_.columns) options.columns.push_back(column.source_index);
     source_ = scan_.source->scan(options);
     const std::size_t morsel_count = source_->morsel_count();
-    if (morsel_count == 0) return 0;
-    total_row_groups_ = source_->row_group_of(morsel_count - 1) + 1;
-    if (joins_nothing()) return 0;
+    instalments_ = dynamic_cast<InstalmentScan*>(source_.get());
+    if (morsel_count != 0) total_row_groups_ = source_->row_group_of(morsel_count - 1) + 1;
+    if ((morsel_count == 0 && instalments_ == nullptr) || joins_nothing()) return 0;
 
     conditions_ = make_scan_conditions(scan_, join_filters_, context_, arena_);
     offer_filters();
-    const bool is_listed = morsel_count <= kMaxListedMorsels;
+    const bool is_listed = instalments_ == nullptr && morsel_count <= kMaxListedMorsels;
     if (is_listed) list_morsels();
     if (bound_) conditions_.insert(conditions_.begin(), bound_->condition());
     counts_.resize(conditions_.size());
+    if (instalments_ != nullptr) return next_instalment();
     return is_listed ? morsels_.size() : morsel_count;
   }
+
+  bool has_more() const override { return instalments_ != nullptr && instalments_->has_more(); }
 
   std::unique_ptr<MorselStream> open() override { return std::make_unique<Stream>(*this); }
 
@@ -136,6 +140,14 @@ class TableScan final : public Source {
     Arena arena_;
   };
 
+  std::size_t next_instalment() {
+    context_.check_interrupt();
+    first_row_group_ = total_row_groups_;
+    instalments_->advance();
+    total_row_groups_ += instalments_->morsel_count();
+    return instalments_->morsel_count();
+  }
+
   bool joins_nothing() const {
     return std::ranges::any_of(scan_.join_filters, [&](const ScanJoinFilter& wanted) {
       const auto found = join_filters_.find(wanted.filter);
@@ -196,7 +208,7 @@ class TableScan final : public Source {
   }
 
   void note_read(std::size_t morsel) {
-    const std::size_t row_group = source_->row_group_of(morsel);
+    const std::size_t row_group = first_row_group_ + source_->row_group_of(morsel);
     const std::scoped_lock lock(mutex_);
     if (read_row_groups_.empty() || read_row_groups_.back() != row_group) read_row_groups_.push_back(row_group);
   }
@@ -209,6 +221,8 @@ class TableScan final : public Source {
   Arena arena_;
   std::vector<std::size_t> outputs_;  // As the source numbers its columns.
   std::unique_ptr<SourceScan> source_;
+  InstalmentScan* instalments_ = nullptr;  // The source, if it is one.
+  std::size_t first_row_group_ = 0;        // Of the instalment.
   std::vector<ScanCondition> conditions_;
   std::vector<std::size_t> morsels_;  // Those to read. Empty if there are too many to list.
   std::size_t total_row_groups_ = 0;
@@ -223,8 +237,8 @@ class TableScan final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters, ScanConsumer consumer,
-                                        QueryContext& context) {
+std::unique_ptr<RepeatingSource> make_table_scan(const PlanNode& node, const JoinFilters& join_filters,
+                                                 ScanConsumer consumer, QueryContext& context) {
   return std::make_unique<TableScan>(node, join_filters, std::move(consumer), context);
 }
 

@@ -15,7 +15,7 @@ struct ScanConsumer {
 };
 
 // The source for a Scan node. It reads `join_filters` in prepare().
-std::unique_ptr<Source> make_table_scan(const PlanNode& node, const JoinFilters& join_filters, ScanConsumer consumer,
-                                        QueryContext& context);
+std::unique_ptr<RepeatingSource> make_table_scan(const PlanNode& node, const JoinFilters& join_filters,
+                                                 ScanConsumer consumer, QueryContext& context);
 
 }  // namespace tiercel

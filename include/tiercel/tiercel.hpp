@@ -27,6 +27,7 @@
 #include <utility>
 #include <vector>
 
+#include "tiercel/arrow_owner.hpp"
 #include "tiercel/tiercel.h"
 
 // The inline namespace keeps these classes apart from the engine's own in a static link.
@@ -337,25 +338,6 @@ class Result {
 
  private:
   std::shared_ptr<tiercel_result> result_;
-};
-
-// Owns an ArrowArrayStream, unless an importer has moved it out of get().
-class ArrowStream {
- public:
-  explicit ArrowStream(const ArrowArrayStream& owned) : stream_(owned) {}
-  ArrowStream(ArrowStream&& other) noexcept : stream_(std::exchange(other.stream_, {})) {}
-  ArrowStream& operator=(ArrowStream other) noexcept {
-    std::swap(stream_, other.stream_);
-    return *this;
-  }
-  ~ArrowStream() {
-    if (stream_.release != nullptr) stream_.release(&stream_);
-  }
-
-  ArrowArrayStream* get() { return &stream_; }
-
- private:
-  ArrowArrayStream stream_;
 };
 
 // A statement that is parsed once. Each execution takes a value for every parameter, or none to use those bound before.

@@ -81,16 +81,16 @@ void Appender::flush() {
 
 void Appender::append_arrow(const ArrowSchema& schema, const ArrowArray& batch) {
   flush();
-  insert(import_arrow_batches(import_arrow_schema(schema), {&batch, 1}, memory()));
+  const auto batches = std::make_shared<ArrowBatches>(import_arrow_schema(schema), connection_->database()->memory());
+  batches->add(batch);
+  insert(make_arrow_source(batches));
 }
 
 void Appender::append_arrow(ArrowArrayStream& stream) {
   flush();
-  ArrowStreamReader reader(stream);
-  insert(import_arrow_batches(reader.fields(), reader.read(kRowsPerInsert), memory()), [&]() -> SourcePtr {
-    const std::span<const ArrowArray> batches = reader.read(kRowsPerInsert);
-    return batches.empty() ? nullptr : import_arrow_batches(reader.fields(), batches, memory());
-  });
+  ArrowStreamReader reader(stream, connection_->database()->memory());
+  const auto next = [&] { return reader.has_ended() ? nullptr : make_arrow_source(reader.read(kRowsPerInsert)); };
+  insert(next(), next);
 }
 
 void Appender::insert(SourcePtr rows) {

@@ -13,11 +13,7 @@ namespace tiercel {
 namespace {
 
 struct ArrowChunk final : ResultChunk {
-  ~ArrowChunk() override {
-    if (array.release != nullptr) array.release(&array);
-  }
-
-  ArrowArray array{};
+  ArrowOwner<ArrowArray> array;
 };
 
 // A batch is the host's once it has read it, so a host that keeps a whole result must not run into memory_limit.
@@ -53,7 +49,7 @@ class ArrowChunkBuilder final : public ChunkBuilder {
   std::unique_ptr<ResultChunk> take() override {
     const std::size_t bytes = size_bytes();
     auto chunk = std::make_unique<ArrowChunk>();
-    builder_->finish(chunk->array);
+    builder_->finish(*chunk->array.get());
     start(bytes);
     return chunk;
   }
@@ -86,9 +82,9 @@ int errno_of(tiercel_code code) {
   }
 }
 
-class ArrowStream {
+class ResultStream {
  public:
-  ArrowStream(Result result, std::string sql)
+  ResultStream(Result result, std::string sql)
       : result_(std::move(result)), memory_(result_.memory()), sql_(std::move(sql)), first_chunk_(fetch()) {}
 
   int get_schema(ArrowSchema* out) {
@@ -99,10 +95,11 @@ class ArrowStream {
     return report(guard(sql_, [&] {
       ArrowArray& array = cleared(out);
       const std::unique_ptr<ResultChunk> chunk = first_chunk_ ? std::move(first_chunk_) : fetch();
-      if (chunk) array = std::exchange(static_cast<ArrowChunk&>(*chunk).array, {});
+      if (chunk) array = static_cast<ArrowChunk&>(*chunk).array.take();
     }));
   }
 
+  const Result& result() const { return result_; }
   const char* last_error() const { return last_error_ ? last_error_->message.c_str() : nullptr; }
 
  private:
@@ -122,7 +119,7 @@ class ArrowStream {
   std::unique_ptr<tiercel_error, void (*)(tiercel_error*)> last_error_{nullptr, tiercel_error_free};
 };
 
-ArrowStream* state_of(ArrowArrayStream* stream) { return static_cast<ArrowStream*>(stream->private_data); }
+ResultStream* state_of(ArrowArrayStream* stream) { return static_cast<ResultStream*>(stream->private_data); }
 
 void release_stream(ArrowArrayStream* stream) {
   delete state_of(stream);
@@ -131,8 +128,13 @@ void release_stream(ArrowArrayStream* stream) {
 
 }  // namespace
 
+const Result* result_of(const ArrowArrayStream* stream) {
+  if (stream == nullptr || stream->release != release_stream) return nullptr;
+  return &static_cast<const ResultStream*>(stream->private_data)->result();
+}
+
 void export_arrow_stream(Result result, std::string sql, ArrowArrayStream& out) {
-  auto state = std::make_unique<ArrowStream>(std::move(result), std::move(sql));
+  auto state = std::make_unique<ResultStream>(std::move(result), std::move(sql));
   out = {.get_schema = [](ArrowArrayStream* self, ArrowSchema* schema) { return state_of(self)->get_schema(schema); },
          .get_next = [](ArrowArrayStream* self, ArrowArray* array) { return state_of(self)->get_next(array); },
          .get_last_error = [](ArrowArrayStream* self) { return state_of(self)->last_error(); },

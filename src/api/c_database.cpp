@@ -51,6 +51,10 @@ void tiercel_interrupt(tiercel_connection* connection) {
   if (connection != nullptr) connection->connection->interrupt();
 }
 
+bool tiercel_in_transaction(const tiercel_connection* connection) {
+  return connection != nullptr && connection->connection->session().in_transaction();
+}
+
 tiercel_error* tiercel_query_arrow(tiercel_connection* connection, const char* sql, ArrowArrayStream* out) {
   return guard(text_or_empty(sql), [&] {
     ArrowArrayStream& stream = cleared(out);

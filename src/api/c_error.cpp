@@ -1,6 +1,7 @@
 #include "api/c_error.h"
 
 #include <algorithm>
+#include <memory>
 #include <new>
 
 #include "common/credentials.h"
@@ -60,6 +61,16 @@ tiercel_error* current_error(std::string_view sql) noexcept {
   }
 }
 
+void throw_host_error(tiercel_error* error) {
+  const std::unique_ptr<tiercel_error, void (*)(tiercel_error*)> owner(error, tiercel_error_free);
+  const ErrorCode code = kPublicOrder[error->code - 1];
+  std::string_view message = error->message;
+  if (const std::string name = fmt::format("{}: ", error_code_name(code)); message.starts_with(name)) {
+    message.remove_prefix(name.size());
+  }
+  throw Error(code, "{}", message);
+}
+
 void throw_null_argument(const char* name) {
   throw Error(ErrorCode::kInvalidArgument, "the argument \"{}\" is NULL", name);
 }
@@ -88,4 +99,15 @@ bool tiercel_error_position(const tiercel_error* error, size_t* begin, size_t* e
 
 void tiercel_error_free(tiercel_error* error) {
   if (error != tiercel::out_of_memory_error()) delete error;
+}
+
+tiercel_error* tiercel_error_new(tiercel_code code, const char* message) {
+  if (static_cast<std::size_t>(code) - 1 >= std::size(tiercel::kPublicOrder)) code = TIERCEL_ERROR_INVALID_ARGUMENT;
+  try {
+    const std::string_view text = message != nullptr ? message : "the host's callback failed";
+    const std::string name = fmt::format("{}: ", tiercel_code_name(code));
+    return new tiercel_error{.code = code, .message = (text.starts_with(name) ? "" : name) + std::string(text)};
+  } catch (...) {
+    return tiercel::out_of_memory_error();
+  }
 }

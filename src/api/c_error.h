@@ -35,6 +35,8 @@ tiercel_error* guard(const Body& body) noexcept {
   return guard({}, body);
 }
 
+// Frees the error that a callback has returned.
+[[noreturn]] void throw_host_error(tiercel_error* error);
 [[noreturn]] void throw_null_argument(const char* name);
 
 template <typename T>

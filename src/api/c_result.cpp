@@ -2,10 +2,14 @@
 #include <algorithm>
 #include <limits>
 
+#include "api/arrow_stream.h"
 #include "api/c_error.h"
 #include "api/c_handles.h"
+#include "formats/arrow/arrow_export.h"
 #include "types/core/date_arithmetic.h"
+#include "types/packed_item.h"
 #include "types/text.h"
+#include "types/vector_ops.h"
 
 namespace tiercel {
 
@@ -155,6 +159,25 @@ const char* tiercel_column_type_name(const tiercel_result* result, size_t column
   return find_field(result, column) != nullptr ? result->rows.result().type_name(column).c_str() : nullptr;
 }
 
+int64_t tiercel_changed_rows(const tiercel_result* result) {
+  return result != nullptr ? result->rows.result().changed_rows() : -1;
+}
+
+tiercel_result_kind tiercel_stream_kind(const ArrowArrayStream* stream) {
+  const Result* result = result_of(stream);
+  return result != nullptr ? result->kind() : TIERCEL_RESULT_ROWS;
+}
+
+const char* tiercel_stream_type_name(const ArrowArrayStream* stream, size_t column) {
+  const Result* result = result_of(stream);
+  return result != nullptr && column < result->schema().size() ? result->type_name(column).c_str() : nullptr;
+}
+
+int64_t tiercel_stream_changed_rows(const ArrowArrayStream* stream) {
+  const Result* result = result_of(stream);
+  return result != nullptr ? result->changed_rows() : -1;
+}
+
 tiercel_error* tiercel_next_row(tiercel_result* result, bool* has_row) {
   return guard(result != nullptr ? std::string_view(result->sql) : "", [&] {
     *not_null(has_row, "has_row") = false;
@@ -231,5 +254,27 @@ tiercel_error* tiercel_get_bytes(tiercel_result* result, size_t column, const vo
         value.cell_if(value.type().is_string() && !value.type().is_nested(), "bytes").bytes();
     *not_null(size, "size") = bytes.size();
     return bytes.data();
+  });
+}
+
+tiercel_error* tiercel_get_uuid(tiercel_result* result, size_t column, uint8_t* out) {
+  return guard([&] {
+    const Requested value(result, column);
+    packed::write_fixed(value.cell_if(value.type() == TypeId::kUuid, "a UUID").integral(),
+                        reinterpret_cast<char*>(not_null(out, "out")));
+  });
+}
+
+tiercel_error* tiercel_get_arrow(tiercel_result* result, size_t column, ArrowSchema* schema, ArrowArray* array) {
+  return guard([&] {
+    cleared(schema);
+    cleared(array);
+    const Field* field = find_field(result, column);
+    if (field == nullptr || !result->rows.has_row()) throw_no_value(result, column);
+    const Cell cell = result->rows.cell(column);
+    const Value value = value_at(cell.vector, field->type, cell.row);
+    ExportedColumn exported = export_values(field->type, {&value, 1}, result->rows.result().memory());
+    *schema = exported.schema.take();
+    *array = exported.array.take();
   });
 }

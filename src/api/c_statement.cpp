@@ -1,8 +1,13 @@
 // The C interface to prepared statements.
+#include <utility>
+
 #include "api/arrow_stream.h"
 #include "api/c_error.h"
 #include "api/c_handles.h"
 #include "api/c_values.h"
+#include "formats/arrow/arrow_export.h"
+#include "formats/arrow/arrow_import.h"
+#include "types/vector_ops.h"
 
 using namespace tiercel;
 
@@ -32,6 +37,22 @@ tiercel_error* tiercel_prepare(tiercel_connection* connection, const char* sql, 
 }
 
 void tiercel_statement_free(tiercel_statement* statement) { delete statement; }
+
+tiercel_statement_kind tiercel_statement_kind_of(const tiercel_statement* statement) {
+  return statement != nullptr ? statement->prepared.kind() : TIERCEL_STATEMENT_OTHER;
+}
+
+tiercel_error* tiercel_statement_schema(tiercel_statement* statement, ArrowSchema* out) {
+  return guard(sql_of(statement), [&] {
+    ArrowSchema& schema = cleared(out);
+    export_arrow_schema(prepared(statement).result_schema(), schema);
+  });
+}
+
+const char* tiercel_parameter_name(const tiercel_statement* statement, size_t number) {
+  if (number < 1 || number > tiercel_parameter_count(statement)) return nullptr;
+  return statement->prepared.parameter_names()[number - 1].c_str();
+}
 
 size_t tiercel_parameter_count(const tiercel_statement* statement) {
   return statement != nullptr ? statement->prepared.parameter_count() : 0;
@@ -88,6 +109,29 @@ tiercel_error* tiercel_bind_text(tiercel_statement* statement, size_t number, co
 
 tiercel_error* tiercel_bind_blob(tiercel_statement* statement, size_t number, const void* bytes, size_t size) {
   return bind_value(statement, number, [&] { return Value::blob(std::string(checked_bytes(bytes, size))); });
+}
+
+tiercel_error* tiercel_bind_cast(tiercel_statement* statement, size_t number, const char* type, const char* text,
+                                 size_t size) {
+  return guard([&] { prepared(statement).bind_cast(number, not_null(type, "type"), checked_text(text, size)); });
+}
+
+tiercel_error* tiercel_bind_arrow(tiercel_statement* statement, size_t number, const ArrowSchema* schema,
+                                  const ArrowArray* array, size_t row) {
+  return bind_value(statement, number, [&] {
+    const ArrowField field = import_arrow_field(*not_null(schema, "schema"), "");
+    require_of_arrow(std::cmp_less(row, not_null(array, "array")->length), "the Arrow array has no such row");
+    Arena arena(*prepared(statement).memory());
+    return value_at(import_arrow_array(field, *array, row, 1, arena), field.values.type, 0);
+  });
+}
+
+tiercel_error* tiercel_execute_many(tiercel_statement* statement, ArrowArrayStream* parameters, int64_t* changed_rows) {
+  if (changed_rows != nullptr) *changed_rows = -1;
+  return guard(sql_of(statement), [&] {
+    const std::int64_t count = prepared(statement).execute_many(*not_null(parameters, "parameters"));
+    if (changed_rows != nullptr) *changed_rows = count;
+  });
 }
 
 tiercel_error* tiercel_execute(tiercel_statement* statement, tiercel_result** out) {

@@ -39,4 +39,10 @@ std::string_view checked_text(const char* text, std::size_t size) {
   return bytes;
 }
 
+std::string_view checked_name(const char* name) {
+  const std::string_view text = not_null(name, "name");
+  if (text.empty() || !is_valid_utf8(text)) throw Error(ErrorCode::kInvalidArgument, "the name is empty or not UTF-8");
+  return text;
+}
+
 }  // namespace tiercel

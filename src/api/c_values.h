@@ -13,5 +13,7 @@ Int128 checked_integral(const Type& type, Int128 value);
 Value decimal_value(const tiercel_decimal& decimal);
 std::string_view checked_bytes(const void* bytes, std::size_t size);
 std::string_view checked_text(const char* text, std::size_t size);
+// Of a table or a function.
+std::string_view checked_name(const char* name);
 
 }  // namespace tiercel

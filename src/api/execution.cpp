@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/host/host_functions.h"
 #include "gpu/backend.h"
 #include "optimizer/optimizer.h"
 #include "storage/stored_table_source.h"
@@ -36,7 +37,9 @@ StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag
     : database(std::move(database)),
       interrupted(std::move(interrupted)),
       configuration(this->database->configuration()),
-      spool(std::make_shared<Spool>(settings().spill.temp.directory, &this->database->kept_input())) {}
+      spool(std::make_shared<Spool>(settings().spill.temp.directory, &this->database->kept_input())) {
+  if (configuration->host_functions) host_registry = make_statement_registry(configuration->host_functions);
+}
 
 StatementScope::~StatementScope() {
   database->accelerator().trim();

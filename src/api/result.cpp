@@ -12,6 +12,8 @@ class DiscardingBuilder final : public ChunkBuilder {
   std::unique_ptr<ResultChunk> take() override { return std::make_unique<ResultChunk>(); }
 };
 
+}  // namespace
+
 Schema schema_of(const QueryPlan& plan) {
   Schema schema;
   schema.reserve(plan.result.size());
@@ -21,7 +23,7 @@ Schema schema_of(const QueryPlan& plan) {
   return schema;
 }
 
-}  // namespace
+Schema plan_schema() { return {{"explain_key", TypeId::kVarchar}, {"explain_value", TypeId::kVarchar}}; }
 
 ResultColumns::ResultColumns(Schema fields) : schema(std::move(fields)) {
   type_names.reserve(schema.size());

@@ -12,6 +12,10 @@
 
 namespace tiercel {
 
+Schema schema_of(const QueryPlan& plan);
+// Of EXPLAIN.
+Schema plan_schema();
+
 struct ResultColumns {
   explicit ResultColumns(Schema fields);
 

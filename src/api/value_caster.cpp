@@ -18,9 +18,13 @@ ValueCaster::Cast& ValueCaster::cast_from(const Type& source) {
 Vector ValueCaster::cast(const Value& value, Arena& arena) {
   if (value.is_null()) return null_vector(target_.full_lane());
   const Vector given = constant_vector(value, arena);
-  if (keeps(value)) return given;
-  input_.columns.assign(1, given);
-  cast_from(value.type()).evaluator.evaluate(input_, output_, arena);
+  return keeps(value) ? given : cast(given, value.type(), 1, arena);
+}
+
+Vector ValueCaster::cast(Vector values, const Type& type, std::size_t row_count, Arena& arena) {
+  input_.columns.assign(1, values);
+  input_.row_count = row_count;
+  cast_from(type).evaluator.evaluate(input_, output_, arena);
   return output_.columns.front();
 }
 

@@ -22,6 +22,8 @@ class ValueCaster {
 
   // One row, which lasts until the arena is reset or the next call.
   Vector cast(const Value& value, Arena& arena);
+  // The same for up to kBatchRows rows.
+  Vector cast(Vector values, const Type& type, std::size_t row_count, Arena& arena);
 
  private:
   struct Cast {
@@ -39,7 +41,7 @@ class ValueCaster {
   IntegerRange range_;  // Empty unless the target is an integer.
   MemoryPool* memory_;
   std::vector<std::unique_ptr<Cast>> casts_;
-  Batch input_{.row_count = 1};
+  Batch input_;
   Batch output_;
 };
 

@@ -54,7 +54,9 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"index_scans", "Finds rows through an index where the filters allow only a few keys."},
     {"column_filters", "Tests a condition on one column against the stored form, before anything is decoded."},
     {"dictionary_filters", "Turns a condition on a column with a table-wide dictionary into a set of codes."},
-    {"server_filters", "Has PostgreSQL test the conditions on one column that it would answer alike."},
+    {"server_filters",
+     "Has PostgreSQL test the conditions on one column that it would answer alike, and offers them to a producer of "
+     "Arrow data."},
     {"adaptive_filters", "Orders a scan's filters by their measured effect, and sets aside a join's that do little."},
 
     // Joins.

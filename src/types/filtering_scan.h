@@ -13,4 +13,14 @@ class FilteringScan : public SourceScan {
   virtual std::string describe_filters() const = 0;
 };
 
+// A scan whose rows are too many to hold and cannot be counted beforehand. Its morsels are those of the current
+// instalment, and it has none until the first.
+class InstalmentScan : public FilteringScan {
+ public:
+  // Moves to the next instalment, once the readers of the one before are gone.
+  virtual void advance() = 0;
+  // False until the first advance().
+  virtual bool has_more() const = 0;
+};
+
 }  // namespace tiercel

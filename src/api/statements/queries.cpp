@@ -8,7 +8,7 @@ namespace {
 Result plan_text(std::string key, std::string text, const StatementScope& scope) {
   return {scope.database->memory(),
           TIERCEL_RESULT_PLAN,
-          {{"explain_key", TypeId::kVarchar}, {"explain_value", TypeId::kVarchar}},
+          plan_schema(),
           {Value::varchar(std::move(key)), Value::varchar(std::move(text))}};
 }
 

@@ -239,6 +239,12 @@ class RowsReader {
   const std::uint64_t* validity_;
 };
 
+// Views have this many or more.
+std::int64_t buffer_count(ArrowLayout layout) {
+  if (layout == kOffsets || layout == kViews || layout == kListView) return 3;
+  return layout == kFixedList || layout == kStruct || layout == kSparseUnion ? 1 : 2;
+}
+
 }  // namespace
 
 void check_arrow_array(const ArrowFormat& format, const ArrowArray* array, std::size_t row_count) {
@@ -248,11 +254,14 @@ void check_arrow_array(const ArrowFormat& format, const ArrowArray* array, std::
   }
   if (static_cast<std::size_t>(array->length) < row_count) throw_malformed("the array is shorter than its batch");
   if (format.layout == kNull || array->length == 0) return;
-  const bool has_buffers =
-      format.layout == kViews ? array->n_buffers >= 3 : array->n_buffers == (format.layout == kOffsets ? 3 : 2);
-  if (!has_buffers || array->buffers == nullptr) throw_malformed("the array has the wrong number of buffers");
-  const bool needs_values = format.layout != kFixedBytes || format.width != 0;
-  if ((needs_values && array->buffers[1] == nullptr) || (array->null_count > 0 && array->buffers[0] == nullptr)) {
+  const std::int64_t count = buffer_count(format.layout);
+  if ((format.layout == kViews ? array->n_buffers < count : array->n_buffers != count) || array->buffers == nullptr) {
+    throw_malformed("the array has the wrong number of buffers");
+  }
+  const bool needs_first = format.is_union() || array->null_count > 0;
+  const bool needs_second = count > 1 && (format.layout != kFixedBytes || format.width != 0);
+  if ((needs_first && array->buffers[0] == nullptr) || (needs_second && array->buffers[1] == nullptr) ||
+      (format.layout == kListView && array->buffers[2] == nullptr)) {
     throw_malformed("a buffer is missing");
   }
 }

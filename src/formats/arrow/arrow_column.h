@@ -15,7 +15,15 @@ inline constexpr std::int64_t kMaxArrowRows = std::int64_t{1} << 40;
 // Throws unless the array has the shape that the format calls for, with at least `row_count` rows.
 void check_arrow_array(const ArrowFormat& format, const ArrowArray* array, std::size_t row_count);
 
-// Rows [first, first + count) of a checked array, of which there is at least one.
+// A signed number of 1 to 8 bytes, from a buffer that need not be aligned.
+inline std::int64_t load_arrow_integer(const void* buffer, std::size_t width, std::size_t index) {
+  return dispatch_integer_lane(static_cast<Lane>(std::countr_zero(width)), [&]<typename T>(T value) {
+    std::memcpy(&value, static_cast<const char*>(buffer) + index * sizeof(T), sizeof(T));
+    return static_cast<std::int64_t>(value);
+  });
+}
+
+// Rows [first, first + count) of a checked array that is not nested, of which there is at least one.
 Vector read_arrow_array(const ArrowFormat& format, const ArrowArray& array, std::size_t first, std::size_t count,
                         Arena& arena);
 // Null if none of those rows is NULL.

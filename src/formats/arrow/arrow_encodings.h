@@ -13,13 +13,22 @@ struct ArrowDictionary {
   Vector entries;  // They may be NULL.
   std::size_t size = 0;
   const Dictionary* strings = nullptr;  // If they are strings, whose codes then stay codes.
+  const ArrowArray* source = nullptr;   // Set by load_arrow_dictionaries().
+  // Of a nested column that has no codes itself: one for each child, or none if no child has codes at any depth.
+  std::span<const ArrowDictionary> children;
 };
 
 // The parts, which are checked arrays, end to end.
 ArrowDictionary read_arrow_dictionary(const ArrowFormat& format, std::span<const ArrowArray* const> parts,
                                       Arena& arena);
 
-// As check_arrow_array(), and that runs ascend and cover the rows. Returns the array that has the values or codes.
+// Those that a checked column points to, at any depth. The batches of a stream usually share them, so any that
+// `earlier` has read from the same buffers is used again.
+ArrowDictionary load_arrow_dictionaries(const ArrowField& field, const ArrowArray& array,
+                                        const ArrowDictionary& earlier, Arena& arena);
+
+// As check_arrow_array(), at any depth, and that runs ascend and cover the rows. Returns the array that has the values
+// or codes.
 const ArrowArray& check_arrow_column(const ArrowField& field, const ArrowArray* array, std::size_t row_count,
                                      Arena& arena);
 

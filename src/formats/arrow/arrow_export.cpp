@@ -476,6 +476,17 @@ ArrowBatchBuilder::ArrowBatchBuilder(const Schema& schema, std::shared_ptr<Memor
 
 ArrowBatchBuilder::~ArrowBatchBuilder() = default;
 
+ExportedColumn export_values(const Type& type, std::span<const Value> values, std::shared_ptr<MemoryPool> memory) {
+  Arena arena(*memory);
+  ArrowBatchBuilder builder({{"", type}}, std::move(memory));
+  for (const Value& value : values) builder.append({{constant_vector(value, arena)}, 1});
+  ArrowOwner<ArrowArray> batch;
+  builder.finish(*batch.get());
+  ExportedColumn column{.array = ArrowOwner<ArrowArray>::moved_from(*batch->children[0])};
+  export_field("", type, Role::kAny, *column.schema.get());
+  return column;
+}
+
 void ArrowBatchBuilder::append(const Batch& batch) {
   TIERCEL_CHECK(batch.columns.size() == columns_.size());
   if (batch.row_count == 0) return;

@@ -3,15 +3,24 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "tiercel/arrow_abi.h"
+#include "tiercel/arrow_owner.hpp"
+#include "types/value.h"
 #include "types/vector.h"
 
 namespace tiercel {
 
 // Fills `out` with a struct that has one nullable child for each field. The caller releases it.
 void export_arrow_schema(const Schema& schema, ArrowSchema& out);
+
+struct ExportedColumn {
+  ArrowOwner<ArrowSchema> schema;
+  ArrowOwner<ArrowArray> array;
+};
+// A few values of one type, as an array that is in no record batch.
+ExportedColumn export_values(const Type& type, std::span<const Value> values, std::shared_ptr<MemoryPool> memory);
 
 // Gathers batches into one record batch at a time. It is used by one thread at a time.
 class ArrowBatchBuilder {

@@ -1,11 +1,13 @@
 #include "formats/arrow/arrow_format.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <optional>
 #include <utility>
 
 #include "common/error.h"
+#include "formats/source_support.h"
 #include "types/string_ref.h"
 
 namespace tiercel {
@@ -130,13 +132,75 @@ std::optional<ArrowFormat> parse_format(std::string_view text, std::string_view 
   return zoned;
 }
 
+Schema named_fields(const std::vector<ArrowField>& children) {
+  Schema fields;
+  for (const ArrowField& child : children) {
+    fields.push_back(
+        {child.name.empty() ? fmt::format("element{}", fields.size() + 1) : child.name, child.values.type});
+  }
+  make_names_unique(fields);
+  return fields;
+}
+
+ArrowFormat union_format(std::string_view text, const std::vector<ArrowField>& children) {
+  ArrowFormat format{Type::tagged_union(named_fields(children)), text[2] == 'd' ? kDenseUnion : kSparseUnion,
+                     text[2] == 'd' ? 4U : 0U};
+  for (const int id : parse_numbers(text.substr(4))) {
+    require_of_arrow(id >= 0 && id < 128 && std::ranges::count(format.type_ids, id) == 0,
+                     "the tags of a union must differ, and lie from 0 to 127");
+    format.type_ids.push_back(static_cast<std::int8_t>(id));
+  }
+  require_of_arrow(format.type_ids.size() == children.size(), "a union needs a tag for each child");
+  return format;
+}
+
+ArrowFormat list_format(std::string_view text, const Type& element) {
+  if (text == "+m") {
+    require_of_arrow(element == TypeId::kStruct && element.fields().size() == 2, "a map needs a key and a value");
+    return {Type::map(element.fields()[0].type, element.fields()[1].type), kList, 4};
+  }
+  if (!text.starts_with("+w:")) {
+    return {Type::list(element), text[1] == 'v' ? kListView : kList, text.back() == 'L' ? 8U : 4U};
+  }
+  const std::vector<int> size = parse_numbers(text.substr(3));
+  require_of_arrow(size.size() == 1 && size[0] >= 0, "a fixed-size list needs its size");
+  const auto width = static_cast<std::size_t>(size[0]);
+  // An ARRAY has a size within limits, and a LIST has any.
+  return {width >= 1 && width <= kMaxArraySize ? Type::array(element, width) : Type::list(element), kFixedList, width};
+}
+
 }  // namespace
+
+void require_of_arrow(bool condition, std::string_view problem) {
+  if (!condition) throw Error(ErrorCode::kInvalidArgument, "{}", problem);
+}
+
+bool is_nested_arrow_format(std::string_view text) {
+  constexpr std::string_view kWhole[] = {"+l", "+L", "+vl", "+vL", "+m", "+s"};
+  return std::ranges::count(kWhole, text) != 0 || text.starts_with("+w:") || text.starts_with("+us:") ||
+         text.starts_with("+ud:");
+}
+
+ArrowFormat nested_arrow_format(std::string_view text, std::vector<ArrowField> children) {
+  ArrowFormat format;
+  if (text == "+s") {
+    format = {Type::structure(named_fields(children)), kStruct};
+  } else if (text.starts_with("+u")) {
+    format = union_format(text, children);
+  } else {
+    require_of_arrow(children.size() == 1, "a list or a map has one child");
+    format = list_format(text, children[0].values.type);
+  }
+  format.children = std::move(children);
+  return format;
+}
 
 std::size_t ArrowFormat::values_bytes(std::size_t row_count) const {
   if (layout == kBits) return (row_count + 7) / 8;
   std::size_t bytes = 0;
-  return __builtin_mul_overflow(layout == kOffsets ? row_count + 1 : row_count, width, &bytes) ? ~std::size_t{0}
-                                                                                               : bytes;
+  return __builtin_mul_overflow(layout == kOffsets || layout == kList ? row_count + 1 : row_count, width, &bytes)
+             ? ~std::size_t{0}
+             : bytes;
 }
 
 ArrowFormat parse_arrow_format(const ArrowSchema& field) {

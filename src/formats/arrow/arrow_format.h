@@ -22,18 +22,31 @@ enum class ArrowLayout : std::uint8_t {
   kFixedBytes,
   kOffsets,
   kViews,
+  // The nested ones come last.
+  kList,  // A map too.
+  kListView,
+  kFixedList,
+  kStruct,
+  kSparseUnion,
+  kDenseUnion,
 };
+
+struct ArrowField;
 
 struct ArrowFormat {
   Type type;
   ArrowLayout layout = ArrowLayout::kNull;
-  std::size_t width = 0;  // Of a value, an offset or a view, in bytes.
+  std::size_t width = 0;  // Of a value, an offset or a view, in bytes. Of a fixed-size list, in elements.
   // From Arrow's unit of time to the type's. At most one is not 1.
   std::int64_t multiplier = 1;
   std::int64_t divisor = 1;
   // Whether kSimdPadding readable bytes follow every buffer, which Arrow does not promise.
   bool is_padded = false;
+  std::vector<ArrowField> children;
+  std::vector<std::int8_t> type_ids;  // Of a union: the tag of each child.
 
+  bool is_nested() const { return layout >= ArrowLayout::kList; }
+  bool is_union() const { return layout >= ArrowLayout::kSparseUnion; }
   // Of the buffer that follows the validity bitmap.
   std::size_t values_bytes(std::size_t row_count) const;
 };
@@ -43,11 +56,22 @@ struct ArrowField {
   ArrowFormat values;
   std::optional<ArrowFormat> codes;     // If the values are in a dictionary.
   std::optional<ArrowFormat> run_ends;  // If the values, or their codes, are one for each run of rows.
+
+  // Of the array that has the values or their codes.
+  const ArrowFormat& stored() const { return codes ? *codes : values; }
 };
 
-// Of the field itself, so of the codes if it has a dictionary. Throws kUnsupported, naming the type, if SQL has none.
+// Of a field without children, so of the codes if it has a dictionary. Throws kUnsupported, naming the type, if SQL has
+// none.
 ArrowFormat parse_arrow_format(const ArrowSchema& field);
 ArrowFormat parse_arrow_format(std::string_view text, std::string_view extension_name);
+
+// Whether it is that of a list of any kind, a map, a struct or a union.
+bool is_nested_arrow_format(std::string_view text);
+ArrowFormat nested_arrow_format(std::string_view text, std::vector<ArrowField> children);
+
+// Throws kInvalidArgument unless the condition holds.
+void require_of_arrow(bool condition, std::string_view problem);
 
 inline constexpr std::string_view kArrowExtensionKey = "ARROW:extension:name";
 inline constexpr std::string_view kArrowUuidExtension = "arrow.uuid";

@@ -1,170 +1,201 @@
 #include "formats/arrow/arrow_import.h"
 
 #include <algorithm>
+#include <cerrno>
 
-#include "common/error.h"
 #include "formats/arrow/arrow_column.h"
-#include "formats/arrow/arrow_encodings.h"
-#include "formats/piece_source.h"
+#include "formats/source_support.h"
+#include "types/text.h"
 
 namespace tiercel {
 namespace {
 
-// Bounds what a stream of empty or tiny batches holds, and how long it goes unchecked for interruption.
+// These bound what one read of a stream holds, and how long it goes unchecked for interruption.
 constexpr std::size_t kMaxBatchesPerRead = 4096;
+constexpr std::size_t kMaxBytesPerRead = std::size_t{128} << 20;
+constexpr std::size_t kReadShareOfMemory = 8;
 
-ArrowField import_values(const ArrowSchema& field, const std::string& name) {
-  const ArrowFormat format = parse_arrow_format(field);
-  if (field.dictionary == nullptr) return {name, format};
+ArrowField import_field(const ArrowSchema& field, const std::string& name, std::size_t depth);
+
+const ArrowSchema& child_of(const ArrowSchema& parent, std::int64_t position) {
+  const ArrowSchema* child = parent.children != nullptr ? parent.children[position] : nullptr;
+  if (child == nullptr) throw Error(ErrorCode::kInvalidArgument, "child {} of the Arrow schema is missing", position);
+  return *child;
+}
+
+ArrowFormat import_format(const ArrowSchema& field, std::size_t depth) {
+  if (field.format == nullptr || !is_nested_arrow_format(field.format)) return parse_arrow_format(field);
+  if (depth >= kMaxTypeDepth) throw Error(ErrorCode::kLimitExceeded, "types nest at most {} deep", kMaxTypeDepth);
+  std::vector<ArrowField> children;
+  for (std::int64_t i = 0; i < field.n_children; ++i) {
+    const ArrowSchema& child = child_of(field, i);
+    children.push_back(import_field(child, child.name != nullptr ? child.name : "", depth + 1));
+  }
+  return nested_arrow_format(field.format, std::move(children));
+}
+
+ArrowField import_values(const ArrowSchema& field, const std::string& name, std::size_t depth) {
+  if (field.dictionary == nullptr) return {name, import_format(field, depth)};
   if (field.dictionary->dictionary != nullptr) {
     throw Error(ErrorCode::kUnsupported, "a dictionary within a dictionary is not supported");
   }
-  return {name, parse_arrow_format(*field.dictionary), format};
+  return {name, import_format(*field.dictionary, depth), parse_arrow_format(field)};
 }
 
-ArrowField import_field(const ArrowSchema& field, const std::string& name) {
-  if (field.format == nullptr || std::string_view(field.format) != "+r") return import_values(field, name);
-  if (field.n_children != 2 || field.children == nullptr || field.children[0] == nullptr ||
-      field.children[1] == nullptr) {
-    throw Error(ErrorCode::kInvalidArgument, "runs need their ends and their values");
-  }
-  ArrowField runs = import_values(*field.children[1], name);
-  runs.run_ends = parse_arrow_format(*field.children[0]);
+ArrowField import_field(const ArrowSchema& field, const std::string& name, std::size_t depth) {
+  require_of_arrow(is_valid_utf8(name), "a name is not valid UTF-8");
+  if (field.format == nullptr || std::string_view(field.format) != "+r") return import_values(field, name, depth);
+  require_of_arrow(field.n_children == 2, "runs need their ends and their values");
+  ArrowField runs = import_values(child_of(field, 1), name, depth);
+  runs.run_ends = parse_arrow_format(child_of(field, 0));
   return runs;
 }
 
-bool have_same_values(const ArrowArray& a, const ArrowArray& b) {
-  return a.length == b.length && a.offset == b.offset && a.n_buffers == b.n_buffers && a.null_count == b.null_count &&
-         a.buffers != nullptr && b.buffers != nullptr && a.n_buffers > 0 &&
-         std::equal(a.buffers, a.buffers + a.n_buffers, b.buffers);
+// Of a checked array. A child counts whole, since even a slice keeps all of it alive.
+std::size_t estimate_bytes(const ArrowField& field, const ArrowArray& column) {
+  const ArrowArray& array = field.run_ends ? *column.children[1] : column;
+  const ArrowFormat& format = field.stored();
+  const auto length = static_cast<std::size_t>(array.length);
+  if (length == 0) return 0;
+  std::size_t bytes = format.layout == ArrowLayout::kFixedList ? 0 : format.values_bytes(length);
+  if (format.layout == ArrowLayout::kOffsets) {
+    const auto offset = [&](std::size_t row) {
+      return static_cast<std::size_t>(
+          load_arrow_integer(array.buffers[1], format.width, static_cast<std::size_t>(array.offset) + row));
+    };
+    bytes += offset(length) - offset(0);
+  }
+  if (format.layout == ArrowLayout::kViews && array.buffers[array.n_buffers - 1] != nullptr) {
+    for (std::int64_t i = 0; i < array.n_buffers - 3; ++i) {
+      bytes += static_cast<std::size_t>(
+          load_arrow_integer(array.buffers[array.n_buffers - 1], 8, static_cast<std::size_t>(i)));
+    }
+  }
+  for (std::size_t i = 0; i < format.children.size(); ++i) {
+    bytes += estimate_bytes(format.children[i], *array.children[i]);
+  }
+  return bytes;
 }
-
-class ImportedBatches {
- public:
-  ImportedBatches(std::vector<ArrowField> fields, MemoryPool& memory) : fields_(std::move(fields)), arena_(memory) {}
-
-  void add(const ArrowArray& batch) {
-    check_batch(batch);
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      columns_.push_back(in_arrow_column(fields_[i].name, [&] { return import_column(batch, i); }));
-    }
-  }
-
-  Vector read(const PieceRows& rows, std::size_t position, Arena& arena) const {
-    const ArrowField& field = fields_[position];
-    const Column& column = columns_[rows.piece * fields_.size() + position];
-    return in_arrow_column(field.name, [&] {
-      return read_arrow_column(field, *column.array, column.dictionary, column.first + rows.first, rows.count, arena);
-    });
-  }
-
- private:
-  struct Column {
-    const ArrowArray* array;
-    std::size_t first;  // The batch's own offset.
-    const ArrowArray* entries = nullptr;
-    ArrowDictionary dictionary;
-  };
-
-  void check_batch(const ArrowArray& batch) {
-    check_arrow_array({}, &batch, 0);
-    if (batch.n_children != std::ssize(fields_) || (batch.children == nullptr && !fields_.empty())) {
-      throw Error(ErrorCode::kInvalidArgument, "an Arrow batch has {} columns, but its schema has {}", batch.n_children,
-                  fields_.size());
-    }
-    if (batch.n_buffers > 0 && batch.buffers != nullptr && batch.length > 0 &&
-        read_arrow_validity(batch, 0, static_cast<std::size_t>(batch.length), arena_) != nullptr) {
-      throw Error(ErrorCode::kInvalidArgument, "a whole row of an Arrow batch is NULL");
-    }
-  }
-
-  Column import_column(const ArrowArray& batch, std::size_t position) {
-    const ArrowField& field = fields_[position];
-    Column column{batch.children[position], static_cast<std::size_t>(batch.offset)};
-    const ArrowArray& values =
-        check_arrow_column(field, column.array, static_cast<std::size_t>(batch.offset + batch.length), arena_);
-    if (!field.codes) return column;
-    column.entries = values.dictionary;
-    check_arrow_array(field.values, column.entries, 0);
-    // The batches of a stream usually share one.
-    const Column* earlier = columns_.size() >= fields_.size() ? &columns_[columns_.size() - fields_.size()] : nullptr;
-    column.dictionary = earlier != nullptr && have_same_values(*earlier->entries, *column.entries)
-                            ? earlier->dictionary
-                            : read_arrow_dictionary(field.values, {&column.entries, 1}, arena_);
-    return column;
-  }
-
-  std::vector<ArrowField> fields_;
-  Arena arena_;
-  std::vector<Column> columns_;  // Batch after batch.
-};
 
 }  // namespace
 
+ArrowField import_arrow_field(const ArrowSchema& schema, const std::string& name) {
+  if (schema.release == nullptr) throw Error(ErrorCode::kInvalidArgument, "the Arrow schema is released");
+  return import_field(schema, name, 0);
+}
+
 std::vector<ArrowField> import_arrow_schema(const ArrowSchema& schema) {
   if (schema.release == nullptr) throw Error(ErrorCode::kInvalidArgument, "the Arrow schema is released");
-  if (schema.format == nullptr || std::string_view(schema.format) != "+s") {
+  if (schema.format == nullptr || std::string_view(schema.format) != "+s" || schema.n_children < 0) {
     throw Error(ErrorCode::kInvalidArgument, "the Arrow schema is not a struct, as that of a record batch is");
   }
   std::vector<ArrowField> fields;
   for (std::int64_t i = 0; i < schema.n_children; ++i) {
-    const ArrowSchema* field = schema.children != nullptr ? schema.children[i] : nullptr;
-    if (field == nullptr) throw Error(ErrorCode::kInvalidArgument, "column {} of the Arrow schema is missing", i);
-    const std::string name = field->name != nullptr && *field->name != '\0' ? field->name : fmt::format("column{}", i);
-    fields.push_back(in_arrow_column(name, [&] { return import_field(*field, name); }));
+    const ArrowSchema& field = child_of(schema, i);
+    const std::string name = field.name != nullptr && *field.name != '\0' ? field.name : fmt::format("column{}", i);
+    if (!is_valid_utf8(name)) throw Error(ErrorCode::kInvalidArgument, "the name of Arrow column {} is not UTF-8", i);
+    fields.push_back(in_arrow_column(name, [&] { return import_field(field, name, 0); }));
   }
   return fields;
 }
 
-std::shared_ptr<const TableSource> import_arrow_batches(const std::vector<ArrowField>& fields,
-                                                        std::span<const ArrowArray> batches, MemoryPool& memory) {
+Schema sql_schema_of(const std::vector<ArrowField>& fields) {
   Schema schema;
   for (const ArrowField& field : fields) schema.push_back({field.name, field.values.type});
-  const auto imported = std::make_shared<ImportedBatches>(fields, memory);
-  std::vector<std::size_t> row_counts;
-  for (const ArrowArray& batch : batches) {
-    imported->add(batch);
-    row_counts.push_back(static_cast<std::size_t>(batch.length));
+  make_names_unique(schema);
+  return schema;
+}
+
+Vector import_arrow_array(const ArrowField& field, const ArrowArray& array, std::size_t first, std::size_t count,
+                          Arena& arena) {
+  check_arrow_column(field, &array, first + count, arena);
+  return read_arrow_column(field, array, load_arrow_dictionaries(field, array, {}, arena), first, count, arena);
+}
+
+void ArrowBatches::add(const ArrowArray& batch) {
+  check_batch(batch);
+  if (batch.length == 0) return;
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    columns_.push_back(in_arrow_column(fields_[i].name, [&] { return import_column(batch, i); }));
+    size_bytes_ += estimate_bytes(fields_[i], *columns_.back().array);
   }
-  return make_piece_source(std::move(schema), row_counts,
-                           [imported](const PieceRows& rows, std::size_t column, Arena& arena) {
-                             return imported->read(rows, column, arena);
+  row_count_ += row_counts_.emplace_back(static_cast<std::size_t>(batch.length));
+}
+
+Vector ArrowBatches::read(const PieceRows& rows, std::size_t position, Arena& arena) const {
+  const ArrowField& field = fields_[position];
+  const Column& column = columns_[rows.piece * fields_.size() + position];
+  return in_arrow_column(field.name, [&] {
+    return read_arrow_column(field, *column.array, column.dictionary, column.first + rows.first, rows.count, arena);
+  });
+}
+
+void ArrowBatches::check_batch(const ArrowArray& batch) {
+  check_arrow_array({}, &batch, 0);
+  if (batch.n_children != std::ssize(fields_) || (batch.children == nullptr && !fields_.empty())) {
+    throw Error(ErrorCode::kInvalidArgument, "an Arrow batch has {} columns, but its schema has {}", batch.n_children,
+                fields_.size());
+  }
+  if (batch.n_buffers > 0 && batch.buffers != nullptr && batch.length > 0 &&
+      read_arrow_validity(batch, 0, static_cast<std::size_t>(batch.length), arena_) != nullptr) {
+    throw Error(ErrorCode::kInvalidArgument, "a whole row of an Arrow batch is NULL");
+  }
+}
+
+ArrowBatches::Column ArrowBatches::import_column(const ArrowArray& batch, std::size_t position) {
+  const ArrowField& field = fields_[position];
+  const ArrowArray* array = batch.children[position];
+  check_arrow_column(field, array, static_cast<std::size_t>(batch.offset + batch.length), arena_);
+  const ArrowDictionary earlier =
+      row_counts_.empty() ? ArrowDictionary{} : columns_[columns_.size() - fields_.size()].dictionary;
+  return {array, static_cast<std::size_t>(batch.offset), load_arrow_dictionaries(field, *array, earlier, arena_)};
+}
+
+std::shared_ptr<const TableSource> make_arrow_source(std::shared_ptr<const ArrowBatches> batches) {
+  return make_piece_source(sql_schema_of(batches->fields()), batches->row_counts(),
+                           [batches](const PieceRows& rows, std::size_t column, Arena& arena) {
+                             return batches->read(rows, column, arena);
                            });
 }
 
-ArrowStreamReader::ArrowStreamReader(ArrowArrayStream& stream) : stream_(stream) {
+ArrowStreamReader::ArrowStreamReader(ArrowArrayStream& stream, std::shared_ptr<MemoryPool> memory)
+    : stream_(stream), memory_(std::move(memory)) {
   if (stream.release == nullptr || stream.get_schema == nullptr || stream.get_next == nullptr) {
     throw Error(ErrorCode::kInvalidArgument, "the Arrow stream is released");
   }
-  ArrowSchema schema{};
-  check(stream.get_schema(&stream, &schema));
-  const std::unique_ptr<ArrowSchema, void (*)(ArrowSchema*)> owner(schema.release != nullptr ? &schema : nullptr,
-                                                                   schema.release);
-  fields_ = import_arrow_schema(schema);
+  ArrowOwner<ArrowSchema> schema;
+  check(stream.get_schema(&stream, schema.get()));
+  fields_ = import_arrow_schema(*schema);
 }
 
-std::span<const ArrowArray> ArrowStreamReader::read(std::size_t row_count) {
-  release_batches();
-  batches_.reserve(kMaxBatchesPerRead);
-  for (std::size_t rows_read = 0; !has_ended_ && rows_read < row_count && batches_.size() < kMaxBatchesPerRead;) {
-    ArrowArray batch{};
-    check(stream_.get_next(&stream_, &batch));
-    has_ended_ = batch.release == nullptr;
-    if (!has_ended_) rows_read += static_cast<std::size_t>(batches_.emplace_back(batch).length);
+std::shared_ptr<const ArrowBatches> ArrowStreamReader::read(std::size_t row_count) {
+  const std::size_t max_bytes = std::min(kMaxBytesPerRead, memory_->limit_bytes() / kReadShareOfMemory);
+  auto batches = std::make_shared<ArrowBatches>(fields_, memory_);
+  for (std::size_t i = 0; i < kMaxBatchesPerRead && !has_ended_; ++i) {
+    read_one(*batches);
+    if (batches->row_count() >= row_count || batches->size_bytes() >= max_bytes) break;
   }
-  return batches_;
+  return batches;
+}
+
+std::shared_ptr<const ArrowBatches> ArrowStreamReader::read_all() {
+  auto batches = std::make_shared<ArrowBatches>(fields_, memory_);
+  while (!has_ended_) read_one(*batches);
+  return batches;
+}
+
+void ArrowStreamReader::read_one(ArrowBatches& batches) {
+  ArrowArray batch{};
+  check(stream_.get_next(&stream_, &batch));
+  has_ended_ = batch.release == nullptr;
+  if (!has_ended_) batches.add(ArrowOwner(batch));
 }
 
 void ArrowStreamReader::check(int status) const {
   if (status == 0) return;
   const char* message = stream_.get_last_error != nullptr ? stream_.get_last_error(&stream_) : nullptr;
-  throw Error(ErrorCode::kIo, "the Arrow stream failed with code {}: {}", status,
-              message != nullptr ? message : "no message");
-}
-
-void ArrowStreamReader::release_batches() noexcept {
-  for (ArrowArray& batch : batches_) batch.release(&batch);
-  batches_.clear();
+  throw Error(status == ECANCELED ? ErrorCode::kInterrupted : ErrorCode::kIo,
+              "the Arrow stream failed with code {}: {}", status, message != nullptr ? message : "no message");
 }
 
 }  // namespace tiercel

@@ -8,17 +8,6 @@ namespace {
 
 constexpr std::size_t kMaxWrittenEntries = 1 << 24;
 
-template <typename Node>
-struct Released {
-  Released() = default;
-  Released(const Released&) = delete;
-  ~Released() {
-    if (node.release != nullptr) node.release(&node);
-  }
-
-  Node node{};
-};
-
 std::size_t padding_after(std::size_t size) { return (kAlignment - size % kAlignment) % kAlignment; }
 
 std::vector<ArrowFormat> formats_of(std::span<const ArrowField> fields) {
@@ -110,15 +99,15 @@ std::vector<wire::Extent> append_buffers(std::span<const std::string_view> buffe
 }  // namespace
 
 std::vector<ArrowField> stored_fields(const Schema& schema) {
-  Released<ArrowSchema> exported;
-  export_arrow_schema(schema, exported.node);
+  ArrowOwner<ArrowSchema> exported;
+  export_arrow_schema(schema, *exported.get());
   std::vector<ArrowField> fields;
   for (const Field& field : schema) {
     if (field.type.id() == TypeId::kEnum) {
       fields.push_back({field.name, parse_arrow_format("u", ""), parse_arrow_format("i", "")});
       continue;
     }
-    const ArrowSchema& child = *exported.node.children[fields.size()];
+    const ArrowSchema& child = *exported->children[fields.size()];
     fields.push_back({field.name, in_arrow_column(field.name, [&] {
                         if (field.type == TypeId::kUuid) return parse_arrow_format("w:16", kArrowUuidExtension);
                         const ArrowFormat format = parse_arrow_format(child);
@@ -164,12 +153,12 @@ void MessageEncoder::append(const Batch& batch) {
 }
 
 std::string MessageEncoder::finish(PieceBytes& body, std::optional<std::int64_t> dictionary_id) {
-  Released<ArrowArray> rows;
-  builder_.finish(rows.node);
+  ArrowOwner<ArrowArray> rows;
+  builder_.finish(*rows.get());
   std::vector<wire::Node> nodes;
   std::vector<std::string_view> buffers;
   for (const ArrowFormat& format : formats_) {
-    const ArrowArray& array = *rows.node.children[nodes.size()];
+    const ArrowArray& array = *rows->children[nodes.size()];
     nodes.emplace_back(array.length, array.null_count);
     list_buffers(format, array, buffers);
   }
@@ -177,7 +166,7 @@ std::string MessageEncoder::finish(PieceBytes& body, std::optional<std::int64_t>
   const std::vector<wire::Extent> extents = append_buffers(buffers, codec_, body);
   flatbuffers::FlatBufferBuilder builder;
   const auto compression = codec_ ? wire::CreateCompression(builder, *codec_) : 0;
-  const auto batch = wire::CreateRecordBatchDirect(builder, rows.node.length, &nodes, &extents, compression);
+  const auto batch = wire::CreateRecordBatchDirect(builder, rows->length, &nodes, &extents, compression);
   if (!dictionary_id) return frame_message(builder, wire::Header::RecordBatch, batch.Union(), body.size() - start);
   return frame_message(builder, wire::Header::DictionaryBatch,
                        wire::CreateDictionaryBatch(builder, *dictionary_id, batch).Union(), body.size() - start);
