@@ -4,6 +4,7 @@ project(tiercel VERSION 0.1.0 DESCRIPTION "An embeddable analytical SQL engine" 
 option(TIERCEL_BUILD_SHELL "Build the shell" ${PROJECT_IS_TOP_LEVEL})
 option(TIERCEL_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(TIERCEL_BUILD_BENCHMARKS "Build the microbenchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TIERCEL_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(TIERCEL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(TIERCEL_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
@@ -48,6 +49,15 @@ if(TIERCEL_SANITIZE MATCHES "thread")
 endif()
 
 include(cmake/Products.cmake)
+if(TIERCEL_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
+if(TIERCEL_BUILD_TESTS)
+  # The environment that ./dev makes from tests/requirements.txt. Tests that need it are left out without it.
+  find_program(TIERCEL_TEST_PYTHON python PATHS $ENV{TIERCEL_CACHE} $ENV{HOME}/.cache/tiercel PATH_SUFFIXES tests/bin
+               NO_DEFAULT_PATH)
+endif()
 
 if(TIERCEL_BUILD_TESTS)
   enable_testing()

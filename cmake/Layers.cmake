@@ -20,7 +20,7 @@ function(tiercel_layer name folder)
 
   # A file named *_kernels.cpp holds inner loops, which the compiler should vectorize.
   list(FILTER sources INCLUDE REGEX "_kernels\\.cpp$")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:-O3>)
 
   set(TIERCEL_LAYERS ${TIERCEL_LAYERS} ${name} PARENT_SCOPE)
   set(TIERCEL_LAYER_LIBRARIES ${TIERCEL_LAYER_LIBRARIES} ${LAYER_LIBRARIES} PARENT_SCOPE)

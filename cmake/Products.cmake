@@ -14,9 +14,17 @@ add_library(tiercel::static ALIAS tiercel_static)
 
 foreach(library tiercel_shared tiercel_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME tiercel LINKER_LANGUAGE CXX)
-  target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${library} PRIVATE fmt::fmt Threads::Threads ${TIERCEL_LAYER_LIBRARIES})
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  foreach(dependency fmt::fmt Threads::Threads ${TIERCEL_LAYER_LIBRARIES})
+    target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:${dependency}>)
+  endforeach()
 endforeach()
+
+# Before 1.0, a minor version may change the C interface. A wheel holds no links, so its library has one name.
+set(TIERCEL_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT SKBUILD)
+  set_target_properties(tiercel_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${TIERCEL_SOVERSION})
+endif()
 
 set(exports ${CMAKE_CURRENT_LIST_DIR}/exports.map)
 set_target_properties(tiercel_shared PROPERTIES LINK_DEPENDS ${exports})

@@ -50,6 +50,12 @@ SELECT (SELECT sum(range) FROM t), status FROM gpu_devices()")
                       "sees no device")
 endif()
 
+# The ways to install that need no second build. ./dev package tries them all.
+if(TIERCEL_INSTALL AND TIERCEL_BUILD_SHELL AND TIERCEL_TEST_PYTHON AND NOT TIERCEL_SANITIZE)
+  add_test(NAME packages COMMAND ${TIERCEL_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/packages/try_packages.py
+                                 ${PROJECT_BINARY_DIR} prefix debian)
+endif()
+
 add_executable(planted_race sanitizers/planted_race.cpp)
 target_link_libraries(planted_race PRIVATE tiercel_common)
 if(TIERCEL_SANITIZE MATCHES "thread")
