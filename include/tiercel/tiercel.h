@@ -426,6 +426,9 @@ typedef struct tiercel_replacement_scan {
   void* context;
   tiercel_error* (*find)(void* context, const char* name, tiercel_arrow_producer* out);
   void (*destroy)(void* context);
+  /* May be NULL. It is asked first, and may set *out to the SQL of a query, for which the name then stands as a view's
+   * would. The text stays the host's, and must last until the next call or the end of the statement. */
+  tiercel_error* (*find_query)(void* context, const char* name, const char** out);
 } tiercel_replacement_scan;
 
 /* A connection has at most one. NULL removes it. */

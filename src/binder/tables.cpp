@@ -139,6 +139,17 @@ NamedRelation bind_host_table(std::shared_ptr<const TableSource> source, const s
   return {make_scan(name, std::move(source), environment.columns()), name};
 }
 
+NamedRelation bind_host_query(const std::string& sql, const std::string& name, StatementState& statement) {
+  try {
+    Relation relation = bind_query(*syntax::parse_query_text(sql), {&statement});
+    make_names_unique(relation.names);
+    return {std::move(relation), name};
+  } catch (const Error& error) {
+    // Its position is in a text that the user did not send.
+    throw Error(error.code(), "{}", error.message()).hint(error.hint());
+  }
+}
+
 NamedRelation bind_name(const syntax::Path& path, const Environment& environment) {
   const std::string& name = path.last();
   const HostTables& host_tables = environment.context().session.host_tables();
@@ -154,6 +165,8 @@ NamedRelation bind_name(const syntax::Path& path, const Environment& environment
   if (std::optional<NamedRelation> view = bind_catalog_view(path, *environment.statement)) return std::move(*view);
   if (std::optional<NamedRelation> file = bind_file(path, environment)) return std::move(*file);
   if (path.parts.size() == 1 && host_tables.replacement) {
+    const std::string sql = host_tables.replacement_query ? host_tables.replacement_query(name) : "";
+    if (!sql.empty()) return bind_host_query(sql, name, *environment.statement);
     if (auto source = host_tables.replacement(name)) return bind_host_table(std::move(source), name, environment);
   }
 

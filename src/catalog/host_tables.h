@@ -30,6 +30,8 @@ class HostTables {
   std::uint64_t version() const { return version_; }
 
   Replacement replacement;
+  // Is asked first, for the SQL of a query. It gives "" for a name that it does not know.
+  std::function<std::string(const std::string& name)> replacement_query;
 
  private:
   std::map<std::string, Opener> tables_;
