@@ -85,6 +85,7 @@ void JobRunner::run(Job& job) try {
   std::vector<Worker> workers(context_.scheduler.thread_count());
   const auto close = [&](Worker& worker) {
     const ScopedTimer timer(profiler_ != nullptr ? &worker.sink_seconds : nullptr);
+    const ScopedSpan span(Profiler::timeline_of(profiler_), {nullptr, job.sink.node});
     if (worker.local && !std::exchange(worker.closed, true)) worker.local->close();
   };
 
@@ -96,7 +97,7 @@ void JobRunner::run(Job& job) try {
     progress.next_morsel = 0;
     context_.scheduler.parallel_for(std::min(workers.size(), progress.morsel_count),
                                     [&](std::size_t slot, std::size_t) {
-                                      run_morsels(pipeline, sink, progress, workers[slot]);
+                                      run_morsels(pipeline, job.sink, progress, workers[slot]);
                                       if (&pipeline == &job.pipelines.back() && !pipeline.repeats())
                                         close(workers[slot]);
                                     });
@@ -113,6 +114,7 @@ void JobRunner::run(Job& job) try {
   double seconds = 0;
   {
     const ScopedTimer timer(profiler_ != nullptr ? &seconds : nullptr);
+    const ScopedSpan span(Profiler::timeline_of(profiler_), {nullptr, job.sink.node});
     sink.finish();
   }
   if (profiler_ != nullptr) {
@@ -124,13 +126,15 @@ void JobRunner::run(Job& job) try {
   rethrow_for_operator(error, name_for_messages(job.sink.node));
 }
 
-void JobRunner::run_morsels(const Pipeline& pipeline, Sink& sink, Progress& progress, Worker& worker) {
+void JobRunner::run_morsels(const Pipeline& pipeline, const Step<Sink>& target, Progress& progress, Worker& worker) {
+  Sink& sink = *target.op;
   double* const sink_seconds = profiler_ != nullptr ? &worker.sink_seconds : nullptr;
   std::optional<PipelineCursor> cursor;
   try {
     while (!progress.stopped.load(std::memory_order_relaxed) && !sink.satisfied()) {
       const std::size_t morsel = progress.next_morsel.fetch_add(1, std::memory_order_relaxed);
       if (morsel >= progress.morsel_count) return;
+      const ScopedSpan span(Profiler::timeline_of(profiler_), {pipeline.source.node, target.node}, 1);
       if (!cursor) cursor.emplace(pipeline, context_, profiler_);
       if (!worker.local) worker.local = sink.open_local();
 

@@ -23,7 +23,7 @@ class JobRunner {
   struct Worker;
   struct Progress;
 
-  void run_morsels(const Pipeline& pipeline, Sink& sink, Progress& progress, Worker& worker);
+  void run_morsels(const Pipeline& pipeline, const Step<Sink>& target, Progress& progress, Worker& worker);
 
   PipelineGraph& graph_;
   QueryContext& context_;

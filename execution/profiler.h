@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "plan/profile.h"
+#include "plan/timeline.h"
 
 namespace tiercel {
 
@@ -21,7 +22,11 @@ class Profiler {
   // After all workers have finished.
   PlanProfile& profile() { return profile_; }
 
+  // Null without a profiler, and unless the statement asks for one.
+  static Timeline* timeline_of(const Profiler* profiler) { return profiler != nullptr ? profiler->timeline_ : nullptr; }
+
  private:
+  Timeline* const timeline_ = Timeline::current();
   std::mutex mutex_;
   PlanProfile profile_;  // Guarded by mutex_.
 };

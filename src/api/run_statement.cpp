@@ -42,7 +42,14 @@ std::optional<Result> try_statement(const Statement& statement, std::span<const 
     const bool needs_true_types = depends_on_types(bound);
     if (needs_true_types && guesses.are_void()) return std::nullopt;
     if (guesses.is_pending()) restart.emplace(running.session);
-    Result result = std::visit([&](auto& kind) { return run(kind, running); }, bound);
+    const auto run_kind = [&]<typename Kind>(Kind& kind) {
+      if constexpr (std::is_same_v<Kind, BoundExplain>) {
+        return run(kind, statement, running);
+      } else {
+        return run(kind, running);
+      }
+    };
+    Result result = std::visit(run_kind, bound);
     needs_true_types ? running.confirm_types() : guesses.abandon();
     return result;
   } catch (const Error& error) {

@@ -46,6 +46,10 @@ static BoundStatement bind_execute(const syntax::Execute& execute, Explain expla
   if (explain != Explain::kNo && std::holds_alternative<syntax::Definition>(prepared.tree->node)) {
     throw Error(ErrorCode::kUnsupported, "EXPLAIN of a prepared definition is not supported");
   }
+  if (prepared.tree->explain_format != syntax::Statement::ExplainFormat::kText) {
+    throw Error(ErrorCode::kUnsupported, "EXECUTE of an EXPLAIN with a FORMAT is not supported")
+        .hint("prepare the statement alone, and write EXPLAIN (FORMAT ...) EXECUTE");
+  }
   BindContext context = state.context;
   context.parameters = parameters;
   try {

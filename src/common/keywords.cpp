@@ -6,6 +6,7 @@
 
 #include "common/ascii.h"
 #include "common/error.h"
+#include "common/keyword_list.h"
 
 namespace tiercel::syntax {
 namespace {
@@ -128,6 +129,15 @@ WordClass classify_word(std::string_view word) {
 
 bool is_keyword(std::string_view word) {
   return classify_word(word) != WordClass::kName || contains(kUnreserved, word);
+}
+
+std::vector<std::string_view> all_keywords() {
+  std::vector<std::string_view> words(std::begin(kReserved), std::end(kReserved));
+  words.insert(words.end(), std::begin(kFunctionOnly), std::end(kFunctionOnly));
+  words.insert(words.end(), std::begin(kUnreserved), std::end(kUnreserved));
+  std::ranges::sort(words);
+  words.erase(std::ranges::unique(words).begin(), words.end());
+  return words;
 }
 
 bool alias_needs_as(std::string_view word) { return contains(kNeedAs, word); }

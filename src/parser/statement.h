@@ -10,8 +10,10 @@ namespace tiercel::syntax {
 
 struct Statement {
   enum class Explain : std::uint8_t { kNo, kPlan, kAnalyze };
+  enum class ExplainFormat : std::uint8_t { kText, kJson, kHtml };
   std::variant<QueryStatement, Definition, ChangeStatement, Set, Control, Execute, CopyFrom, CopyTo> node;
   Explain explain = Explain::kNo;
+  ExplainFormat explain_format = ExplainFormat::kText;
 };
 
 }  // namespace tiercel::syntax

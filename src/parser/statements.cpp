@@ -86,12 +86,40 @@ bool has_plan(const Statement& statement) {
          is_copy(statement);
 }
 
+struct ExplainOptions {
+  bool analyze = false;
+  Statement::ExplainFormat format = Statement::ExplainFormat::kText;
+};
+
+Statement::ExplainFormat parse_explain_format(Parser& parser) {
+  if (parser.accept("text")) return Statement::ExplainFormat::kText;
+  if (parser.accept("json")) return Statement::ExplainFormat::kJson;
+  if (!parser.accept("html")) parser.refuse("an EXPLAIN format other than text, json and html");
+  return Statement::ExplainFormat::kHtml;
+}
+
+ExplainOptions parse_explain_options(Parser& parser) {
+  const auto accept_analyze = [&] { return parser.accept("analyze") || parser.accept("analyse"); };
+  ExplainOptions options{.analyze = accept_analyze()};
+  if (!parser.is("(") || starts_query(parser, 1)) return options;
+  parse_parenthesized_list(parser, [&] {
+    if (accept_analyze()) {
+      options.analyze =
+          parser.accept("true") || parser.accept("on") || !(parser.accept("false") || parser.accept("off"));
+    } else if (parser.accept("format")) {
+      options.format = parse_explain_format(parser);
+    } else {
+      parser.refuse("an EXPLAIN option other than ANALYZE and FORMAT");
+    }
+  });
+  return options;
+}
+
 }  // namespace
 
 Statement parse_statement(Parser& parser) {
   if (!parser.accept("explain")) return parse_plain_statement(parser);
-  const bool analyze = parser.accept("analyze") || parser.accept("analyse") || parser.accept({"(", "analyze", ")"});
-  if (parser.is("(") && !starts_query(parser, 1)) parser.refuse("an EXPLAIN option");
+  const auto [analyze, format] = parse_explain_options(parser);
   const std::uint32_t begin = parser.begin();
   Statement statement = parse_plain_statement(parser);
   if (!has_plan(statement)) {
@@ -99,6 +127,7 @@ Statement parse_statement(Parser& parser) {
         .at(parser.span_from(begin));
   }
   statement.explain = analyze ? Statement::Explain::kAnalyze : Statement::Explain::kPlan;
+  statement.explain_format = format;
   return statement;
 }
 

@@ -12,15 +12,6 @@ namespace {
 
 constexpr std::size_t kMaxListedTables = 8;
 
-struct Description {
-  std::string_view name;
-  std::vector<std::pair<std::string, std::string>> details;
-
-  void add(std::string label, std::string text) {
-    if (!text.empty()) details.emplace_back(std::move(label), std::move(text));
-  }
-};
-
 template <typename Items, typename Format>
 std::string list(const Items& items, const Format& format, std::string_view separator = ", ") {
   std::string text;
@@ -51,28 +42,28 @@ std::string table_names(const PlanNode& node) {
   return list(names, [](const std::string& name) { return name; });
 }
 
-class Printer {
+class Describer {
  public:
-  Printer(const QueryPlan& plan, const PlanProfile* profile) : columns_(plan.columns), profile_(profile) {
+  Describer(const QueryPlan& plan, const PlanProfile* profile) : columns_(plan.columns), profile_(profile) {
     find_filter_keys(*plan.root);
   }
 
-  // `lead` goes before the node's first line, and `margin` before each of the others.
-  void print(const PlanNode& node, const std::string& lead, const std::string& margin) {
+  void append(const PlanNode& node, std::size_t depth, PlanDescription& plan) const {
     check_stack_space();
-    Description description =
-        std::visit([&](const auto& operation) { return describe(operation, node); }, node.operation);
-    text += fmt::format("{}{}  ({})\n", lead, description.name, measurements(node, description));
-    for (const auto& [label, value] : description.details) {
-      text += fmt::format("{}{}{}: {}\n", margin, node.inputs.empty() ? "   " : "│  ", label, value);
+    Description& step =
+        plan.emplace_back(std::visit([&](const auto& operation) { return describe(operation, node); }, node.operation));
+    step.estimated_rows = node.estimated_rows;
+    step.node = &node;
+    step.depth = depth;
+    step.input_count = node.inputs.size();
+    if (profile_ && profile_->contains(&node)) {
+      const NodeProfile& measured = profile_->at(&node);
+      step.row_count = measured.row_count;
+      step.seconds = measured.seconds;
+      for (const auto& [label, value] : measured.details) step.add(label, value);
     }
-    for (const PlanPtr& input : node.inputs) {
-      const bool is_last = input == node.inputs.back();
-      print(*input, margin + (is_last ? "└─ " : "├─ "), margin + (is_last ? "   " : "│  "));
-    }
+    for (const PlanPtr& input : node.inputs) append(*input, depth + 1, plan);
   }
-
-  std::string text;
 
  private:
   void find_filter_keys(const PlanNode& node) {
@@ -83,14 +74,6 @@ class Printer {
       }
     }
     for (const PlanPtr& input : node.inputs) find_filter_keys(*input);
-  }
-
-  std::string measurements(const PlanNode& node, Description& description) const {
-    const std::string estimate = fmt::format("~{:.0f} rows", node.estimated_rows);
-    if (!profile_ || !profile_->contains(&node)) return estimate;
-    const NodeProfile& measured = profile_->at(&node);
-    for (const auto& [label, value] : measured.details) description.add(label, value);
-    return fmt::format("{} rows, {:.2f} ms; estimated {}", measured.row_count, measured.seconds * 1000, estimate);
   }
 
   const std::string& name(ColumnId column) const { return columns_[column].name; }
@@ -242,18 +225,48 @@ class Printer {
   std::unordered_map<JoinFilterId, ExprPtr> filter_keys_;
 };
 
-}  // namespace
-
-std::string explain(const QueryPlan& plan, const PlanProfile* profile) {
-  Printer printer(plan, profile);
-  printer.print(*plan.root, "", "");
-  return std::move(printer.text);
+std::string measurements(const Description& step) {
+  if (!step.estimated_rows) return step.row_count ? fmt::format("  ({} rows)", *step.row_count) : "";
+  if (!step.row_count) return fmt::format("  (~{:.0f} rows)", *step.estimated_rows);
+  return fmt::format("  ({} rows, {:.2f} ms; estimated ~{:.0f} rows)", *step.row_count, *step.seconds * 1000,
+                     *step.estimated_rows);
 }
 
-std::string explain_as_input(const QueryPlan& plan, const PlanProfile* profile) {
-  Printer printer(plan, profile);
-  printer.print(*plan.root, "└─ ", "   ");
-  return std::move(printer.text);
+}  // namespace
+
+PlanDescription describe_plan(const QueryPlan& plan, const PlanProfile* profile, std::optional<Description> consumer) {
+  PlanDescription steps;
+  if (consumer) steps.emplace_back(std::move(*consumer)).input_count = 1;
+  Describer(plan, profile).append(*plan.root, steps.size(), steps);
+  return steps;
+}
+
+std::string plan_as_text(const PlanDescription& plan) {
+  std::string text;
+  std::vector<std::size_t> inputs_left;  // Of each operator above the current one.
+  for (const Description& step : plan) {
+    inputs_left.resize(step.depth);
+    std::string margin;
+    for (std::size_t i = 0; i + 1 < step.depth; ++i) margin += inputs_left[i] > 0 ? "│  " : "   ";
+    text += margin;
+    if (step.depth > 0) {
+      const bool is_last = --inputs_left.back() == 0;
+      text += is_last ? "└─ " : "├─ ";
+      margin += is_last ? "   " : "│  ";
+    }
+    text += fmt::format("{}{}\n", step.name, measurements(step));
+    for (const auto& [label, value] : step.details) {
+      text += fmt::format("{}{}{}: {}\n", margin, step.input_count == 0 ? "   " : "│  ", label, value);
+    }
+    inputs_left.push_back(step.input_count);
+  }
+  return text;
+}
+
+std::unordered_map<const PlanNode*, std::size_t> operator_numbers(const PlanDescription& plan) {
+  std::unordered_map<const PlanNode*, std::size_t> numbers;
+  for (std::size_t i = 0; i < plan.size(); ++i) numbers.emplace(plan[i].node, i + 1);
+  return numbers;
 }
 
 }  // namespace tiercel

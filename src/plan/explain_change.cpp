@@ -1,43 +1,38 @@
 #include "plan/explain_change.h"
 
-#include "plan/explain.h"
-
 namespace tiercel {
 namespace {
 
-std::string detail(std::string_view label, std::string_view text) {
-  return text.empty() ? "" : fmt::format("│  {}: {}\n", label, text);
-}
-
-std::string details(const UpdateRows& update, const TableDefinition& table) {
+void add_details(const UpdateRows& update, const TableDefinition& table, Description& step) {
   std::string names;
   for (const std::size_t column : update.columns) names += (names.empty() ? "" : ", ") + table.columns[column].name;
-  return detail("Updated Columns", names);
+  step.add("Updated Columns", names);
 }
 
-std::string details(const InsertRows& insert, const TableDefinition& table) {
-  if (!insert.on_conflict) return "";
-  return detail("On Conflict", insert.on_conflict->update_query ? "DO UPDATE" : "DO NOTHING") +
-         details(insert.on_conflict->update, table);
+void add_details(const InsertRows& insert, const TableDefinition& table, Description& step) {
+  if (!insert.on_conflict) return;
+  step.add("On Conflict", insert.on_conflict->update_query ? "DO UPDATE" : "DO NOTHING");
+  add_details(insert.on_conflict->update, table, step);
 }
 
-std::string details(const DeleteRows& removal, const TableDefinition& /*table*/) {
-  return detail("Rows", removal.every_row ? "all" : "");
+void add_details(const DeleteRows& removal, const TableDefinition& /*table*/, Description& step) {
+  if (removal.every_row) step.add("Rows", "all");
 }
 
-std::string details(const MergeRows& merge, const TableDefinition& table) { return details(merge.update, table); }
+void add_details(const MergeRows& merge, const TableDefinition& table, Description& step) {
+  add_details(merge.update, table, step);
+}
 
 }  // namespace
 
-std::string explain_change(const ChangePlan& change, const CatalogEntry& table, const QueryPlan& rows,
-                           const PlanProfile* profile, std::uint64_t changed_rows) {
+PlanDescription explain_change(const ChangePlan& change, const CatalogEntry& table, const QueryPlan& rows,
+                               const PlanProfile* profile, std::uint64_t changed_rows) {
   // In the order of ChangePlan::action.
   constexpr std::string_view kNames[] = {"INSERT", "UPDATE", "DELETE", "MERGE"};
-  std::string text(kNames[change.action.index()]);
-  if (profile != nullptr) text += fmt::format("  ({} rows)", changed_rows);
-  text += "\n" + detail("Table", table.name);
-  text += std::visit([&](const auto& action) { return details(action, table.table); }, change.action);
-  return text + explain_as_input(rows, profile);
+  Description step{kNames[change.action.index()], {{"Table", table.name}}};
+  if (profile != nullptr) step.row_count = changed_rows;
+  std::visit([&](const auto& action) { add_details(action, table.table, step); }, change.action);
+  return describe_plan(rows, profile, std::move(step));
 }
 
 }  // namespace tiercel

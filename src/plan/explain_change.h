@@ -1,16 +1,14 @@
 #pragma once
 
-#include <string>
-
 #include "catalog/entry.h"
 #include "plan/change_plan.h"
-#include "plan/profile.h"
+#include "plan/explain.h"
 
 namespace tiercel {
 
 // What the statement does to the table, above the plan of `rows`, which is its query once optimized. `changed_rows`
 // counts only with a profile.
-std::string explain_change(const ChangePlan& change, const CatalogEntry& table, const QueryPlan& rows,
-                           const PlanProfile* profile = nullptr, std::uint64_t changed_rows = 0);
+PlanDescription explain_change(const ChangePlan& change, const CatalogEntry& table, const QueryPlan& rows,
+                               const PlanProfile* profile = nullptr, std::uint64_t changed_rows = 0);
 
 }  // namespace tiercel

@@ -236,7 +236,7 @@ Result run(BoundChange& bound, const StatementRun& statement) {
   return {statement.scope->database->memory(), std::move(returning)};
 }
 
-std::string explain(BoundChange& bound, bool analyze, const StatementRun& statement) {
+PlanDescription explain(BoundChange& bound, bool analyze, const StatementRun& statement) {
   ChangeRun change(bound.target, std::move(bound.plan.rows), only_appends(bound.plan), statement, analyze);
   Execution& execution = change.execution();
   if (!analyze) return explain_change(bound.plan, *bound.target.entry, execution.plan());

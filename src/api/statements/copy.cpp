@@ -25,16 +25,17 @@ Result run(BoundCopy& copy, const StatementRun& statement) {
   return statement.count(write_files(*copy.target, execution, statement));
 }
 
-std::string explain(BoundCopy& copy, bool analyze, const StatementRun& statement) {
+PlanDescription explain(BoundCopy& copy, bool analyze, const StatementRun& statement) {
   Execution execution(statement.scope, std::move(copy.rows), analyze);
-  std::string text = "COPY_TO_FILE";
+  Description step{"COPY_TO_FILE"};
   std::optional<PlanProfile> profile;
   if (analyze) {
-    text += fmt::format("  ({} rows)", write_files(*copy.target, execution, statement));
+    step.row_count = write_files(*copy.target, execution, statement);
     profile = execution.executor().take_profile();
   }
-  text += fmt::format("\n│  Path: {}\n│  Format: {}\n", shown_path(copy.target->path), copy.target->format->name);
-  return text + explain_as_input(execution.plan(), profile ? &*profile : nullptr);
+  step.add("Path", shown_path(copy.target->path));
+  step.add("Format", std::string(copy.target->format->name));
+  return describe_plan(execution.plan(), profile ? &*profile : nullptr, std::move(step));
 }
 
 }  // namespace tiercel

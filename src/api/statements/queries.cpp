@@ -1,15 +1,35 @@
 #include "api/statements/statement_run.h"
 #include "optimizer/optimizer.h"
-#include "plan/explain.h"
+#include "parser/statement.h"
+#include "plan/timeline.h"
 
 namespace tiercel {
 namespace {
 
-Result plan_text(std::string key, std::string text, const StatementScope& scope) {
-  return {scope.database->memory(),
-          TIERCEL_RESULT_PLAN,
-          plan_schema(),
-          {Value::varchar(std::move(key)), Value::varchar(std::move(text))}};
+using Format = syntax::Statement::ExplainFormat;
+
+PlanDescription explain(BoundExplain& explained, const StatementRun& statement) {
+  if (auto* change = std::get_if<BoundChange>(&explained.subject))
+    return explain(*change, explained.analyze, statement);
+  if (auto* copy = std::get_if<BoundCopy>(&explained.subject)) return explain(*copy, explained.analyze, statement);
+  auto* query = std::get_if<BoundQuery>(&explained.subject);
+  QueryPlan& plan = query ? query->plan : *std::get<BoundDefinition>(explained.subject).rows;
+  if (!explained.analyze) {
+    optimize(plan, statement.scope->settings().optimizations, statement.scope->memory());
+    return describe_plan(plan);
+  }
+  if (!query) {
+    throw Error(ErrorCode::kUnsupported, "EXPLAIN ANALYZE of CREATE TABLE AS is not supported")
+        .hint("analyze its SELECT alone");
+  }
+  Execution execution(statement.scope, std::move(plan), /*profiling=*/true);
+  const PlanProfile profile = execution.executor().analyze();
+  return describe_plan(execution.plan(), &profile);
+}
+
+std::string formatted(const PlanDescription& plan, const Timeline* timeline, Format format) {
+  if (format == Format::kText) return plan_as_text(plan);
+  return format == Format::kJson ? plan_as_json(plan, timeline) : plan_as_html(plan, timeline);
 }
 
 }  // namespace
@@ -22,29 +42,15 @@ Result run(BoundQuery& query, const StatementRun& statement) {
   return {statement.scope->database->memory(), std::move(execution)};
 }
 
-Result run(BoundExplain& explained, const StatementRun& statement) {
-  const StatementScope& scope = *statement.scope;
-  if (auto* change = std::get_if<BoundChange>(&explained.subject)) {
-    const std::string text = explain(*change, explained.analyze, statement);
-    return plan_text(explained.analyze ? "analyzed_plan" : "physical_plan", text, scope);
-  }
-  if (auto* copy = std::get_if<BoundCopy>(&explained.subject)) {
-    const std::string text = explain(*copy, explained.analyze, statement);
-    return plan_text(explained.analyze ? "analyzed_plan" : "physical_plan", text, scope);
-  }
-  auto* query = std::get_if<BoundQuery>(&explained.subject);
-  QueryPlan& plan = query ? query->plan : *std::get<BoundDefinition>(explained.subject).rows;
-  if (!explained.analyze) {
-    optimize(plan, scope.settings().optimizations, scope.memory());
-    return plan_text("physical_plan", explain(plan), scope);
-  }
-  if (!query) {
-    throw Error(ErrorCode::kUnsupported, "EXPLAIN ANALYZE of CREATE TABLE AS is not supported")
-        .hint("analyze its SELECT alone");
-  }
-  Execution execution(statement.scope, std::move(plan), /*profiling=*/true);
-  const PlanProfile profile = execution.executor().analyze();
-  return plan_text("analyzed_plan", explain(execution.plan(), &profile), scope);
+Result run(BoundExplain& explained, const Statement& written, const StatementRun& statement) {
+  const Format format = written.tree->explain_format;
+  std::optional<Timeline> timeline;
+  if (explained.analyze && format != Format::kText) timeline.emplace();
+  std::string text = formatted(explain(explained, statement), timeline ? &*timeline : nullptr, format);
+  return {statement.scope->database->memory(),
+          TIERCEL_RESULT_PLAN,
+          plan_schema(),
+          {Value::varchar(explained.analyze ? "analyzed_plan" : "physical_plan"), Value::varchar(std::move(text))}};
 }
 
 }  // namespace tiercel

@@ -3,6 +3,7 @@
 
 #include "api/result.h"
 #include "binder/binder.h"
+#include "plan/explain.h"
 
 namespace tiercel {
 
@@ -25,7 +26,7 @@ struct StatementRun {
 
 // queries.cpp
 Result run(BoundQuery& query, const StatementRun& statement);
-Result run(BoundExplain& explained, const StatementRun& statement);
+Result run(BoundExplain& explained, const Statement& written, const StatementRun& statement);
 
 // definitions.cpp
 Result run(BoundDefinition& change, const StatementRun& statement);
@@ -33,14 +34,14 @@ Result run(BoundDefinition& change, const StatementRun& statement);
 // changes.cpp
 Result run(BoundChange& bound, const StatementRun& statement);
 // With `analyze` it makes the change too.
-std::string explain(BoundChange& bound, bool analyze, const StatementRun& statement);
+PlanDescription explain(BoundChange& bound, bool analyze, const StatementRun& statement);
 // Appends the plan's rows, which have the table's types, with every constraint enforced. Returns how many there were.
 std::uint64_t insert_rows(const Located& target, QueryPlan rows, const StatementRun& statement);
 
 // copy.cpp
 Result run(BoundCopy& copy, const StatementRun& statement);
 // With `analyze` it writes the files too.
-std::string explain(BoundCopy& copy, bool analyze, const StatementRun& statement);
+PlanDescription explain(BoundCopy& copy, bool analyze, const StatementRun& statement);
 
 // control.cpp
 Result run(BoundSet& set, const StatementRun& statement);

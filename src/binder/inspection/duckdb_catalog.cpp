@@ -6,6 +6,11 @@
 #include "binder/inspection/catalog_objects.h"
 #include "binder/inspection/computed_tables.h"
 #include "catalog/sequence.h"
+#include "common/keyword_list.h"
+#include "common/keywords.h"
+#include "formats/table_functions.h"
+#include "functions/aggregate/aggregate_function.h"
+#include "functions/window/window_function.h"
 
 namespace tiercel::binding {
 namespace {
@@ -121,6 +126,25 @@ void list_gpu_devices(Listing& listing) {
   }
 }
 
+void list_keywords(Listing& listing) {
+  // In the order of WordClass.
+  constexpr std::string_view kCategories[] = {"unreserved", "type_function", "reserved"};
+  for (const std::string_view word : syntax::all_keywords()) {
+    listing.add({word, kCategories[static_cast<std::size_t>(syntax::classify_word(word))]});
+  }
+}
+
+void list_functions(Listing& listing) {
+  const auto add = [&](const FunctionInfo& info, std::string_view type) {
+    listing.add({info.name, kNull, type, info.doc});
+    for (const std::string_view alias : info.aliases) listing.add({alias, info.name, type, info.doc});
+  };
+  for (const FunctionInfo* scalar : listing.context().functions.scalar_functions()) add(*scalar, "scalar");
+  for (const AggregateFunction& aggregate : aggregate_functions()) add(aggregate.info, "aggregate");
+  for (const WindowFunction& window : window_functions()) add(window.info, "window");
+  for (const TableFunction& table : table_functions()) listing.add({table.name, kNull, "table", kNull});
+}
+
 void list_sqlite_master(Listing& listing) {
   for (const CatalogObject& object : list_objects({EntryKind::kTable, EntryKind::kView}, listing.context().session)) {
     const std::string& name = object.entry->name;
@@ -167,6 +191,8 @@ constexpr ComputedTable kTables[] = {
                             "min_value BIGINT, max_value BIGINT, increment_by BIGINT, cycle BOOLEAN, "
                             "last_value BIGINT, sql",
      list_sequences},
+    {"duckdb_keywords", "keyword_name, keyword_category", list_keywords},
+    {"duckdb_functions", "function_name, alias_of, function_type, description", list_functions},
     {"duckdb_settings", "name, value, input_type, scope", list_settings},
     {"duckdb_secrets", "name, type, provider, persistent BOOLEAN, storage, scope, secret_string", list_secrets},
     {"gpu_devices",
