@@ -150,7 +150,8 @@ RowGroupPtr encode_row_group(const Schema& schema, std::span<const std::vector<V
 RowGroupPtr join_row_groups(const Schema& schema, std::span<const RowGroupPtr> row_groups, MemoryPool& memory) {
   const auto joined = std::make_shared<RowGroup>();
   for (const RowGroupPtr& group : row_groups) joined->row_count += group->live_count();
-  if (row_groups.size() == 1) joined->key_span = row_groups[0]->key_span;
+  // A copy, since what is later measured of these rows need not hold for the deleted ones.
+  if (const auto span = row_groups.size() == 1 ? row_groups[0]->key_span->get() : nullptr) joined->key_span->set(*span);
   Arena arena(memory);
   Arena scratch(memory);
   auto* ids = arena.allocate<RowId>(joined->row_count);

@@ -1,6 +1,7 @@
 #include "execution/scan/bounds_nodes.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/system.h"
 #include "types/zone_map.h"
@@ -175,6 +176,68 @@ class CoalesceBounds final : public BoundsNode {
   BoundsNodes operands_;
 };
 
+class CaseBounds final : public BoundsNode {
+ public:
+  CaseBounds(Lane lane, BoundsNodes operands) : lane_(lane), operands_(std::move(operands)) {
+    operands_.insert(operands_.end() - 1, make_fixed_bounds({Truths{true, false, false}.bounds()}));  // Before ELSE.
+  }
+
+  void flow(const BoundsFrame& frame, ZoneOutcome* results) override {
+    std::fill_n(results, frame.zone_count, ZoneOutcome{{.may_have_null = false, .may_have_value = false}});
+    auto* is_decided = frame.arena.allocate_zeroed<bool>(frame.zone_count);
+    for (std::size_t i = 0; i < operands_.size(); i += 2) {
+      const OperandOutcomes when(*operands_[i], frame);
+      const OperandOutcomes then(*operands_[i + 1], frame);
+      for (std::size_t zone = 0; zone < frame.zone_count; ++zone) {
+        if (is_decided[zone]) continue;
+        const ZoneVerdict verdict = when[zone].verdict();
+        if (verdict == ZoneVerdict::kNoRow) continue;
+        is_decided[zone] = verdict == ZoneVerdict::kEveryRow;
+        widen(lane_, results[zone].values, then[zone].values);
+        results[zone].may_fail |= when[zone].may_fail || then[zone].may_fail;
+      }
+    }
+  }
+
+ private:
+  Lane lane_;
+  BoundsNodes operands_;
+};
+
+class MagnitudeBounds final : public BoundsNode {
+ public:
+  MagnitudeBounds(Type type, BoundsNodePtr number) : type_(std::move(type)), number_(std::move(number)) {}
+
+  void flow(const BoundsFrame& frame, ZoneOutcome* results) override {
+    check_stack_space();
+    number_->flow(frame, results);
+    for (ZoneOutcome& result : std::span(results, frame.zone_count)) {
+      const ZoneBounds number = result.values;
+      ZoneBounds& zone = result.values;
+      zone = {.may_have_null = number.may_have_null, .may_have_value = number.may_have_value};
+      if (!number.may_have_value) continue;
+      if (type_.is_floating()) {
+        zone.is_bounded = number.is_bounded && !std::isnan(number.floats.max);
+        if (zone.is_bounded) zone.floats = magnitudes(number.floats);
+      } else {
+        zone.is_bounded = number.is_bounded && number.integers.min >= -type_.range().max;
+        if (zone.is_bounded) zone.integers = magnitudes(number.integers);
+        result.may_fail |= !zone.is_bounded;
+      }
+    }
+  }
+
+ private:
+  template <typename Range>
+  static Range magnitudes(const Range& range) {
+    if (range.min >= 0) return range;
+    return {range.max < 0 ? -range.max : 0, std::max(-range.min, range.max)};
+  }
+
+  Type type_;
+  BoundsNodePtr number_;
+};
+
 }  // namespace
 
 OperandOutcomes::OperandOutcomes(BoundsNode& operand, const BoundsFrame& frame) : frame_(frame) {
@@ -219,6 +282,14 @@ BoundsNodePtr make_logic_bounds(ExpressionKind kind, BoundsNodes operands) {
     return make_test(std::move(operands[0]), [](const ZoneBounds& zone) { return negation(Truths::of(zone)); });
   }
   return std::make_unique<ConnectiveBounds>(kind == ExpressionKind::kOr, std::move(operands));
+}
+
+BoundsNodePtr make_case_bounds(Lane lane, BoundsNodes operands) {
+  return std::make_unique<CaseBounds>(lane, std::move(operands));
+}
+
+BoundsNodePtr make_magnitude_bounds(const Type& type, BoundsNodePtr number) {
+  return std::make_unique<MagnitudeBounds>(type, std::move(number));
 }
 
 BoundsNodePtr make_coalesce_bounds(Lane lane, BoundsNodes operands) {

@@ -49,6 +49,10 @@ BoundsNodePtr make_text_filter_bounds(BoundsNodePtr text, ColumnFilter filter);
 // kIsNull, kNot, kAnd or kOr.
 BoundsNodePtr make_logic_bounds(ExpressionKind kind, BoundsNodes operands);
 BoundsNodePtr make_coalesce_bounds(Lane lane, BoundsNodes operands);
+// Its operands are as those of kCase.
+BoundsNodePtr make_case_bounds(Lane lane, BoundsNodes operands);
+// abs(), of a number of this type.
+BoundsNodePtr make_magnitude_bounds(const Type& type, BoundsNodePtr number);
 
 // A call or a cast that gives NULL for NULL. `operands` has a null for each constant. `fallback` holds for any zone.
 BoundsNodePtr make_call_bounds(const Expression& call, CallSite site, BoundsNodes operands, const ZoneOutcome& fallback,

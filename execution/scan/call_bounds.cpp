@@ -120,10 +120,19 @@ class CallBounds final : public BoundsNode {
 
   const Type& type_of(const Operand& operand) const { return site_.arguments[operand.index].type; }
 
+  ZoneBounds ends_of(const Operand& operand, ZoneBounds zone) const {
+    if (const auto wider = operand.trend ? widen_for_trend(site_, operand.index, zone.integers) : std::nullopt) {
+      zone.integers = *wider;
+      zone.is_tight = false;
+    }
+    return zone;
+  }
+
   bool is_bounded_by_ends(const Operand& operand, const ZoneBounds& zone) const {
     const std::optional<Trend>& trend = operand.trend;
     if (!zone.is_bounded || !(trend || has_identical_values(type_of(operand), zone))) return false;
     if (!has_ordinary_ends(type_of(operand), zone)) return false;
+    if (!has_ordinary_ends(type_of(operand), ends_of(operand, zone))) return false;
     return !trend || trend->holds_within == nullptr || trend->holds_within(site_, zone.integers);
   }
 
@@ -134,8 +143,9 @@ class CallBounds final : public BoundsNode {
       const std::size_t falls = operands_[i].trend && operands_[i].trend->falls ? 1 : 0;
       EndWriter ends(type_of(operands_[i]).full_lane(), corners.row_count, arena);
       for (std::size_t pair = 0; pair < zones_.size(); ++pair) {
-        ends.put(2 * pair + falls, inputs[i][zones_[pair]].values, kLeast);
-        ends.put(2 * pair + 1 - falls, inputs[i][zones_[pair]].values, kGreatest);
+        const ZoneBounds zone = ends_of(operands_[i], inputs[i][zones_[pair]].values);
+        ends.put(2 * pair + falls, zone, kLeast);
+        ends.put(2 * pair + 1 - falls, zone, kGreatest);
       }
       corners.columns.push_back(ends.vector(corners.row_count));
     }
@@ -168,7 +178,7 @@ class CallBounds final : public BoundsNode {
 
   void settle(const std::deque<OperandOutcomes>& inputs, std::size_t zone, const Vector& ends, std::size_t row,
               ZoneOutcome* results) const {
-    const ZoneBounds& first = inputs[0][zone].values;
+    const ZoneBounds first = ends_of(operands_[0], inputs[0][zone].values);
     ZoneBounds result = {.may_have_null = false, .is_bounded = true};
     read_ends(ends, row, result);
     if (call_.type.is_floating() && !has_ordinary_ends(call_.type, result)) return;

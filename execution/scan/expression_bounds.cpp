@@ -6,6 +6,7 @@
 #include "common/system.h"
 #include "execution/scan/bounds_nodes.h"
 #include "expression/analysis.h"
+#include "functions/registry.h"
 
 namespace tiercel {
 namespace {
@@ -73,6 +74,8 @@ class BoundsCompiler {
         return make_logic_bounds(expression.kind, std::move(operands));
       case kCoalesce:
         return make_coalesce_bounds(expression.type.full_lane(), std::move(operands));
+      case kCase:
+        return make_case_bounds(expression.type.full_lane(), std::move(operands));
       case kCall:
       case kCast:
       case kTryCast:
@@ -103,6 +106,10 @@ class BoundsCompiler {
     if (std::ranges::any_of(call.arguments, [](const ExprPtr& argument) { return argument->type.is_nested(); }))
       return nullptr;
     if (site.is_identity && operands.size() == 1) return std::move(operands[0]);
+    if (site.function->info != nullptr && site.function->info->name == "abs" && call.type.is_numeric() &&
+        call.type != TypeId::kUHugeInt) {
+      return make_magnitude_bounds(call.type, std::move(operands[0]));
+    }
     if (site.function->as_filter != nullptr && operands[0]) {
       if (std::optional<ColumnFilter> filter = site.function->as_filter(site)) {
         return make_text_filter_bounds(std::move(operands[0]), std::move(*filter));

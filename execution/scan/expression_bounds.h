@@ -1,8 +1,8 @@
 // What an expression can be in a zone, from the bounds of its columns there.
 //
-// Bounds flow through comparisons, IN, IS NULL, LIKE, AND, OR, NOT, COALESCE, and calls and casts that are monotone. Of
-// anything else only the facts are known. An outcome is always true of the zone, and working it out raises no error
-// that a value causes. Each thread makes its own.
+// Bounds flow through comparisons, IN, IS NULL, LIKE, AND, OR, NOT, COALESCE, CASE, abs(), and calls and casts that are
+// monotone. Of anything else only the facts are known. An outcome is always true of the zone, and working it out raises
+// no error that a value causes. Each thread makes its own.
 #pragma once
 
 #include <memory>

@@ -4,17 +4,14 @@
 #include <numeric>
 
 #include "plan/sorted_plan.h"
+#include "storage/key_bytes.h"
 #include "types/order_key.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
 namespace {
 
-// Each key's bytes begin with one of these.
-constexpr char kNullFirst = 0;
-constexpr char kValue = 1;
-constexpr char kNullLast = 2;
-constexpr char kAfterAnyKey = 3;
+using namespace key_bytes;
 
 ExprList values_of(std::span<const SortRule> keys) {
   ExprList values;
@@ -74,7 +71,7 @@ void KeySurvey::add(std::size_t row_count, FunctionRef<Vector(std::size_t, Arena
                 .high = encode(is_sorted ? static_cast<RowIndex>(row_count - 1) : find_extreme(1)),
                 .is_sorted = is_sorted};
   if (span_) {
-    added.is_sorted &= span_->is_sorted && span_->high <= added.low;
+    added.is_sorted &= span_->is_sorted && proves_order(span_->high, added.low);
     added.low = std::min(added.low, span_->low);
     added.high = std::max(added.high, span_->high);
   }
@@ -106,7 +103,7 @@ std::string KeySurvey::encode(RowIndex row) const {
     if (!keys_[i].descending) continue;
     for (char& byte : std::span(bytes).subspan(first)) byte = static_cast<char>(~byte);
   }
-  return bytes.substr(0, kMaxSpanKeyBytes - sizeof kAfterAnyKey);
+  return bytes.substr(0, kCutBytes);
 }
 
 // The first row of the order for -1, and the last for 1. Each key decides among the rows that tie on those before it.

@@ -1,4 +1,5 @@
 #include "binder/environment.h"
+#include "binder/declared_order.h"
 #include "formats/type_widening.h"
 
 namespace tiercel::binding {
@@ -23,6 +24,7 @@ Located StatementState::find(EntryKind kind, const syntax::Path& path) const {
 
 QueryPlan finish_plan(Relation relation, StatementState& statement) {
   PlanPtr root = std::move(relation.plan);
+  use_declared_order(root, statement);
   for (auto id = static_cast<std::uint32_t>(statement.shared_plans.size()); id-- > 0;) {
     if (!statement.shared_plans[id]) continue;
     root = make_plan(Share{id}, std::move(statement.shared_plans[id]), std::move(root));

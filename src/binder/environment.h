@@ -21,6 +21,7 @@ struct OpenView {
 struct ScannedTable {
   EntryPtr entry;
   ColumnId first_column;
+  Transaction* transaction;
 };
 
 // One for each statement.

@@ -89,7 +89,8 @@ NamedRelation bind_stored(const Located& found, const std::string& name, const E
                           ? make_scan(found.entry->name, found.transaction->view().table(found.entry->id)->source(),
                                       environment.columns())
                           : bind_view(found, *environment.statement);
-  if (is_table) environment.statement->scanned_tables.push_back({found.entry, relation.columns.front()});
+  if (is_table)
+    environment.statement->scanned_tables.push_back({found.entry, relation.columns.front(), found.transaction});
   return {std::move(relation), name, false, schema_name_of(*found.transaction, *found.entry), is_table};
 }
 

@@ -1,5 +1,6 @@
 #include "catalog/merge_gate.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/interruption.h"
@@ -31,9 +32,15 @@ MergeGate::OutcomePtr MergeGate::hold() {
   return outcome_;
 }
 
-void MergeGate::await(const Outcome& outcome, const std::atomic<bool>& interrupted) {
+void MergeGate::idle(const Transaction& holder, SnapshotPtr seen, OutcomePtr merge_under_way) {
+  const std::scoped_lock lock(mutex_);
+  idle_holders_[&holder] = {std::move(seen), std::move(merge_under_way)};
+}
+
+void MergeGate::wake(const Transaction& holder, const std::atomic<bool>& interrupted) {
   std::unique_lock lock(mutex_);
-  wait_until(lock, interrupted, [&] { return outcome.is_known; });
+  idle_holders_.erase(&holder);
+  wait_until(lock, interrupted, [&] { return !outcome_; });
 }
 
 void MergeGate::hold_when_open(const std::atomic<bool>& interrupted) {
@@ -51,29 +58,43 @@ void MergeGate::hold_when_open(const std::atomic<bool>& interrupted) {
   }
 }
 
-void MergeGate::release() noexcept {
+void MergeGate::release(const Transaction& holder) noexcept {
   const std::scoped_lock lock(mutex_);
+  idle_holders_.erase(&holder);
   if (--holder_count_ == 0 && is_closed_) changed_.notify_all();
 }
 
-bool MergeGate::try_close(const std::atomic<bool>& interrupted) {
+RowId MergeGate::first_unseen_row(EntryId table) const {
+  RowId first = 0;
+  const auto pass = [&](const SnapshotPtr& snapshot) {
+    if (snapshot && snapshot->find(table)) first = std::max(first, snapshot->table(table)->next_row_id());
+  };
+  for (const auto& [transaction, holder] : idle_holders_) {
+    pass(holder.seen);
+    if (holder.merge_under_way) pass(holder.merge_under_way->merged);
+  }
+  return first;
+}
+
+std::optional<RowId> MergeGate::try_close(EntryId table, const std::atomic<bool>& interrupted) {
   auto outcome = std::make_shared<Outcome>();
   std::unique_lock lock(mutex_);
   wait_until(lock, interrupted, [&] { return !is_closed_; });
-  if (holder_count_ != 0 && Clock::now() < next_wait_) return false;
   is_closed_ = true;
-  if (!changed_.wait_for(lock, kLongestWait, [&] { return holder_count_ == 0; })) {
+  if (Clock::now() >= next_wait_ && !changed_.wait_for(lock, kLongestWait, [&] { return holder_count_ == 0; })) {
     next_wait_ = Clock::now() + kPauseAfterWaitingInVain;
+  }
+  if (holder_count_ != idle_holders_.size()) {
     admit_waiters();
-    return false;
+    return std::nullopt;
   }
   outcome_ = std::move(outcome);
-  return true;
+  return first_unseen_row(table);
 }
 
 void MergeGate::open(SnapshotPtr merged) noexcept {
   const std::scoped_lock lock(mutex_);
-  *std::exchange(outcome_, nullptr) = {true, std::move(merged)};
+  *std::exchange(outcome_, nullptr) = {std::move(merged)};
   admit_waiters();
 }
 

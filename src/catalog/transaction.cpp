@@ -13,8 +13,10 @@ Transaction::Transaction(std::shared_ptr<Store> store, bool may_write_later) : s
   }
   try {
     base_ = store_->begin();
+    if (may_write_later) store_->merge_gate_.idle(*this, base_, merge_under_way_);
   } catch (...) {
-    if (may_write_later) store_->merge_gate_.release();
+    if (base_) store_->end(base_->commit_number);
+    if (may_write_later) store_->merge_gate_.release(*this);
     throw;
   }
   begun_at_ = base_->commit_number;
@@ -27,7 +29,7 @@ Transaction::~Transaction() {
     store_->end_writing();
   }
   store_->end(begun_at_);
-  if (gate_use_ == GateUse::kHolds) store_->merge_gate_.release();
+  if (gate_use_ == GateUse::kHolds) store_->merge_gate_.release(*this);
   if (gate_use_ == GateUse::kHasClosed) store_->merge_gate_.open(std::move(merged_));
 }
 
@@ -37,25 +39,26 @@ bool Transaction::begin_writing(const WriteContext& write) {
   return take_turn(write) || has_moved;
 }
 
-bool Transaction::begin_merging(const WriteContext& write) {
+std::optional<RowId> Transaction::begin_merging(EntryId table, const WriteContext& write) {
   TIERCEL_CHECK(gate_use_ == GateUse::kNone && !snapshot_is_kept_);
-  if (!store_->merge_gate_.try_close(write.interrupted)) return false;
+  const std::optional<RowId> first_movable_row = store_->merge_gate_.try_close(table, write.interrupted);
+  if (!first_movable_row) return std::nullopt;
   gate_use_ = GateUse::kHasClosed;
   take_turn(write);
-  return true;
+  return first_movable_row;
 }
 
 // Returns whether the snapshot has moved.
 bool Transaction::pass_merge_gate(const WriteContext& write) {
   MergeGate& gate = store_->merge_gate_;
   if (!snapshot_is_kept_ || gate_use_ == GateUse::kNone) {
-    if (std::exchange(gate_use_, GateUse::kNone) == GateUse::kHolds) gate.release();
+    if (std::exchange(gate_use_, GateUse::kNone) == GateUse::kHolds) gate.release(*this);
     merge_under_way_.reset();
     gate.hold_when_open(write.interrupted);
     gate_use_ = GateUse::kHolds;
   }
+  gate.wake(*this, write.interrupted);
   if (!merge_under_way_) return false;
-  gate.await(*merge_under_way_, write.interrupted);
   const SnapshotPtr merged = std::exchange(merge_under_way_, nullptr)->merged;
   if (!merged || merged->commit_number != base_->commit_number + 1 || row_ids_are_kept_) return false;
   base_ = merged;

@@ -39,8 +39,9 @@ class Transaction {
   // Comes before any change, and waits for writers in other processes. Throws kReadOnly for a read-only store.
   // Until keep_snapshot(), it also moves on to what they committed meanwhile, and returns true if that was anything.
   bool begin_writing(const WriteContext& write);
-  // The same for a merge, which only moves rows, and is then the store's only writer. False if it must give way.
-  bool begin_merging(const WriteContext& write);
+  // The same for a merge, which only moves rows of the table, and is then the store's only writer. Returns the first
+  // row that it may move, or nothing if it must give way.
+  std::optional<RowId> begin_merging(EntryId table, const WriteContext& write);
   // Says that the caller has seen row ids, so that a merged snapshot cannot stand in for this one.
   void keep_row_ids() { row_ids_are_kept_ = true; }
   // Says that the caller has seen something of the snapshot.

@@ -87,6 +87,7 @@ constexpr OptimizationInfo kOptimizations[] = {
 
     // Writing.
     {"truncation", "Deletes all of a table's rows without scanning them, when there is no WHERE."},
+    {"sort_by_ranges", "Sorts stored rows into a table one range of keys at a time, which needs far less memory."},
     {"staged_loads",
      "Encodes a large file's rows before sorting them into a table, so that the sort moves fewer bytes."},
 

@@ -180,7 +180,8 @@ void register_date_distance_functions(FunctionRegistry& registry) {
                        .aliases = {"datediff"},
                        .parameters = "part, start, end",
                        .doc = "How many boundaries of the part lie between two dates, times or timestamps.",
-                       .example = {"date_diff('month', DATE '2024-01-31', DATE '2024-02-01')", "1"}},
+                       .example = {"date_diff('month', DATE '2024-01-31', DATE '2024-02-01')", "1"},
+                       .trend = distance_trend},
                       counting_overloads(count_parts<boundaries_between>));
   registry.add_scalar({.name = "date_sub",
                        .aliases = {"datesub"},

@@ -26,11 +26,16 @@ bool varies_alone(const CallSite& site, std::size_t argument) {
 
 bool is_quantity(const Type& type) { return type.is_numeric() || is_moment(type); }
 
-// A month from late on 30 January is after a month from early on the 31st.
-bool is_even_step(const Analysis& argument) {
-  return argument.type == kInterval && argument.constant != nullptr && !argument.constant->is_null() &&
-         argument.constant->as_interval().months == 0;
+bool is_step(const Analysis& argument) {
+  return argument.type == kInterval && argument.constant != nullptr && !argument.constant->is_null();
 }
+
+bool is_month_step(const Analysis& argument) {
+  return is_step(argument) && argument.constant->as_interval().months != 0;
+}
+bool is_even_step(const Analysis& argument) { return is_step(argument) && !is_month_step(argument); }
+
+bool counts_microseconds(const Type& type) { return type == kTimestamp || type == kTimestampTz; }
 
 std::optional<Trend> scaling_trend(const CallSite& site, std::size_t argument) {
   if (!site.type.is_numeric() || !varies_alone(site, argument)) return std::nullopt;
@@ -81,8 +86,23 @@ std::optional<Trend> trend_of(const CallSite& site, std::size_t argument) {
   return info->trend != nullptr ? info->trend(site, argument) : std::nullopt;
 }
 
-std::optional<Trend> sum_trend(const CallSite& site, std::size_t /*argument*/) {
-  const auto is_term = [](const Analysis& term) { return is_quantity(term.type) || is_even_step(term); };
+std::optional<IntegerRange> widen_for_trend(const CallSite& site, std::size_t argument, const IntegerRange& values) {
+  if (!counts_microseconds(site.arguments[argument].type) || site.arguments.size() != 2 ||
+      !is_month_step(site.arguments[1 - argument])) {
+    return std::nullopt;
+  }
+  const auto start_of_day = [](Int128 micros) {
+    return Int128{core::floor_divide(static_cast<std::int64_t>(micros), core::kMicrosPerDay)} * core::kMicrosPerDay;
+  };
+  return IntegerRange{start_of_day(values.min), start_of_day(values.max) + core::kMicrosPerDay - 1};
+}
+
+std::optional<Trend> sum_trend(const CallSite& site, std::size_t argument) {
+  const Type& type = site.arguments[argument].type;
+  const bool takes_months = type == kDate || counts_microseconds(type);
+  const auto is_term = [&](const Analysis& term) {
+    return is_quantity(term.type) || (takes_months ? is_step(term) : is_even_step(term));
+  };
   return rises_if(is_quantity(site.type) && std::ranges::all_of(site.arguments, is_term));
 }
 
@@ -111,6 +131,11 @@ std::optional<Trend> truncation_trend(const CallSite& site, std::size_t argument
   const bool has_uneven_offset =
       site.arguments.size() == 3 && site.arguments[2].type == kInterval && !is_even_step(site.arguments[2]);
   return rises_if(argument == 1 && is_moment(site.arguments[1].type) && varies_alone(site, 1) && !has_uneven_offset);
+}
+
+std::optional<Trend> distance_trend(const CallSite& site, std::size_t argument) {
+  if (constant_at(site, 0) == nullptr || !is_moment(site.arguments[argument].type)) return std::nullopt;
+  return Trend{.falls = argument == 1};
 }
 
 std::optional<Trend> prefix_trend(const CallSite& site, std::size_t argument) {

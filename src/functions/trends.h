@@ -12,7 +12,11 @@ bool is_moment(const Type& type);
 // The rule of a call or a cast, applied to one of its arguments.
 std::optional<Trend> trend_of(const CallSite& site, std::size_t argument);
 
-// Of numbers, and of moments that move by days or by time.
+// A month from late on 30 January is after a month from early on the 31st. So where a call moves a timestamp by months,
+// its trend holds only from the start of one day to the end of another, and other ranges must first be widened to that.
+std::optional<IntegerRange> widen_for_trend(const CallSite& site, std::size_t argument, const IntegerRange& values);
+
+// Of numbers, and of moments that move by a constant interval.
 std::optional<Trend> sum_trend(const CallSite& site, std::size_t argument);
 std::optional<Trend> difference_trend(const CallSite& site, std::size_t argument);
 // Of a number and a constant.
@@ -24,6 +28,8 @@ std::optional<Trend> rounding_trend(const CallSite& site, std::size_t argument);
 std::optional<Trend> conversion_trend(const CallSite& site, std::size_t argument);
 // f(constant unit, moment[, constant origin or offset])
 std::optional<Trend> truncation_trend(const CallSite& site, std::size_t argument);
+// f(constant unit, start, end)
+std::optional<Trend> distance_trend(const CallSite& site, std::size_t argument);
 // f(text[, start], count), where the constants take leading characters.
 std::optional<Trend> prefix_trend(const CallSite& site, std::size_t argument);
 // f(moment, format) in either order, where the format goes from the year to ever finer fields.

@@ -91,10 +91,12 @@ void add_sort(QueryPlan& plan, const RowRules& rules) {
 }
 
 QueryPlan plan_sorted_scan(std::shared_ptr<const TableSource> source, const RowRules& rules,
-                           std::deque<HilbertCurve>& curves, MemoryPool& memory) {
+                           std::deque<HilbertCurve>& curves, MemoryPool& memory, ExprPtr condition) {
   std::vector<std::size_t> positions(rules.table->table.columns.size());
   std::iota(positions.begin(), positions.end(), 0);
   QueryPlan plan = plan_scan(rules.table->name, source, positions);
+  // A new plan numbers the columns as the rules do.
+  if (condition) plan.root = make_plan(Filter{{std::move(condition)}}, std::move(plan.root));
   sort_by(plan, rules, [&](const SortRule& key) {
     return key.is_curve() ? fit_curve(key, rules, *source, curves.emplace_back(), memory) : key.values.front();
   });

@@ -20,9 +20,9 @@ bool has_curve(const RowRules& rules);
 void add_sort(QueryPlan& plan, const RowRules& rules);
 
 // All rows of a source that begins with the table's columns and keeps a sample, in the table's order if it has one.
-// The curves must outlive the plan.
+// The curves must outlive the plan. With a condition on the rules' columns, only the rows that meet it.
 QueryPlan plan_sorted_scan(std::shared_ptr<const TableSource> source, const RowRules& rules,
-                           std::deque<HilbertCurve>& curves, MemoryPool& memory);
+                           std::deque<HilbertCurve>& curves, MemoryPool& memory, ExprPtr condition = nullptr);
 
 // The columns that the order uses, as the rules number them.
 ColumnList sort_columns_of(const RowRules& rules);

@@ -108,6 +108,12 @@ TEST_F(Pruning, SkipsByMonotoneExpressions) {
                                 "ts + INTERVAL 3 DAY < '2020-01-01'",
                                 "strftime(ts, '%Y-%m') = '2021-03'",
                                 "ts::VARCHAR LIKE '2021-03%'",
+                                "ts + INTERVAL 1 MONTH < '2020-02-01'",
+                                "day - INTERVAL 1 YEAR < '1969-01-01'",
+                                "date_diff('day', ts, TIMESTAMP '2020-01-01') > 0",
+                                "abs(id - 30000) < 5",
+                                "abs(d) < 5",
+                                "CASE WHEN id < 9 THEN 1 WHEN id < 30000 THEN 2 END = 1",
                                 "id + 1 > 65000",
                                 "5 - id > 0",
                                 "id // 10 = 2000",
@@ -126,6 +132,53 @@ TEST_F(Pruning, SkipsByMonotoneExpressions) {
   // Two of them hold the turn of a year, where a month can be any.
   expect_filter_reads(3, "year(ts) = 2021 AND month(ts) = 3", "expression_bounds");
   expect_filter_reads(2, "part % 4 = 1", "expression_bounds");
+}
+
+TEST_F(Pruning, KnowsThatAddingMonthsReordersTheLastDaysOfOne) {
+  connection_.execute(R"(CREATE OR REPLACE TABLE t AS
+                         SELECT TIMESTAMP '2021-01-27 13:00' + to_seconds(range * 8) AS ts FROM range(65536))");
+  for (const char* hour : {"01", "09", "15", "23"}) {
+    for (const char* shape : {"SELECT count(*)::VARCHAR FROM t WHERE ts + INTERVAL 1 MONTH < '2021-02-28 {}:00'",
+                              "SELECT count(*)::VARCHAR FROM t WHERE ts - INTERVAL 2 MONTH > '2020-11-30 {}:00'",
+                              "SELECT max(ts + INTERVAL 1 MONTH)::VARCHAR FROM t WHERE ts < '2021-01-31 {}:00'"}) {
+      const std::string sql = fmt::format(fmt::runtime(shape), hour);
+      EXPECT_EQ(answer(sql), answer(sql, kNoShortcuts)) << sql;
+    }
+  }
+}
+
+TEST_F(Pruning, DropsASortThatSortedByGives) {
+  connection_.execute(R"(UPDATE t SET d = 'NaN' WHERE id % 1000 = 1; UPDATE t SET d = NULL WHERE id % 1000 = 2;
+                         UPDATE t SET i = NULL WHERE id % 100 = 3)");
+  for (const std::string keys :
+       {"word, noise", "d DESC", "i NULLS FIRST, noise DESC", "date_trunc('month', ts), noise"}) {
+    connection_.execute("ALTER TABLE t SET SORTED BY (" + keys + ")");
+    expect_sorts(true, "ORDER BY " + keys);
+    connection_.execute("OPTIMIZE t");
+    expect_sorts(false, "WHERE id % 3 = 0 ORDER BY " + keys);
+    expect_sorts(false, "ORDER BY " + keys + " LIMIT 9 OFFSET 9000");
+    expect_sorts(true, "ORDER BY " + keys + ", id");
+  }
+  expect_sorts(false, "ORDER BY date_trunc('month', ts)");
+  for (const char* keys : {"date_trunc('day', ts), noise", "date_trunc('month', ts), noise DESC", "noise"}) {
+    expect_sorts(true, fmt::format("ORDER BY {}", keys));
+  }
+  connection_.execute("DELETE FROM t WHERE id % 7 = 0; UPDATE t SET part = 0 WHERE id % 7 = 1");
+  expect_sorts(false, "ORDER BY date_trunc('month', ts), noise");
+  connection_.execute("UPDATE t SET noise = 500 WHERE id = 1");
+  expect_sorts(true, "ORDER BY date_trunc('month', ts), noise");
+}
+
+TEST_F(Pruning, KeepsASortThatSortedByOnlySeemsToGive) {
+  connection_.execute("CREATE OR REPLACE TABLE t SORTED BY (k::INTEGER) AS SELECT id, id::VARCHAR AS k FROM t");
+  connection_.execute("INSERT INTO t VALUES (-1, 'x'); OPTIMIZE t");
+  EXPECT_EQ(answer("SELECT k FROM t ORDER BY k::INTEGER"), "error");
+
+  // The keys differ only past the length that is kept of them.
+  connection_.execute(R"(CREATE OR REPLACE TABLE t AS
+                         SELECT range AS id, repeat('x', 600) || 9 - range // 2048 AS k FROM range(8192);
+                         ALTER TABLE t SET SORTED BY (k); CHECKPOINT)");
+  EXPECT_TRUE(answer("SELECT id::VARCHAR FROM t ORDER BY k") == answer("SELECT id::VARCHAR FROM t ORDER BY k", "all"));
 }
 
 TEST_F(Pruning, SkipsByParameters) {
@@ -231,6 +284,9 @@ class PruningProperty : public Pruning, public testing::WithParamInterface<int> 
                                               "9 / {0}",
                                               "{0} % 5",
                                               "abs({0})",
+                                              "abs({0} - 9)",
+                                              "CASE WHEN {0} < 5 THEN -{0} WHEN i > 0 THEN 7 END",
+                                              "CASE WHEN i < 100 THEN {0} * 100000 ELSE {0} END",
                                               "{0} + i",
                                               "{0} - d",
                                               "floor({0})",
@@ -246,13 +302,15 @@ class PruningProperty : public Pruning, public testing::WithParamInterface<int> 
                            "(" + number + ")");
       case 2:
         return fmt::format(
-            fmt::runtime(
-                pick({pick({"year", "quarter", "month", "day", "dayofweek", "isodow", "week", "yearweek", "dayofyear",
-                            "century", "hour", "minute", "epoch", "epoch_ms", "isoyear"}) +
-                          "({})",
-                      "date_trunc('" + pick({"year", "week", "hour"}) + "', {})",
-                      "strftime({}, '" + pick({"%Y-%m-%d %H", "%Y%m", "%m", "%Y %d"}) + "')", "{}::DATE", "{}::VARCHAR",
-                      "{} + INTERVAL 1 MONTH", "{} - INTERVAL 9 HOUR", "time_bucket(INTERVAL 5 DAY, {}::TIMESTAMP)"})),
+            fmt::runtime(pick({pick({"year", "quarter", "month", "day", "dayofweek", "isodow", "week", "yearweek",
+                                     "dayofyear", "century", "hour", "minute", "epoch", "epoch_ms", "isoyear"}) +
+                                   "({})",
+                               "date_trunc('" + pick({"year", "week", "hour"}) + "', {})",
+                               "strftime({}, '" + pick({"%Y-%m-%d %H", "%Y%m", "%m", "%Y %d"}) + "')", "{}::DATE",
+                               "{}::VARCHAR", "{} + INTERVAL 1 MONTH", "{} - INTERVAL '13 months 5 hours'",
+                               "date_diff('" + pick({"year", "week", "hour"}) + "', {}, DATE '2021-01-31')",
+                               "date_diff('month', DATE '2021-01-31', {})", "{} - INTERVAL 9 HOUR",
+                               "time_bucket(INTERVAL 5 DAY, {}::TIMESTAMP)"})),
             moment);
       default:
         return fmt::format(fmt::runtime(pick({"{}[:1]", "{}[:-1]", "left({}, 35)", "left({}, -2)", "left({}, 129)",

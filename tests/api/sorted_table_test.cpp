@@ -40,8 +40,8 @@ TEST_F(SortedTable, RewritesEachRowALogarithmicNumberOfTimes) {
   run(connection_, "SET checkpoint_threshold = '16MB'");
   for (int doublings = 0; doublings <= 7; ++doublings) {
     while (next_id_ < 2048 << doublings) insert(512);
-    EXPECT_LE(rows_written(), next_id_ * (2 + 2 * doublings));
-    EXPECT_LE(most_overlapping(), 5);
+    EXPECT_LE(rows_written(), next_id_ * (2 + 3 * doublings));
+    EXPECT_LE(most_overlapping(), 4);
   }
   run(connection_, "CHECKPOINT");
   EXPECT_LE(most_overlapping(), 4);
@@ -90,6 +90,32 @@ TEST_F(SortedTable, GivesWayToATransactionThatMayStillWrite) {
   insert(2048);
   EXPECT_EQ(most_overlapping(), 1);
   EXPECT_EQ(numbers(other, "SELECT count(*), sum(v) FROM t"), (Numbers{4096, 2048}));
+}
+
+TEST_F(SortedTable, MergesTheRowsThatALongTransactionCannotSee) {
+  run(connection_, "SET checkpoint_threshold = '16MB'");
+  insert(2500);
+  Connection other(database_);
+  run(other, "BEGIN; SELECT rowid FROM t");
+  for (int i = 0; i < 12; ++i) insert(2048);
+  EXPECT_LE(most_overlapping(), 4);
+  EXPECT_EQ(numbers(other, "UPDATE t SET v = 1"), Numbers{2500});
+  run(other, "COMMIT");
+  EXPECT_EQ(numbers(connection_, "SELECT count(*), sum(v) FROM t"), (Numbers{next_id_, 2500}));
+}
+
+TEST_F(SortedTable, AnOldSnapshotDoesNotTrustTheOrderThatIsLeftAfterADelete) {
+  for (const int deleted_share : {2, 1000}) {
+    run(connection_, fmt::format(R"(CREATE OR REPLACE TABLE u AS
+                                    SELECT if(range % {} = 1, -range, range) AS k FROM range(9000);
+                                    ALTER TABLE u SET SORTED BY (k))",
+                                 deleted_share));
+    Connection other(database_);
+    run(other, "BEGIN READ ONLY");
+    const Numbers expected = numbers(other, "SELECT k FROM u ORDER BY k");
+    run(connection_, "DELETE FROM u WHERE k < 0; CHECKPOINT");
+    EXPECT_EQ(numbers(other, "SELECT k FROM u ORDER BY k"), expected);
+  }
 }
 
 TEST_F(SortedTable, ATransactionThatBeginsDuringAMergeReadsAtOnceAndCanWriteAfterwards) {

@@ -6,7 +6,8 @@
 namespace tiercel {
 namespace {
 
-constexpr std::uint64_t kRunRatio = 6;
+// Four runs then hold 10,000 times the rows of an insert.
+constexpr std::uint64_t kRunRatio = 10;
 constexpr std::size_t kMaxFinishedRuns = 4;
 // More arise only where merges have fallen behind, or a table has just been given its order.
 constexpr std::size_t kMaxRuns = 12;

@@ -1,5 +1,10 @@
 #include "api/upkeep/sorted_write.h"
 
+#include <algorithm>
+
+#include "execution/write/continued_sink.h"
+#include "plan/key_ranges.h"
+#include "storage/row_group.h"
 #include "storage/stored_table_source.h"
 
 namespace tiercel {
@@ -20,7 +25,27 @@ bool is_worth_staging(const QueryPlan& query, const StorageContext& storage) {
   return row_count >= kLeastRows && size_bytes <= static_cast<double>(storage.memory->available_bytes()) / 4;
 }
 
+// A sort needs several times the memory of stored rows, and fresh memory is slow. So it pays to sort one range of keys
+// at a time, although each is a pass over all rows, as long as those stay in memory.
+std::size_t count_key_ranges(const Table& rows, const StorageContext& storage, const StatementScope& scope) {
+  constexpr std::uint64_t kLeastRowGroupsPerRange = 8;
+  constexpr std::uint64_t kMaxRanges = 16;
+  if (!scope.is_optimization_enabled("sort_by_ranges") ||
+      size_bytes_of(rows.row_groups()) > scope.memory().limit_bytes() / 2) {
+    return 1;
+  }
+  return std::min(kMaxRanges, rows.row_count() / (kLeastRowGroupsPerRange * storage.row_group_rows));
+}
+
 }  // namespace
+
+std::uint64_t size_bytes_of(std::span<const RowGroupPtr> row_groups) {
+  std::uint64_t size_bytes = 0;
+  for (const RowGroupPtr& group : row_groups) {
+    for (const PatchedColumn& column : group->columns) size_bytes += column.segment->size_bytes();
+  }
+  return size_bytes;
+}
 
 Arrival choose_arrival(const QueryPlan& query, bool only_appends, const RowRules& rules, const StorageContext& storage,
                        const StatementScope& scope) {
@@ -43,7 +68,17 @@ SortedWrite::SortedWrite(const Table& rows, RowRules rules, FewRows few_rows, co
   rules_.violations.clear();
   const Arrival arrival = rules_.order.empty() ? Arrival::kUnsorted : Arrival::kSorted;
   writer_ = make_table_writer(rules_, few_rows, arrival, storage, execution_.context());
-  execution_.executor().run(*writer_);
+  const std::shared_ptr<const TableSource> source = rows.source();
+  const ExprList ranges = split_into_key_ranges(*source, rules_, count_key_ranges(rows, storage, *scope));
+  if (ranges.empty()) {
+    execution_.executor().run(*writer_);
+    return;
+  }
+  ContinuedSink sink(*writer_);
+  for (const ExprPtr& range : ranges) {
+    Execution(scope, plan_sorted_scan(source, rules_, curves_, scope->memory(), range)).executor().run(sink);
+  }
+  writer_->finish();
 }
 
 }  // namespace tiercel

@@ -1,4 +1,4 @@
-// Writes stored rows again, in the order of their table if it has one. It is an ordinary query into a TableWriter.
+// Writes stored rows again, in the order of their table if it has one. Ordinary queries feed a TableWriter.
 #pragma once
 
 #include "api/execution.h"
@@ -11,6 +11,9 @@ namespace tiercel {
 // appended, and no sample is needed. Other rows are staged: stored as they come, and then given to a SortedWrite.
 Arrival choose_arrival(const QueryPlan& query, bool only_appends, const RowRules& rules, const StorageContext& storage,
                        const StatementScope& scope);
+
+// In memory.
+std::uint64_t size_bytes_of(std::span<const RowGroupPtr> row_groups);
 
 // Some rows of a table, as one of their own that has no index and is in no catalog.
 TablePtr table_of(const TableDefinition& definition, std::vector<RowGroupPtr> row_groups,
@@ -27,7 +30,7 @@ class SortedWrite {
  private:
   RowRules rules_;
   std::deque<HilbertCurve> curves_;
-  Execution execution_;
+  Execution execution_;  // Of all rows at once. The writer uses its context even if they are sorted by ranges.
   std::unique_ptr<TableWriter> writer_;
 };
 

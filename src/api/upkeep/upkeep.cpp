@@ -62,7 +62,9 @@ class TableMerger {
   // One transaction. Returns how many rows it moved.
   std::uint64_t step() {
     Transaction transaction(store_);
-    if (!plan(transaction) || !transaction.begin_merging(write_) || !plan(transaction)) return 0;
+    if (!plan(transaction, first_movable_row_)) return 0;
+    const std::optional<RowId> first_movable_row = transaction.begin_merging(id_, write_);
+    if (!first_movable_row || !plan(transaction, *first_movable_row)) return 0;
     std::uint64_t row_count = 0;
     RowIdSet old_rows;
     std::vector<RowGroupPtr> new_groups;
@@ -78,13 +80,15 @@ class TableMerger {
   }
 
   // Returns whether any merge is due.
-  bool plan(Transaction& transaction) {
+  bool plan(Transaction& transaction, RowId first_movable_row) {
     const EntryPtr entry = transaction.view().find(id_);
     if (!entry || !entry->table.is_sorted()) return false;
-    if (entry == rules_.table && table_ == transaction.view().table(id_)) return !merges_.empty();
+    const bool has_same_limit = std::exchange(first_movable_row_, first_movable_row) == first_movable_row;
+    if (has_same_limit && entry == rules_.table && table_ == transaction.view().table(id_)) return !merges_.empty();
     if (entry != rules_.table) rules_ = bind_row_rules({&transaction, entry}, statement_.bind_context());
     table_ = transaction.view().table(id_);
     groups_ = table_->row_groups();
+    std::erase_if(groups_, [&](const RowGroupPtr& group) { return group->first_id < first_movable_row; });
     const bool is_bounded = !finishes_ && has_curve(rules_);  // Other merges have only a few row groups.
     merges_ = plan_merges(survey(), {has_curve(rules_), finishes_, merge_rows(), is_bounded ? budget_rows_ : kNoLimit});
     return !merges_.empty();
@@ -94,13 +98,10 @@ class TableMerger {
   std::uint64_t merge_rows() const {
     constexpr std::size_t kShareOfMemory = 8;
     constexpr std::size_t kSortBytesPerValue = 16;
-    std::uint64_t size_bytes = 0;
     std::uint64_t row_count = 1;
-    for (const RowGroupPtr& group : groups_) {
-      row_count += group->row_count;
-      for (const PatchedColumn& column : group->columns) size_bytes += column.segment->size_bytes();
-    }
-    const std::uint64_t row_bytes = size_bytes / row_count + kSortBytesPerValue * table_->shape().schema.size();
+    for (const RowGroupPtr& group : groups_) row_count += group->row_count;
+    const std::uint64_t row_bytes =
+        size_bytes_of(groups_) / row_count + kSortBytesPerValue * table_->shape().schema.size();
     return std::min(kStepRows, statement_.scope->memory().limit_bytes() / kShareOfMemory / row_bytes);
   }
 
@@ -133,7 +134,9 @@ class TableMerger {
     for_each_row_batch(*table_, group, [&](std::span<const RowId> rows) {
       survey.add(rows.size(), [&](std::size_t column, Arena& arena) { return table_->fetch(column, rows, arena); });
     });
-    return survey.finish();
+    KeySpan span = survey.finish();
+    span.is_sorted &= group.live_count() == group.row_count;  // Older snapshots share the span, and see more rows.
+    return span;
   }
 
   std::vector<RowGroupPtr> rewrite(const Merge& merge, RowIdSet& old_rows) const {
@@ -158,6 +161,7 @@ class TableMerger {
   const WriteContext write_;
 
   // Of the version that was planned for last.
+  RowId first_movable_row_ = 0;
   RowRules rules_;
   TablePtr table_;
   std::vector<RowGroupPtr> groups_;

@@ -1,6 +1,7 @@
 #include "binder/definitions/stored_sql.h"
 
 #include <algorithm>
+#include <set>
 
 #include "binder/expression_binder.h"
 #include "binder/names.h"
@@ -32,15 +33,50 @@ std::string rewrite(std::string_view sql, FunctionRef<std::optional<Edit>(const 
   return text.append(sql.substr(copied));
 }
 
+// The parameters of the lambdas in an expression, which hide columns.
+class LambdaParameters {
+ public:
+  // Nodes come before those inside them.
+  void note(const syntax::Expression& node) {
+    const auto* lambda = node.as<syntax::Lambda>();
+    if (lambda == nullptr) return;
+    contains_node(*node.arguments.front(), [&](const syntax::Expression& inner) {
+      for (const syntax::Name& parameter : lambda->parameters) {
+        if (inner.as<syntax::ColumnName>()) hidden_.emplace(&inner, ascii_lower(parameter.text));
+      }
+      return false;
+    });
+  }
+
+  bool hide(const syntax::Expression& column, std::string_view name) const {
+    return hidden_.contains({&column, ascii_lower(name)});
+  }
+
+  void require_visible(const syntax::Expression& column, std::string_view name) const {
+    if (!hide(column, name)) return;
+    throw Error(ErrorCode::kInvalidQuery,
+                "column \"{}\" would be hidden by a lambda's parameter in a CHECK or sort key", name)
+        .hint("give one of them another name");
+  }
+
+ private:
+  std::set<std::pair<const syntax::Expression*, std::string>> hidden_;
+};
+
 }  // namespace
 
 std::string without_qualifiers(std::string_view sql, const CatalogEntry& table) {
+  LambdaParameters parameters;
   return rewrite(sql, [&](const syntax::Expression& node) -> std::optional<Edit> {
+    parameters.note(node);
     const auto* column = node.as<syntax::ColumnName>();
     if (!column || column->path.parts.size() == 1) return std::nullopt;
     std::span<const syntax::Name> parts = column->path.parts;
-    if (equal_ignoring_case(parts[0].text, table.name) && table.table.find_column(parts[1].text))
+    if (equal_ignoring_case(parts[0].text, table.name) && table.table.find_column(parts[1].text) &&
+        !parameters.hide(node, parts[0].text)) {
       parts = parts.subspan(1);
+      parameters.require_visible(node, parts[0].text);
+    }
     std::string text = syntax::in_quotes(parts[0].text, '"');
     if (parts.size() > 1) text = "(" + text + ")";
     for (const syntax::Name& field : parts.subspan(1)) text += "." + syntax::in_quotes(field.text, '"');
@@ -49,11 +85,14 @@ std::string without_qualifiers(std::string_view sql, const CatalogEntry& table) 
 }
 
 std::string rewrite_columns(std::string_view sql, FunctionRef<std::string(const std::string&)> rename) {
+  LambdaParameters parameters;
   return rewrite(sql, [&](const syntax::Expression& node) -> std::optional<Edit> {
+    parameters.note(node);
     const auto* column = node.as<syntax::ColumnName>();
-    if (!column) return std::nullopt;
+    if (!column || parameters.hide(node, column->path.last())) return std::nullopt;
     const std::string name = rename(column->path.last());
     if (name == column->path.last()) return std::nullopt;
+    parameters.require_visible(node, name);
     // Always in quotes, since the old name's own quotes may have been all that set it apart from its neighbours.
     return Edit{column->path.span(), syntax::in_quotes(name, '"')};
   });

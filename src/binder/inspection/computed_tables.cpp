@@ -38,7 +38,7 @@ std::optional<std::string_view> key_mark(const TableDefinition& table, const Col
 // A column that comes straight from a table has its constraints too.
 void describe_column(const std::string& name, ColumnId id, const StatementState& statement, Listing& listing) {
   const std::string type = statement.columns[id].type.name();
-  for (const auto& [entry, first_column] : statement.scanned_tables) {
+  for (const auto& [entry, first_column, transaction] : statement.scanned_tables) {
     const std::size_t position = static_cast<std::size_t>(id) - static_cast<std::size_t>(first_column);
     if (id < first_column || position >= entry->table.columns.size()) continue;
     const ColumnDefinition& column = entry->table.columns[position];
