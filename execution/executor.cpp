@@ -51,6 +51,22 @@ Executor::Executor(const QueryPlan& plan, QueryContext& context, bool profiling,
 
 Executor::~Executor() = default;
 
+void Executor::report_to(ProgressMeter& meter) {
+  std::vector<Pipeline*> pipelines;
+  double total = 0;
+  const auto weigh = [&](Job& job) {
+    for (Pipeline& pipeline : job.pipelines) {
+      pipeline.meter = &meter;
+      pipeline.share = 1 + (pipeline.source.node != nullptr ? pipeline.source.node->estimated_rows : 0);
+      total += pipeline.share;
+      pipelines.push_back(&pipeline);
+    }
+  };
+  for (Job& job : state_->graph.jobs) weigh(job);
+  weigh(state_->graph.root);
+  for (Pipeline* pipeline : pipelines) pipeline->share /= total;
+}
+
 void Executor::run(Sink& sink) {
   state_->graph.root.sink = {&sink, nullptr};
   state_->runner.run(state_->graph.root);

@@ -9,6 +9,7 @@
 namespace tiercel {
 
 class Backend;
+class ProgressMeter;
 
 // Some consecutive rows of a result, in the form that the client asked for.
 class ResultChunk {
@@ -33,6 +34,9 @@ class Executor {
   // The arguments outlive the executor. Profiling times every batch.
   Executor(const QueryPlan& plan, QueryContext& context, bool profiling = false, Backend* backend = nullptr);
   ~Executor();
+
+  // Has the work that follows add up to 1 on the meter, which outlives the executor.
+  void report_to(ProgressMeter& meter);
 
   // Feeds the columns of QueryPlan::result to the sink, and finishes it.
   void run(Sink& sink);

@@ -7,6 +7,7 @@
 #include "common/system.h"
 #include "execution/pipeline_cursor.h"
 #include "execution/profiler.h"
+#include "execution/progress_meter.h"
 #include "execution/spill/budget.h"
 
 namespace tiercel {
@@ -53,6 +54,15 @@ struct JobRunner::Progress {
 };
 
 std::size_t JobRunner::prepare(const Pipeline& pipeline) {
+  const std::size_t morsel_count = prepare_source(pipeline);
+  // How many instalments will follow is not known, so only the last counts.
+  const double share = pipeline.repeats() ? 0 : pipeline.share;
+  if (morsel_count != 0) pipeline.morsel_share = share / static_cast<double>(morsel_count);
+  if (morsel_count == 0 && pipeline.meter != nullptr) pipeline.meter->add(share, 0);
+  return morsel_count;
+}
+
+std::size_t JobRunner::prepare_source(const Pipeline& pipeline) {
   if (pipeline.source.is_idle()) return 0;
   // From the top down, so that an empty build side saves all the work below it.
   for (auto needed = pipeline.needs.rbegin(); needed != pipeline.needs.rend(); ++needed) {

@@ -24,6 +24,7 @@ class JobRunner {
   struct Progress;
 
   void run_morsels(const Pipeline& pipeline, const Step<Sink>& target, Progress& progress, Worker& worker);
+  std::size_t prepare_source(const Pipeline& pipeline);
 
   PipelineGraph& graph_;
   QueryContext& context_;

@@ -26,6 +26,7 @@ struct Step {
 
 struct Job;
 class Profiler;
+class ProgressMeter;
 
 struct Pipeline {
   Step<Source> source;
@@ -36,6 +37,10 @@ struct Pipeline {
   std::vector<JoinFilterId> wanted_filters;
   const Offload* offload = nullptr;            // The source, if it is one.
   const RepeatingSource* repeating = nullptr;  // Likewise.
+
+  ProgressMeter* meter = nullptr;
+  double share = 0;                 // Of the plan's work, by the estimates.
+  mutable double morsel_share = 0;  // Known once the source is prepared.
 
   // Whether the pipeline has to be prepared and run once more.
   bool repeats() const {

@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "execution/profiler.h"
+#include "execution/progress_meter.h"
 
 namespace tiercel {
 namespace {
@@ -19,6 +20,25 @@ class StackCheckingStream final : public BatchStream {
 
  private:
   BatchStream& input_;
+};
+
+// Reports at the end of each morsel, so that workers seldom touch what they share.
+class ReportingStream final : public BatchStream {
+ public:
+  ReportingStream(BatchStream& source, const Pipeline& pipeline) : source_(source), pipeline_(pipeline) {}
+  bool next(Batch& batch) override {
+    if (!source_.next(batch)) {
+      pipeline_.meter->add(pipeline_.morsel_share, std::exchange(row_count_, 0));
+      return false;
+    }
+    row_count_ += batch.row_count;
+    return true;
+  }
+
+ private:
+  BatchStream& source_;
+  const Pipeline& pipeline_;
+  std::uint64_t row_count_ = 0;
 };
 
 }  // namespace
@@ -47,6 +67,7 @@ PipelineCursor::PipelineCursor(const Pipeline& pipeline, QueryContext& context, 
   std::unique_ptr<MorselStream> source = pipeline.source.op->open();
   source_ = source.get();
   push(std::move(source), pipeline.source.node);
+  if (pipeline.meter != nullptr) streams_.push_back(std::make_unique<ReportingStream>(*streams_.back(), pipeline));
   for (std::size_t i = 0; i < pipeline.stages.size(); ++i) {
     if ((i + 1) % kStagesBetweenStackChecks == 0) {
       streams_.push_back(std::make_unique<StackCheckingStream>(*streams_.back()));
@@ -67,6 +88,7 @@ PipelineCursor::~PipelineCursor() {
 void PipelineCursor::push(std::unique_ptr<BatchStream> stream, const PlanNode* node) {
   streams_.push_back(std::move(stream));
   if (profiler_ == nullptr) return;
+  profiler_->record(node, 0, 0);  // So that the destructor need not allocate.
   auto measured = std::make_unique<MeasuredStream>(*streams_.back(), node);
   measured_.push_back(measured.get());
   streams_.push_back(std::move(measured));

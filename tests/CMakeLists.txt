@@ -23,6 +23,8 @@ target_link_libraries(gpu_test PRIVATE tiercel_api)
 target_compile_definitions(gpu_test PRIVATE TIERCEL_STANDIN_PATH="$<TARGET_FILE:tiercel_standin>")
 
 add_subdirectory(sql_runner)
+add_subdirectory(guest)
+add_subdirectory(fuzz)
 
 add_test(NAME exported_names COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/exported_names.sh $<TARGET_FILE:tiercel_shared>
                                      ${PROJECT_SOURCE_DIR}/include/tiercel/tiercel.h)

@@ -27,15 +27,16 @@ AggregationPlan::AggregationPlan(const PlanNode& node, QueryContext& context)
       expressions_(key_expressions(*node.as<Aggregate>())),
       main_(describe_all(expressions_), expected_rows_, node.estimated_rows, context) {
   const Aggregate& aggregate = *node.as<Aggregate>();
+  for (std::size_t i = 0; i < expressions_.size(); ++i)
+    positions_by_hash_.emplace(hash_expression(*expressions_[i]), i);
+  std::unordered_map<ColumnId, std::size_t> positions;  // Among the groups and then the aggregates.
+  std::size_t next = 0;
+  for (const Assignment& group : aggregate.groups) positions.emplace(group.column, next++);
+  for (const AggregateOutput& output : aggregate.aggregates) positions.emplace(output.column, next++);
+  const std::size_t key_count = aggregate.groups.size();
   for (const ColumnId column : node.outputs) {
-    const auto key = std::ranges::find(aggregate.groups, column, &Assignment::column);
-    if (key != aggregate.groups.end()) {
-      outputs_.push_back({.key = static_cast<std::size_t>(key - aggregate.groups.begin())});
-    } else {
-      const auto output = std::ranges::find(aggregate.aggregates, column, &AggregateOutput::column);
-      TIERCEL_CHECK(output != aggregate.aggregates.end());
-      outputs_.push_back(plan_aggregate(output->call));
-    }
+    const std::size_t at = positions.at(column);
+    outputs_.push_back(at < key_count ? Output{.key = at} : plan_aggregate(aggregate.aggregates[at - key_count].call));
   }
 }
 
@@ -48,10 +49,13 @@ std::vector<AggregateArgument> AggregationPlan::describe_all(const ExprList& exp
 }
 
 std::size_t AggregationPlan::position_of(const ExprPtr& expression) {
-  const auto is_same = [&](const ExprPtr& known) { return same_expression(*known, *expression); };
-  const auto position = static_cast<std::size_t>(std::ranges::find_if(expressions_, is_same) - expressions_.begin());
-  if (position == expressions_.size()) expressions_.push_back(expression);
-  return position;
+  const std::uint64_t hash = hash_expression(*expression);
+  for (auto [known, end] = positions_by_hash_.equal_range(hash); known != end; ++known) {
+    if (same_expression(*expressions_[known->second], *expression)) return known->second;
+  }
+  positions_by_hash_.emplace(hash, expressions_.size());
+  expressions_.push_back(expression);
+  return expressions_.size() - 1;
 }
 
 AggregationPlan::Output AggregationPlan::plan_aggregate(const AggregateCall& call) {

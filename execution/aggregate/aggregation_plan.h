@@ -7,6 +7,8 @@
 
 #include <deque>
 
+#include <unordered_map>
+
 #include "execution/aggregate/grouping_plan.h"
 #include "expression/aggregate_arguments.h"
 #include "plan/plan.h"
@@ -54,6 +56,7 @@ class AggregationPlan {
   QueryContext& context_;
   double expected_rows_;
   ExprList expressions_;
+  std::unordered_multimap<std::uint64_t, std::size_t> positions_by_hash_;
   GroupingPlan main_;
   std::deque<Distinct> distincts_;
   std::vector<Output> outputs_;

@@ -28,7 +28,10 @@ GroupingPlan::GroupingPlan(std::vector<AggregateArgument> keys, double expected_
 }
 
 std::size_t GroupingPlan::add_accumulator(AccumulatorPlan accumulator) {
-  for (const AccumulatorPlan& known : accumulators_) {
+  const std::size_t first_column = accumulator.argument_columns.empty() ? 0 : 1 + accumulator.argument_columns.front();
+  if (by_first_column_.size() <= first_column) by_first_column_.resize(first_column + 1);
+  for (const std::size_t position : by_first_column_[first_column]) {
+    const AccumulatorPlan& known = accumulators_[position];
     if (known.kind == accumulator.kind && known.pass == accumulator.pass &&
         known.argument_columns == accumulator.argument_columns && known.filter_column == accumulator.filter_column &&
         std::ranges::equal(known.arguments, accumulator.arguments, {}, &AggregateArgument::direction,
@@ -39,6 +42,7 @@ std::size_t GroupingPlan::add_accumulator(AccumulatorPlan accumulator) {
   const bool keeps_text = !accumulator.arguments.empty() && accumulator.arguments[0].layout().lane == Lane::kString;
   group_bytes_ += keeps_text ? sizeof(StringRef) : sizeof(std::int64_t) * accumulator.kind->column_count;
   holds_rows_ |= accumulator.kind->holds_rows;
+  by_first_column_[first_column].push_back(accumulators_.size());
   accumulator.first_state = state_count_;
   state_count_ += accumulator.kind->column_count;
   return accumulators_.emplace_back(std::move(accumulator)).first_state;
@@ -67,7 +71,9 @@ std::size_t GroupingPlan::table_bytes(std::size_t group_count) const {
 }
 
 // Finishing a group copies the rows that it holds, and its result may be as large again.
-std::size_t GroupingPlan::kept_bytes(const Arena& strings) const { return strings.reserved_bytes() * (holds_rows_ ? 3 : 1); }
+std::size_t GroupingPlan::kept_bytes(const Arena& strings) const {
+  return strings.reserved_bytes() * (holds_rows_ ? 3 : 1);
+}
 
 bool GroupingPlan::suits_array(double row_count, double group_count) const {
   // An array this small is cleared and scanned in less time than a hash table is set up.

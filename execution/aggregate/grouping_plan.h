@@ -59,6 +59,7 @@ class GroupingPlan {
   std::vector<AggregateArgument> keys_;
   KeyCodec codec_;
   std::vector<AccumulatorPlan> accumulators_;
+  std::vector<std::vector<std::size_t>> by_first_column_;  // Their positions. Those without arguments come first.
   std::vector<std::size_t> kept_key_states_;  // For a key that cannot be decoded, where its first value is kept.
   std::size_t state_count_ = 0;
   std::size_t group_bytes_ = 1;  // Roughly, in an array.

@@ -242,7 +242,10 @@ class MagnitudeBounds final : public BoundsNode {
 
 OperandOutcomes::OperandOutcomes(BoundsNode& operand, const BoundsFrame& frame) : frame_(frame) {
   check_stack_space();
-  if (frame.spare_arrays.empty()) frame.spare_arrays.push_back(frame.arena.allocate<ZoneOutcome>(frame.zone_count));
+  if (frame.spare_arrays.empty()) {
+    frame.spare_arrays.reserve(++frame.array_count);  // So that giving back cannot fail.
+    frame.spare_arrays.push_back(frame.arena.allocate<ZoneOutcome>(frame.zone_count));
+  }
   outcomes_ = frame.spare_arrays.back();
   frame.spare_arrays.pop_back();
   operand.flow(frame, outcomes_);

@@ -15,6 +15,7 @@ struct BoundsFrame {
   std::size_t zone_count;
   Arena& arena;  // Holds the text of the results.
   std::vector<ZoneOutcome*>& spare_arrays;
+  mutable std::size_t array_count = 0;  // Spare or lent.
 };
 
 class BoundsNode {

@@ -1,6 +1,7 @@
 #include "execution/scan/scan_conditions.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "common/system.h"
 #include "execution/scan/filter_translation.h"
@@ -38,11 +39,28 @@ class ConditionBuilder {
   }
 
   std::vector<ScanCondition> finish() {
+    combine_surplus(conditions_);
+    combine_surplus(pinned_);
     conditions_.insert(conditions_.end(), pinned_.begin(), pinned_.end());
     return std::move(conditions_);
   }
 
  private:
+  // Each expression is compiled, bounded and timed on its own, which is too dear for thousands.
+  void combine_surplus(std::vector<ScanCondition>& conditions) const {
+    constexpr std::ptrdiff_t kMaxSeparate = 64;
+    if (std::ssize(conditions) <= kMaxSeparate) return;
+    const auto surplus = std::ranges::stable_partition(conditions.begin() + kMaxSeparate, conditions.end(),
+                                                       [](const ScanCondition& one) { return one.filter.has_value(); });
+    if (surplus.empty()) return;
+    ExprList operands;
+    for (const ScanCondition& condition : surplus) operands.push_back(condition.expression);
+    ScanCondition& combined = surplus.front();
+    combined.expression = make_and(std::move(operands));
+    combined.columns = scanned_columns(scan_, *combined.expression);
+    conditions.erase(surplus.begin() + 1, surplus.end());
+  }
+
   ScanColumn find_column(ColumnId id) const {
     const auto found = std::ranges::find(scan_.columns, id, &ScanColumn::column);
     TIERCEL_CHECK(found != scan_.columns.end());
@@ -91,10 +109,12 @@ class ConditionBuilder {
   }
 
   void add_filter(ColumnFilter filter, ScanColumn column, bool from_join) {
-    for (ScanCondition& known : conditions_) {
-      const bool same_kind = known.filter && known.columns[0].column == column.column && known.from_join == from_join;
-      if (same_kind && try_merge_ranges(*known.filter, filter)) return;
+    std::vector<std::size_t>& on_column = filters_by_column_[column.column];
+    for (const std::size_t position : on_column) {
+      ScanCondition& known = conditions_[position];
+      if (known.from_join == from_join && try_merge_ranges(*known.filter, filter)) return;
     }
+    on_column.push_back(conditions_.size());
     conditions_.push_back({.filter = std::move(filter), .columns = {column}, .from_join = from_join});
   }
 
@@ -104,6 +124,7 @@ class ConditionBuilder {
   bool use_column_filters_;
   bool use_dictionaries_;
   std::vector<ScanCondition> conditions_;
+  std::unordered_map<ColumnId, std::vector<std::size_t>> filters_by_column_;  // Positions in conditions_.
   std::vector<ScanCondition> pinned_;
 };
 

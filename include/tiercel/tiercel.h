@@ -104,6 +104,8 @@ TIERCEL_API void tiercel_interrupt(tiercel_connection* connection);
 /* How much of the connection's latest statement is done, from 0 to 1, or -1 if none is running or streaming. Safe from
  * any thread, for as long as the connection is not released. Accepts NULL. */
 TIERCEL_API double tiercel_progress(const tiercel_connection* connection);
+/* Likewise, how many rows that statement has read so far, from tables, files and its own intermediate results, or 0. */
+TIERCEL_API uint64_t tiercel_progress_rows(const tiercel_connection* connection);
 /* Whether BEGIN has run and COMMIT or ROLLBACK has not. Accepts NULL. */
 TIERCEL_API bool tiercel_in_transaction(const tiercel_connection* connection);
 

@@ -72,13 +72,16 @@ double fit_to_sample(double share, std::size_t hits, std::size_t sampled_rows) {
   return std::clamp(share, measured / 2, (measured + 1 / static_cast<double>(sampled_rows)) * 2);
 }
 
-bool equals_a_constant(ColumnId column, const ExprList& filters) {
-  return std::ranges::any_of(filters, [&](const ExprPtr& filter) {
-    if (filter->kind != ExpressionKind::kCompare || filter->comparison != Comparison::kEqual) return false;
+ColumnSet equal_to_constants(const ExprList& filters) {
+  ColumnSet columns;
+  for (const ExprPtr& filter : filters) {
+    if (filter->kind != ExpressionKind::kCompare || filter->comparison != Comparison::kEqual) continue;
     const Expression& left = *filter->arguments[0];
-    return left.kind == ExpressionKind::kColumn && left.column == column &&
-           filter->arguments[1]->kind == ExpressionKind::kConstant;
-  });
+    if (left.kind == ExpressionKind::kColumn && filter->arguments[1]->kind == ExpressionKind::kConstant) {
+      columns.insert(left.column);
+    }
+  }
+  return columns;
 }
 
 }  // namespace
@@ -308,10 +311,11 @@ double Estimator::estimate_operation(PlanNode& node) {
 
 double Estimator::estimate_scan(const Scan& scan) {
   const double rows = std::max(1.0, scan.source->estimated_row_count());
+  const ColumnSet fixed = equal_to_constants(scan.filters);
   bool finds_one_row = false;  // Then a sample could tell nothing, and would cost more than the query.
   for (const ScanColumn& column : scan.columns) {
     const ColumnStatistics& statistics = statistics_.of(scan, column);
-    finds_one_row |= statistics.unique && equals_a_constant(column.column, scan.filters);
+    finds_one_row |= statistics.unique && fixed.contains(column.column);
     double distinct = statistics.unique ? rows : std::min(statistics.distinct_count.value_or(rows), rows);
     if (context_.columns[column.column].type.is_integral()) {
       distinct = std::min(distinct, value_count(statistics.facts.range));

@@ -14,6 +14,10 @@ Result run_script(tiercel_connection* connection, const char* sql) {
   return not_null(connection, "connection")->connection->run_script(not_null(sql, "sql"));
 }
 
+const ProgressMeter* progress_of(const tiercel_connection* connection) {
+  return connection != nullptr ? connection->connection->progress() : nullptr;
+}
+
 }  // namespace
 
 const char* tiercel_version() { return TIERCEL_VERSION; }
@@ -53,6 +57,16 @@ void tiercel_interrupt(tiercel_connection* connection) {
 
 bool tiercel_in_transaction(const tiercel_connection* connection) {
   return connection != nullptr && connection->connection->session().in_transaction();
+}
+
+double tiercel_progress(const tiercel_connection* connection) {
+  const ProgressMeter* meter = progress_of(connection);
+  return meter != nullptr ? meter->fraction() : -1;
+}
+
+uint64_t tiercel_progress_rows(const tiercel_connection* connection) {
+  const ProgressMeter* meter = progress_of(connection);
+  return meter != nullptr ? meter->row_count() : 0;
 }
 
 tiercel_error* tiercel_query_arrow(tiercel_connection* connection, const char* sql, ArrowArrayStream* out) {

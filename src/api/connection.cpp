@@ -1,7 +1,6 @@
 #include "api/connection.h"
 
 #include "api/run_statement.h"
-#include "common/interruption.h"
 
 namespace tiercel {
 namespace {
@@ -20,25 +19,27 @@ std::vector<Statement> parse_script(std::string_view sql) {
 }  // namespace
 
 Result Connection::run_script(std::string_view sql) {
-  const InterruptFlag interrupted = interrupter_.lowered_flag();
+  const InterruptFlag interrupted = lowered_flag();
   std::vector<Statement> statements;
   try {
-    statements = parse_script(sql);
+    interrupted->note_text(sql.size());
+    interrupted->watch([&] { statements = parse_script(sql); });
   } catch (...) {
     session_.fail_statement();
     throw;
   }
   for (const Statement& statement : statements) {
-    throw_if_interrupted(*interrupted);
+    if (*interrupted) interrupted->throw_stopped();
     Result result = run_statement(statement, {}, database_, session_, interrupted);
     if (&statement == &statements.back()) return result;
     result.drain();
+    if (!*interrupted) interrupted->begin(database_->max_execution_time());
   }
   return {database_->memory(), TIERCEL_RESULT_STATUS, Schema()};
 }
 
 Result Connection::run(const Statement& statement, std::span<const Value> parameters) {
-  return run_statement(statement, parameters, database_, session_, interrupter_.lowered_flag());
+  return run_statement(statement, parameters, database_, session_, lowered_flag());
 }
 
 }  // namespace tiercel

@@ -1,4 +1,4 @@
-// One client's way into a database. One thread uses it at a time, apart from interrupt().
+// One client's way into a database. One thread uses it at a time, apart from interrupt() and progress().
 #pragma once
 
 #include <memory>
@@ -21,11 +21,12 @@ class Connection {
   Result run_script(std::string_view sql);
   Result run(const Statement& statement, std::span<const Value> parameters);
   void interrupt() noexcept { interrupter_.interrupt(); }
+  const ProgressMeter* progress() const noexcept { return interrupter_.progress(); }
 
   // For what runs statements of its own on this connection.
   const std::shared_ptr<Database>& database() const { return database_; }
   Session& session() { return session_; }
-  InterruptFlag lowered_flag() { return interrupter_.lowered_flag(); }
+  InterruptFlag lowered_flag() { return interrupter_.lowered_flag(database_->max_execution_time()); }
 
  private:
   std::shared_ptr<Database> database_;

@@ -65,6 +65,7 @@ void Database::configure(Settings settings) {
   configuration_ = std::make_shared<const Configuration>(Configuration{
       std::move(settings), std::move(scheduler), configuration_ ? configuration_->host_functions : nullptr});
   memory_->set_limit_bytes(configuration_->settings.memory_limit_bytes);
+  max_execution_time_ = configuration_->settings.max_execution_time;
   accelerator_.set_memory_limit(configuration_->settings.gpu_memory_limit_bytes);
 }
 

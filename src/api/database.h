@@ -51,6 +51,8 @@ class Database {
   KeptInput& kept_input() { return kept_input_; }
 
   std::shared_ptr<const Configuration> configuration() const;
+  // The setting, without a lock.
+  std::chrono::milliseconds max_execution_time() const { return max_execution_time_; }
   // Changes nothing if it throws.
   void set(const Setting& setting, std::string_view text);
   // Replaces the host's functions with what `change` makes of them.
@@ -65,6 +67,7 @@ class Database {
   SpillTotals spill_totals_;
   mutable std::mutex configuration_mutex_;
   std::shared_ptr<const Configuration> configuration_;  // Guarded by configuration_mutex_.
+  std::atomic<std::chrono::milliseconds> max_execution_time_;
   std::shared_ptr<Secrets> secrets_;
   std::shared_ptr<HttpConnections> http_connections_;
   gpu::Accelerator accelerator_;

@@ -63,6 +63,8 @@ Execution::Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan
                .interrupted = *scope_->interrupted,
                .spilling = scope_->settings().spill.temp.directory.empty() ? nullptr : &spilling_},
       backend_(gpu::make_backend(plan_, context_, scope_->database->accelerator(), scope_->settings().gpu_mode)),
-      executor_(plan_, context_, profiling, backend_.get()) {}
+      executor_(plan_, context_, profiling, backend_.get()) {
+  executor_.report_to(scope_->interrupted->progress());
+}
 
 }  // namespace tiercel

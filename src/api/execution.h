@@ -46,6 +46,7 @@ class Execution {
   Execution(std::shared_ptr<const StatementScope> scope, QueryPlan plan, bool profiling = false);
 
   const QueryPlan& plan() const { return plan_; }
+  const InterruptFlag& interrupted() const { return scope_->interrupted; }
   QueryContext& context() { return context_; }
   Executor& executor() { return executor_; }
 

@@ -12,8 +12,11 @@
 namespace tiercel {
 namespace {
 
-Statement parse_one(std::string_view sql) {
-  std::vector<Statement> statements = parse(sql);
+Statement parse_one(std::string_view sql, Connection& connection) {
+  std::vector<Statement> statements;
+  const InterruptFlag interrupted = connection.lowered_flag();
+  interrupted->note_text(sql.size());
+  interrupted->watch([&] { statements = parse(sql); });
   if (statements.size() != 1) {
     throw Error(ErrorCode::kInvalidArgument, "exactly one statement can be prepared, not {}", statements.size())
         .at(statements.empty() ? SourceSpan() : statements[1].span);
@@ -46,7 +49,7 @@ void for_each_row(const ArrowBatches& batches, MemoryPool& memory, FunctionRef<v
 PreparedStatement::PreparedStatement(std::shared_ptr<Connection> connection, std::string sql)
     : connection_(std::move(connection)),
       sql_(std::move(sql)),
-      statement_(parse_one(sql_)),
+      statement_(parse_one(sql_, *connection_)),
       values_(statement_.parameter_names.size()),
       has_value_(values_.size()),
       narrow_(*connection_, statement_) {}

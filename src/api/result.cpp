@@ -84,7 +84,8 @@ std::unique_ptr<ResultChunk> Result::next_chunk(MakeBuilder make_builder) {
   if (failure_) std::rethrow_exception(failure_);
   try {
     if (!query_) return take_known_rows(make_builder);
-    std::unique_ptr<ResultChunk> chunk = query_->executor().next_chunk(make_builder);
+    std::unique_ptr<ResultChunk> chunk;
+    query_->interrupted()->watch([&] { chunk = query_->executor().next_chunk(make_builder); });
     if (!chunk) query_.reset();
     return chunk;
   } catch (...) {

@@ -2,7 +2,6 @@
 
 #include "api/statements/statement_run.h"
 #include "api/upkeep/upkeep.h"
-#include "common/interruption.h"
 
 namespace tiercel {
 namespace {
@@ -63,6 +62,7 @@ std::optional<Result> try_statement(const Statement& statement, std::span<const 
 
 Result run_statement(const Statement& statement, std::span<const Value> parameters,
                      const std::shared_ptr<Database>& database, Session& session, const InterruptFlag& interrupted) {
+  interrupted->note_text(statement.span.end - statement.span.begin);
   return run_as_statement(database, session, interrupted, [&](const StatementRun& running) {
     if (!may_follow_failure(statement)) session.check_usable();
     if (std::optional<Result> result = try_statement(statement, parameters, running)) return std::move(*result);
@@ -73,15 +73,17 @@ Result run_statement(const Statement& statement, std::span<const Value> paramete
 
 Result run_as_statement(const std::shared_ptr<Database>& database, Session& session, const InterruptFlag& interrupted,
                         FunctionRef<Result(const StatementRun&)> body) {
-  const InterruptScope interrupt_scope(*interrupted);
   try {
-    const auto scope = std::make_shared<const StatementScope>(database, interrupted);
-    const StatementRun running{scope, session, scope->write_context()};
-    Result result = body(running);
-    if (scope->reads_row_ids) session.keep_row_ids();
-    session.finish_statement(running.write);
-    merge_after_commit(database, session, interrupted);
-    return result;
+    std::optional<Result> result;
+    interrupted->watch([&] {
+      const auto scope = std::make_shared<const StatementScope>(database, interrupted);
+      const StatementRun running{scope, session, scope->write_context()};
+      result = body(running);
+      if (scope->reads_row_ids) session.keep_row_ids();
+      session.finish_statement(running.write);
+      merge_after_commit(database, session, interrupted);
+    });
+    return std::move(result).value();
   } catch (...) {
     session.fail_statement();
     throw;

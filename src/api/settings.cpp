@@ -51,6 +51,14 @@ void assign_busy_timeout(Settings& settings, std::string_view text) {
       parse_count("busy_timeout", text, 0, std::numeric_limits<std::int32_t>::max(), "a number of milliseconds"));
 }
 
+void assign_max_execution_time(Settings& settings, std::string_view text) {
+  Int128 count = 0;
+  if (!parse_integer(text, count) || count != static_cast<std::int64_t>(count)) {
+    throw_bad_value("max_execution_time", text, "a number of milliseconds");
+  }
+  settings.max_execution_time = std::chrono::milliseconds(static_cast<std::int64_t>(count));
+}
+
 void assign_http_timeout(Settings& settings, std::string_view text) {
   settings.http.timeout = std::chrono::seconds(parse_count("http_timeout", text, 1, 86'400, "from 1 to 86400 seconds"));
 }
@@ -162,6 +170,8 @@ constexpr Setting kSettings[] = {
     {"gpu", "", [] { return std::string("auto"); }, assign_gpu},
     {"gpu_memory_limit", "", [] { return std::string("auto"); }, assign_gpu_memory_limit},
     {"access_mode", "", [] { return std::string("automatic"); }, assign_access_mode},
+    {"max_execution_time", "", [] { return std::string("0"); }, assign_max_execution_time,
+     [](const Settings& now) { return Value::bigint(now.max_execution_time.count()); }},
     {"busy_timeout", "", [] { return std::string("5000"); }, assign_busy_timeout,
      [](const Settings& now) { return Value::bigint(now.busy_timeout.count()); }},
     {"checkpoint_threshold", "wal_autocheckpoint", [] { return std::string("16MiB"); }, assign_checkpoint_threshold,

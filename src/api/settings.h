@@ -23,6 +23,7 @@ struct Settings {
   SpillSettings spill;
   bool enable_external_access = true;
   bool read_only = false;
+  std::chrono::milliseconds max_execution_time{};
   std::chrono::milliseconds busy_timeout{};
   std::size_t checkpoint_threshold_bytes = 0;
   NullOrder default_null_order;

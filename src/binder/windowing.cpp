@@ -22,10 +22,14 @@ ExprPtr Windowing::add(WindowKeys keys, WindowCall call, std::string name) {
   ColumnTable& columns = environment_.columns();
   auto window = std::ranges::find_if(windows_, [&](const PendingWindow& known) { return same_keys(known.keys, keys); });
   if (window == windows_.end()) window = windows_.insert(window, {std::move(keys)});
-  for (const WindowOutput& output : window->outputs) {
+  std::uint64_t hash = 0;
+  for (const ExprPtr& argument : call.arguments) hash = hash * 31 + (argument ? hash_expression(*argument) : 0);
+  for (auto [known, end] = window->outputs_by_hash.equal_range(hash); known != end; ++known) {
+    const WindowOutput& output = window->outputs[known->second];
     if (same_call(output.call, call)) return columns.reference(output.column);
   }
   const ColumnId column = columns.add(std::move(name), call.type);
+  window->outputs_by_hash.emplace(hash, window->outputs.size());
   window->outputs.push_back({column, std::move(call)});
   return columns.reference(column);
 }

@@ -32,6 +32,7 @@ class Windowing {
   struct PendingWindow {
     WindowKeys keys;
     std::vector<WindowOutput> outputs;
+    std::unordered_multimap<std::uint64_t, std::size_t> outputs_by_hash;  // Of their arguments, while calls are added.
   };
 
   void share_sorts();

@@ -22,6 +22,13 @@ void check_references(const RecordReader& reader, const CatalogSnapshot& snapsho
   for (const EntryId id : entry.references()) {
     reader.expect(snapshot.find(id) != nullptr, "a definition refers to an object that does not exist");
   }
+  for (const KeyDefinition& key : entry.table.keys) {
+    if (key.kind != KeyKind::kForeign) continue;
+    const std::vector<KeyDefinition>& parent_keys = snapshot.find(key.parent_table)->table.keys;
+    const auto parent_key = std::ranges::find(parent_keys, key.parent_key_id, &KeyDefinition::id);
+    reader.expect(parent_key != parent_keys.end() && parent_key->column_ids.size() == key.column_ids.size(),
+                  "a foreign key matches no key of its parent");
+  }
 }
 
 }  // namespace

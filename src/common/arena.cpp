@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/interruption.h"
+
 namespace tiercel {
 namespace {
 
@@ -29,6 +31,7 @@ Arena& Arena::operator=(Arena&& other) noexcept {
 Arena::~Arena() = default;
 
 void Arena::advance(std::size_t bytes) {
+  throw_if_interrupted();  // One batch of long values can take seconds to make.
   if (blocks_in_use_ == blocks_.size() || blocks_[blocks_in_use_].size() < bytes) {
     const std::size_t usual = (kFirstBlockBytes << std::min(blocks_in_use_, kMaxBlockDoublings)) - kSimdPadding;
     Buffer block = pool_->allocate(std::max(bytes, usual));

@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "common/ascii.h"
+#include "common/classic_locale.h"
 #include "common/credentials.h"
 #include "common/error.h"
 #include "common/file_errors.h"
@@ -76,6 +77,7 @@ std::vector<Entry> entries_matching(const std::string& folder, const std::string
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.empty() ? "." : folder.c_str()), ::closedir);
   if (listing == nullptr && errno != ENOENT && errno != ENOTDIR) throw_system_error("list", folder, errno);
   std::vector<Entry> entries;
+  const ClassicLocale locale;
   while (const dirent* entry = listing == nullptr ? nullptr : ::readdir(listing.get())) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != ".." && ::fnmatch(pattern.c_str(), entry->d_name, FNM_PERIOD) == 0) {
@@ -88,7 +90,6 @@ std::vector<Entry> entries_matching(const std::string& folder, const std::string
 // `folder` is empty or ends in a slash.
 void collect_matches(const std::string& folder, std::string_view pattern, std::vector<std::string>& paths) {
   check_stack_space();
-  throw_if_interrupted(InterruptScope::flag());
   const std::size_t slash = pattern.find('/');
   const bool last = slash == std::string_view::npos;
   const std::string component(pattern.substr(0, slash));
@@ -101,7 +102,8 @@ void collect_matches(const std::string& folder, std::string_view pattern, std::v
     }
     return;
   }
-  for (const auto& [name, kind] : has_wildcard(component) ? entries_matching(folder, component) : std::vector{Entry{component}}) {
+  for (const auto& [name, kind] :
+       has_wildcard(component) ? entries_matching(folder, component) : std::vector{Entry{component}}) {
     if (!last) {
       collect_matches(folder + name + '/', rest, paths);
     } else if (kind == DT_REG || is_regular_file(folder + name)) {
@@ -124,9 +126,7 @@ std::unique_ptr<File> FileAccess::reopen(const std::string& path, const FileVers
 
 std::vector<std::string> FileAccess::glob(const std::string& pattern) { return glob_files(pattern); }
 
-std::unique_ptr<OutputFile> FileAccess::create(const std::string& path) {
-  return local_output_file(path);
-}
+std::unique_ptr<OutputFile> FileAccess::create(const std::string& path) { return local_output_file(path); }
 
 bool is_url(std::string_view path) {
   const std::size_t end = path.find("://");

@@ -18,10 +18,6 @@ InterruptScope::~InterruptScope() { innermost_flag = &outer_flag_; }
 
 const std::atomic<bool>& InterruptScope::flag() { return *innermost_flag; }
 
-void throw_if_interrupted(const std::atomic<bool>& interrupted) {
-  if (interrupted.load(std::memory_order_relaxed)) {
-    throw Error(ErrorCode::kInterrupted, "the statement was interrupted");
-  }
-}
+void throw_interrupted() { throw Error(ErrorCode::kInterrupted, "the statement was interrupted"); }
 
 }  // namespace tiercel

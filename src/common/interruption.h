@@ -1,5 +1,6 @@
 // Lets a statement be cancelled inside work that knows nothing of statements, such as building an index. While a scope
-// lasts, every Scheduler::parallel_for() that its thread calls looks at the flag before each task.
+// lasts, its flag is looked at before each task of a Scheduler::parallel_for(), whose workers inherit the scope, by
+// check_stack_space(), and whenever an arena starts a block.
 #pragma once
 
 #include <atomic>
@@ -21,7 +22,10 @@ class InterruptScope {
   const std::atomic<bool>& outer_flag_;
 };
 
-// Throws kInterrupted.
-void throw_if_interrupted(const std::atomic<bool>& interrupted);
+// These throw kInterrupted.
+[[noreturn]] void throw_interrupted();
+inline void throw_if_interrupted(const std::atomic<bool>& interrupted = InterruptScope::flag()) {
+  if (interrupted.load(std::memory_order_relaxed)) throw_interrupted();
+}
 
 }  // namespace tiercel

@@ -1,5 +1,9 @@
 #include "common/output_folder.h"
 
+#include <dirent.h>
+#include <ftw.h>
+
+#include <cstdio>
 #include <filesystem>
 #include <limits>
 
@@ -47,6 +51,29 @@ class StagedFile final : public OutputFile {
   std::uint64_t size_bytes_ = 0;
 };
 
+// As far as it can. Unlike fs::remove_all(), it does not throw when memory has run out.
+void remove_tree(const fs::path& folder) noexcept {
+  constexpr int kMaxOpenFolders = 8;
+  const auto remove_one = [](const char* path, const struct stat*, int, FTW*) {
+    std::remove(path);
+    return 0;
+  };
+  ::nftw(folder.c_str(), remove_one, kMaxOpenFolders, FTW_DEPTH | FTW_PHYS);
+}
+
+// Not by fs::directory_iterator, which ends the process if an allocation fails.
+std::vector<fs::path> list_folder(const fs::path& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
+  if (listing == nullptr) throw_system_error("list", folder, errno);
+  std::vector<fs::path> entries;
+  while (const dirent* entry = (errno = 0, ::readdir(listing.get()))) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") entries.push_back(folder / name);
+  }
+  if (errno != 0) throw_system_error("list", folder, errno);
+  return entries;
+}
+
 class LocalFolder final : public OutputFolder {
  public:
   LocalFolder(std::string path, ExistingFiles existing) : path_(std::move(path)), existing_(existing) {
@@ -54,7 +81,6 @@ class LocalFolder final : public OutputFolder {
   }
 
   ~LocalFolder() override {
-    std::error_code error;
     bool is_undone = true;
     for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
       if (step->from.empty()) {
@@ -64,7 +90,7 @@ class LocalFolder final : public OutputFolder {
       }
     }
     // Otherwise it may hold the only copy of an old file.
-    if (is_undone && !staging_.empty()) fs::remove_all(staging_, error);
+    if (is_undone && !staging_.empty()) remove_tree(staging_);
     if (is_new_) ::rmdir(path_.c_str());
   }
 
@@ -117,12 +143,8 @@ class LocalFolder final : public OutputFolder {
   }
 
   std::vector<fs::path> old_entries() const {
-    std::vector<fs::path> entries;
-    std::error_code error;
-    for (fs::directory_iterator entry(path_, error), end; !error && entry != end; entry.increment(error)) {
-      if (!entry->path().filename().native().starts_with(kStagingPrefix)) entries.push_back(entry->path());
-    }
-    if (error) throw_system_error("list", path_, error.value());
+    std::vector<fs::path> entries = list_folder(path_);
+    std::erase_if(entries, [](const fs::path& entry) { return entry.filename().native().starts_with(kStagingPrefix); });
     return entries;
   }
 
@@ -146,12 +168,12 @@ class LocalFolder final : public OutputFolder {
   }
 
   void set_aside(const fs::path& entry) {
-    require_no_open_database(entry);
-    if (std::error_code error; fs::is_directory(fs::symlink_status(entry, error))) {
-      for (fs::recursive_directory_iterator inner(entry, error), end; !error && inner != end; inner.increment(error)) {
-        require_no_open_database(inner->path());
-      }
-      if (error) throw_system_error("list", entry, error.value());
+    for (std::vector<fs::path> pending = {entry}; !pending.empty();) {
+      const fs::path inner = std::move(pending.back());
+      pending.pop_back();
+      require_no_open_database(inner);
+      if (std::error_code error; !fs::is_directory(fs::symlink_status(inner, error))) continue;
+      for (fs::path& child : list_folder(inner)) pending.push_back(std::move(child));
     }
     move(entry, staging_ / fmt::format("old-{}", steps_.size()), entry);
   }

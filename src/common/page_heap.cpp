@@ -51,13 +51,18 @@ void PageHeap::Region::give_back(std::size_t offset, std::size_t bytes) {
   const std::size_t end = offset + bytes;
   auto after = free.lower_bound(offset);
   const bool joins_after = after != free.end() && after->first == end;
+  decltype(free)::node_type spare;  // Reused, so that a failed allocation leaves the runs as they were.
   if (joins_after) {
     bytes += after->second;
-    after = free.erase(after);
+    spare = free.extract(after++);
   }
   if (after != free.begin() && std::prev(after)->first + std::prev(after)->second == offset) {
     std::prev(after)->second += bytes;
     offset = std::prev(after)->first;
+  } else if (spare) {
+    spare.key() = offset;
+    spare.mapped() = bytes;
+    free.insert(after, std::move(spare));
   } else {
     free.emplace_hint(after, offset, bytes);
   }

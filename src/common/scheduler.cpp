@@ -76,6 +76,7 @@ Scheduler::~Scheduler() = default;
 void Scheduler::parallel_for(std::size_t task_count, Task run) {
   const std::atomic<bool>& interrupted = InterruptScope::flag();
   const auto run_unless_interrupted = [&](std::size_t task, std::size_t worker) {
+    const InterruptScope scope(interrupted);
     throw_if_interrupted(interrupted);
     run(task, worker);
   };

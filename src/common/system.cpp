@@ -1,6 +1,5 @@
 #include "common/system.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,25 +7,9 @@
 #include <algorithm>
 
 #include "common/container_limits.h"
-#include "common/error.h"
 
 namespace tiercel {
 namespace {
-
-struct StackBounds {
-  std::uintptr_t lowest = 0;
-  bool known = false;
-};
-
-StackBounds find_stack_bounds() {
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {0, true};
-  void* lowest = nullptr;
-  std::size_t size = 0;
-  pthread_attr_getstack(&attributes, &lowest, &size);
-  pthread_attr_destroy(&attributes);
-  return {reinterpret_cast<std::uintptr_t>(lowest), true};
-}
 
 std::size_t allowed_cpu_count() {
   cpu_set_t allowed;
@@ -66,16 +49,5 @@ std::byte* map_pages(std::size_t bytes) {
 void unmap_pages(std::byte* pages, std::size_t bytes) { munmap(pages, bytes); }
 
 void discard_pages(std::byte* pages, std::size_t bytes) { madvise(pages, bytes, MADV_DONTNEED); }
-
-void check_stack_space() {
-  // Enough for the calls that do not recurse, and for unwinding.
-  constexpr std::uintptr_t kReserveBytes = 96 * 1024;
-  thread_local StackBounds bounds;
-  if (!bounds.known) bounds = find_stack_bounds();
-  // On a fiber's stack, which lies elsewhere, the difference is huge and only the stated limits apply.
-  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - bounds.lowest < kReserveBytes) {
-    throw Error(ErrorCode::kLimitExceeded, "the statement is nested too deeply for this thread's stack");
-  }
-}
 
 }  // namespace tiercel

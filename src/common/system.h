@@ -18,7 +18,7 @@ void unmap_pages(std::byte* pages, std::size_t bytes);
 // Frees the memory behind mapped pages and keeps their addresses.
 void discard_pages(std::byte* pages, std::size_t bytes);
 
-// Throws kLimitExceeded when the calling thread's stack is nearly used up. Every recursion over user input calls it.
+// Every recursion over user input calls it. Throws kLimitExceeded if the stack is nearly used up, or kInterrupted.
 void check_stack_space();
 
 }  // namespace tiercel

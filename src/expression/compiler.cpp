@@ -6,6 +6,7 @@
 
 #include "common/system.h"
 #include "expression/analysis.h"
+#include "expression/field_nodes.h"
 #include "expression/node_identity.h"
 #include "types/core/hash.h"
 
@@ -128,7 +129,8 @@ class Compiler {
         if (use_fast_paths_ && site.function->as_filter != nullptr) {
           if (auto filter = site.function->as_filter(site)) return make_filter_node(std::move(*filter), arguments[0]);
         }
-        return make_call_node(std::move(site), std::move(arguments));
+        Node* const first = arguments.empty() ? nullptr : arguments.front();
+        return fields_.wrap(make_call_node(std::move(site), std::move(arguments)), expression, first);
     }
   }
 
@@ -155,7 +157,7 @@ class Compiler {
     if (!use_dictionaries_ || subtree.columns.many || !subtree.columns.only || subtree.arguments.empty())
       return subtree.node;
     const ColumnInfo& column = context_.columns[*subtree.columns.only];
-    if (!column.type.is_string()) return subtree.node;
+    if (!column.type.is_string() || fields_.takes_many_of(subtree.arguments.front()->node)) return subtree.node;
     if (subtree.dictionary_node == nullptr) {
       subtree.dictionary_node = keep(make_dictionary_node(use(subtree.node), position_of(*subtree.columns.only),
                                                           column.facts.nullable, context_.memory));
@@ -182,6 +184,7 @@ class Compiler {
   std::vector<NodePtr>& nodes_;
   bool use_fast_paths_;
   bool use_dictionaries_;
+  FieldNodes fields_;
   std::deque<Subtree> subtrees_;
   std::unordered_map<const Expression*, Subtree*> by_address_;
   std::unordered_multimap<std::uint64_t, Subtree*> by_hash_;

@@ -67,7 +67,8 @@ class DictionaryNode final : public Node {
     if (!table_.ready && !table_.failed && column.dictionary->size <= table_.rows_seen * kEntriesPerRow) {
       try {
         fill_table(*column.dictionary);
-      } catch (const Error&) {
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kInterrupted) throw;
         table_.failed = true;
       }
     }

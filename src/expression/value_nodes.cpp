@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <random>
 
+#include "common/interruption.h"
 #include "expression/node.h"
+#include "types/mask_bits.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {
@@ -29,6 +31,28 @@ class ConstantNode final : public Node {
 
   Vector vector_;
 };
+
+// A batch of long texts or lists takes long, so it is cut into steps, between which it can be interrupted. A sample of
+// the rows is enough to tell.
+std::size_t rows_between_checks(const std::vector<Vector>& values, std::size_t row_count) {
+  constexpr std::size_t kStepBytes = std::size_t{2} << 20;
+  constexpr std::size_t kSampleStride = 16;
+  std::size_t bytes = 0;
+  for (const Vector& value : values) {
+    if (value.lane != Lane::kString || value.is_constant()) continue;
+    for (std::size_t row = 0; row < row_count; row += kSampleStride) {
+      if (value.is_valid(row)) bytes += value.values<StringRef>()[row].size() * kSampleStride;
+    }
+  }
+  return bytes <= kStepBytes ? row_count : std::max<std::size_t>(row_count * kStepBytes / bytes, 1);
+}
+
+const std::uint64_t* slice_mask(const std::uint64_t* mask, std::size_t first, std::size_t count, Arena& arena) {
+  if (mask == nullptr) return nullptr;
+  auto* part = arena.allocate_zeroed<std::uint64_t>(mask_words(count));
+  copy_bits(mask, first, count, part, 0);
+  return part;
+}
 
 class CallNode final : public Node {
  public:
@@ -73,9 +97,33 @@ class CallNode final : public Node {
   }
 
   Vector run(std::size_t row_count, const std::uint64_t* active, Arena& arena) {
-    Vector result = site_.function->kernel({site_, values_, row_count, active, arena, random_state_, state_});
-    if (result.validity == nullptr) result.validity = active;
+    const std::size_t step_rows = rows_between_checks(values_, row_count);
+    const Vector result = step_rows < row_count ? run_in_steps(step_rows, row_count, active, arena)
+                                                : run_kernel(values_, row_count, active, arena);
     return result.lane > widest_kept_lane_ ? to_lane(result, row_count, lane_, arena) : result;
+  }
+
+  Vector run_kernel(const std::vector<Vector>& values, std::size_t row_count, const std::uint64_t* active,
+                    Arena& arena) {
+    Vector result = site_.function->kernel({site_, values, row_count, active, arena, random_state_, state_});
+    if (result.validity == nullptr) result.validity = active;
+    return result;
+  }
+
+  Vector run_in_steps(std::size_t step_rows, std::size_t row_count, const std::uint64_t* active, Arena& arena) {
+    const ColumnLayout layout = {.lane = site_.type.full_lane()};
+    std::vector<VectorPiece> pieces;
+    std::vector<Vector> values(values_.size());
+    for (std::size_t first = 0; first < row_count; first += step_rows) {
+      throw_if_interrupted();
+      const std::size_t count = std::min(step_rows, row_count - first);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = slice(values_[i], first, count, arena);
+      const Vector result = run_kernel(values, count, slice_mask(active, first, count, arena), arena);
+      pieces.push_back({to_layout(result, count, layout, arena), count});
+    }
+    Vector result = concatenate(pieces, layout, arena);
+    result.stable = false;
+    return result;
   }
 
   CallSite site_;

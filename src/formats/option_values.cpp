@@ -46,7 +46,8 @@ Type option_type(const NamedArgument& option) {
     syntax::Parser parser(name);
     Type type = syntax::parse_type(parser).type;
     if (parser.at_end()) return type;
-  } catch (const Error&) {  // Its position would be in the name, and not in the statement.
+  } catch (const Error& error) {  // Its position would be in the name, and not in the statement.
+    if (error.code() == ErrorCode::kInterrupted) throw;
   }
   throw_bad_option(option, "the name of a type");
 }

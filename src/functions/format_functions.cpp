@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <locale>
 
+#include "common/classic_locale.h"
 #include "common/error.h"
 #include "functions/families.h"
 #include "functions/text_result.h"
@@ -167,8 +169,10 @@ class RowFormatter {
 
   template <typename T>
   void write_as(const Placeholder& placeholder, T x) {
+    const ClassicLocale locale;  // fmt leaves hexadecimal floats to the C library.
     try {
-      fmt::format_to(std::back_inserter(out_), fmt::runtime("{:" + placeholder.specification + "}"), x);
+      fmt::format_to(std::back_inserter(out_), std::locale::classic(),
+                     fmt::runtime("{:" + placeholder.specification + "}"), x);
     } catch (const fmt::format_error& error) {
       throw_bad_format(fmt::format("{} for argument {}, which is {}", error.what(), placeholder.argument,
                                    type_of(placeholder.argument).name()));

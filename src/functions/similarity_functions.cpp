@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "common/error.h"
+#include "common/interruption.h"
 #include "functions/families.h"
 #include "functions/row_adapter.h"
 #include "functions/utf8.h"
@@ -28,7 +29,7 @@ Vector map_pairs(const Call& call, Measure measure) {
   });
 }
 
-// The time is the product of the lengths, and a row cannot be interrupted.
+// The time is the product of the lengths.
 void check_product(Characters a, Characters b, std::size_t limit) {
   if (UInt128{a.size()} * b.size() <= limit) return;
   throw Error(ErrorCode::kLimitExceeded, "texts of {} and {} characters are too long to compare", a.size(), b.size());
@@ -66,6 +67,7 @@ class EditDistance {
 
  private:
   void run_band(Characters band, Characters b) {
+    throw_if_interrupted();
     places_.mark(band);
     std::uint64_t rises = ~std::uint64_t{0};
     std::uint64_t falls = 0;
@@ -97,6 +99,7 @@ int64_t damerau_levenshtein(Characters a, Characters b) {
   std::iota(table.begin(), table.begin() + static_cast<std::ptrdiff_t>(width), 0);
   std::vector<std::size_t> last_row_with(width);  // The character of each column.
   for (std::size_t row = 1; row <= a.size(); ++row) {
+    throw_if_interrupted();
     std::size_t* const here = &table[row * width];
     const std::size_t* const above = here - width;
     here[0] = row;
@@ -165,6 +168,7 @@ class Jaro {
  private:
   void match_band(Characters a, Characters band, std::size_t first, std::size_t reach) {
     constexpr std::uint64_t kAll = ~std::uint64_t{0};
+    throw_if_interrupted();
     places_.mark(band);
     std::uint64_t taken = 0;
     for (std::size_t i = first > reach ? first - reach : 0; i < std::min(a.size(), first + band.size() + reach); ++i) {

@@ -1,5 +1,6 @@
 // LIKE, and the other searches in text.
 #include "common/error.h"
+#include "common/interruption.h"
 #include "functions/families.h"
 #include "functions/row_adapter.h"
 #include "functions/utf8.h"
@@ -13,6 +14,7 @@ using Text = std::string_view;
 // After a mismatch only the latest % is retried, since whatever an earlier one could absorb, it can too. So the time is
 // at most the product of the lengths. No escape ends the pattern.
 bool like(Text text, Text pattern, Text escape) {
+  constexpr std::size_t kLongMismatchBytes = 16;
   std::size_t at = 0;
   std::size_t next = 0;
   std::size_t retry_at = 0;
@@ -41,6 +43,7 @@ bool like(Text text, Text pattern, Text escape) {
       if (wanted == text[at++]) continue;
     }
     if (retry_next == Text::npos) return false;
+    if (at - retry_at > kLongMismatchBytes) throw_if_interrupted();
     at = retry_at = first_candidate(skip_characters(text, retry_at, 1));
     next = retry_next;
   }

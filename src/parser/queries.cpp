@@ -187,7 +187,7 @@ std::vector<TablePtr> parse_tables(Parser& parser) {
   const std::size_t unnamed_outside = std::exchange(parser.unnamed_subquery_count, 0);
   std::vector<TablePtr> tables;
   do {
-    if (!tables.empty()) parser.push_down();
+    if (tables.size() % 2 == 1) parser.push_down();  // Two make a level, as in a chain of joins.
     tables.push_back(parse_table(parser));
   } while (list_continues(parser));
   parser.unnamed_subquery_count = unnamed_outside;

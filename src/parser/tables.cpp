@@ -113,9 +113,10 @@ TableCall parse_table_call(Parser& parser, Name name) {
 TablePtr parse_table(Parser& parser) {
   const Parser::Nesting nesting(parser);
   TablePtr table = parse_single_table(parser);
+  std::size_t join_count = 0;
   for (std::uint32_t begin = parser.begin(); std::optional<Join> join = accept_join_words(parser);
        begin = parser.begin()) {
-    parser.push_down();
+    if (++join_count % 2 == 0) parser.push_down();  // Two make a level, so that 1,000 tables are well within the limit.
     join->left = std::move(table);
     parse_join_rest(parser, *join);
     table = make_table(std::move(*join), parser.span_from(begin));

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "common/interruption.h"
 #include "common/keywords.h"
 #include "common/system.h"
 #include "parser/literals.h"
@@ -41,7 +42,9 @@ TokenStream::TokenStream(std::string_view sql) : sql_(sql) {
 void TokenStream::tokenize() {
   Lexer lexer(sql_);
   std::vector<std::uint32_t> open;
+  const std::atomic<bool>& interrupted = InterruptScope::flag();
   do {
+    throw_if_interrupted(interrupted);
     const auto index = static_cast<std::uint32_t>(tokens_.size());
     const Token& token = tokens_.emplace_back(lexer.next());
     closing_.push_back(0);

@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include <utility>
 #include "common/system.h"
 
 namespace tiercel {
@@ -56,15 +57,24 @@ void append_columns(const PlanNode& node, ColumnList& columns) {
 
 }  // namespace
 
-// Unlinks descendants one at a time, so that a deep plan cannot overflow the stack while it is destroyed.
+// A deep plan must not overflow the stack while it is destroyed, and memory may have run out. So the walk goes down
+// each last input, and leaves the way back up in the place that it took the input from.
 PlanNode::~PlanNode() {
-  std::vector<PlanPtr> pending = std::move(inputs);
-  while (!pending.empty()) {
-    const PlanPtr node = std::move(pending.back());
-    pending.pop_back();
-    if (!node) continue;
-    for (PlanPtr& input : node->inputs) pending.push_back(std::move(input));
-    node->inputs.clear();
+  for (PlanPtr& input : inputs) {
+    PlanPtr node = std::move(input);
+    PlanPtr parent;
+    while (node || parent) {
+      if (!node) {
+        node = std::move(parent);
+        parent = std::move(node->inputs.back());
+        node->inputs.pop_back();
+      } else if (node->inputs.empty()) {
+        node.reset();
+      } else {
+        PlanPtr child = std::exchange(node->inputs.back(), std::move(parent));
+        parent = std::exchange(node, std::move(child));
+      }
+    }
   }
 }
 

@@ -142,9 +142,11 @@ Value Value::nested(Type type, const std::vector<Value>& elements) {
 std::vector<Value> Value::elements() const {
   std::vector<Value> values;
   for (std::string_view rest = string_; !rest.empty();) {
+    if (!type_.has_elements() && values.size() == type_.fields().size()) packed::throw_damaged();
     const Type& type = type_of_part(type_, values.size());
     values.push_back(value_of_item(type, packed::take_item(type, rest)));
   }
+  if (!type_.has_elements() && values.size() != type_.fields().size()) packed::throw_damaged();
   return values;
 }
 

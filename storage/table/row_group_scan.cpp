@@ -1,6 +1,7 @@
 #include "storage/table/row_group_scan.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_set>
 
 #include "storage/row_group_size.h"
@@ -106,11 +107,6 @@ class RowGroupScan final : public SourceScan {
           row_id_column_(layouts_.size() - 1),
           is_in_memory_(scan.context().file == nullptr),
           pins_(row_id_column_) {}
-
-    ~Reader() override {
-      const std::scoped_lock lock(scan_.mutex_);
-      scan_.read_segments_.push_back(std::move(pinned_segments_));
-    }
 
     ZoneVerdict judge(std::size_t morsel, std::size_t column, const ColumnFilter& filter) override {
       const RowGroup& group = scan_.table_.group(scan_.row_group_of(morsel));
@@ -219,7 +215,7 @@ class RowGroupScan final : public SourceScan {
     Morsel morsel_ = {};
     const RowGroup* group_ = nullptr;
     std::vector<Pin> pins_;  // Of the columns of group_ that were used so far.
-    std::vector<const StoredSegment*> pinned_segments_;
+    std::vector<const StoredSegment*>& pinned_segments_ = scan_.add_segment_list();
   };
 
   const StorageContext& context() const { return table_.table->body->context; }
@@ -259,10 +255,15 @@ class RowGroupScan final : public SourceScan {
   std::size_t thread_count_;
   Arena arena_;
   std::vector<Morsel> pieces_;  // The morsels whose numbers follow those of the whole row groups.
+  std::vector<const StoredSegment*>& add_segment_list() const {
+    const std::scoped_lock lock(mutex_);
+    return read_segments_.emplace_back();
+  }
+
   mutable std::mutex mutex_;
-  mutable std::size_t pin_budget_bytes_;                                  // Guarded by mutex_.
-  mutable std::vector<PinnedColumn> kept_pins_;                           // Guarded by mutex_.
-  mutable std::vector<std::vector<const StoredSegment*>> read_segments_;  // By each reader. Guarded by mutex_.
+  mutable std::size_t pin_budget_bytes_;                                 // Guarded by mutex_.
+  mutable std::vector<PinnedColumn> kept_pins_;                          // Guarded by mutex_.
+  mutable std::deque<std::vector<const StoredSegment*>> read_segments_;  // By each reader. Guarded by mutex_.
 };
 
 }  // namespace

@@ -71,23 +71,36 @@ void summarize_groups(const TableBody& body, std::size_t column, std::size_t fir
 
 SummaryCache& SummaryCache::operator=(const SummaryCache& other) {
   if (this == &other) return *this;
-  std::shared_ptr<const std::vector<Entry>> copy = other.entries();
+  std::shared_ptr<std::vector<Entry>> copy = other.share_entries();
   const std::scoped_lock lock(mutex_);
   entries_.swap(copy);
+  is_shared_ = true;
+  first_open_group_.reset();
   return *this;
 }
 
-std::shared_ptr<const std::vector<SummaryCache::Entry>> SummaryCache::entries() const {
+std::shared_ptr<std::vector<SummaryCache::Entry>> SummaryCache::share_entries() const {
   const std::scoped_lock lock(mutex_);
+  is_shared_ = true;
   return entries_;
 }
 
+SummaryCache::Entry SummaryCache::find(std::size_t column) const {
+  const std::scoped_lock lock(mutex_);
+  return entries_ && column < entries_->size() ? (*entries_)[column] : Entry{};
+}
+
+std::size_t SummaryCache::first_open_group(const TableBody& body) const {
+  const std::scoped_lock lock(mutex_);
+  if (!first_open_group_) first_open_group_ = body.first_open_group();
+  return *first_open_group_;
+}
+
 SummaryCache::Entry SummaryCache::catch_up(const TableBody& body, std::size_t column, std::size_t group_count) const {
-  const std::shared_ptr<const std::vector<Entry>> known = entries();
-  Entry entry = known && column < known->size() ? (*known)[column] : Entry{};
+  Entry entry = find(column);
   const CoveragePtr inherited = entry.latest;
   if (!can_extend(entry.latest, body, group_count)) {
-    const std::size_t settled_count = std::min(body.first_open_group(), group_count);
+    const std::size_t settled_count = std::min(first_open_group(body), group_count);
     if (!can_extend(entry.settled, body, settled_count)) entry = {};
     entry.latest = entry.settled = extend(entry.settled, body, column, settled_count);
   }
@@ -98,10 +111,11 @@ SummaryCache::Entry SummaryCache::catch_up(const TableBody& body, std::size_t co
 
 void SummaryCache::keep(std::size_t column, Entry entry) const {
   const std::scoped_lock lock(mutex_);
-  std::vector<Entry> changed = entries_ ? *entries_ : std::vector<Entry>();
-  if (changed.size() <= column) changed.resize(column + 1);
-  changed[column] = std::move(entry);
-  entries_ = std::make_shared<const std::vector<Entry>>(std::move(changed));
+  if (!entries_ || is_shared_)
+    entries_ = std::make_shared<std::vector<Entry>>(entries_ ? *entries_ : std::vector<Entry>());
+  is_shared_ = false;
+  if (entries_->size() <= column) entries_->resize(column + 1);
+  (*entries_)[column] = std::move(entry);
 }
 
 }  // namespace tiercel

@@ -31,7 +31,7 @@ class SummaryCache {
   };
 
   SummaryCache() = default;
-  SummaryCache(const SummaryCache& other) : entries_(other.entries()) {}
+  SummaryCache(const SummaryCache& other) : entries_(other.share_entries()), is_shared_(true) {}
   SummaryCache& operator=(const SummaryCache& other);
 
   // An entry whose `latest` covers the first `group_count` row groups of the body that this cache belongs to.
@@ -39,10 +39,14 @@ class SummaryCache {
   void keep(std::size_t column, Entry entry) const;
 
  private:
-  std::shared_ptr<const std::vector<Entry>> entries() const;
+  std::shared_ptr<std::vector<Entry>> share_entries() const;
+  Entry find(std::size_t column) const;
+  std::size_t first_open_group(const TableBody& body) const;
 
-  mutable std::mutex mutex_;
-  mutable std::shared_ptr<const std::vector<Entry>> entries_;  // Guarded by mutex_. By column; it may be short or null.
+  mutable std::mutex mutex_;                             // Guards the rest.
+  mutable std::shared_ptr<std::vector<Entry>> entries_;  // By column; it may be short or null.
+  mutable bool is_shared_ = false;                       // With another version, so that a change needs a copy.
+  mutable std::optional<std::size_t> first_open_group_;  // Finding it weighs every column.
 };
 
 // Extends a summary by row groups [first, end), with their patches.

@@ -144,8 +144,8 @@ TEST(Parser, LimitsNestingOfEveryKind) {
         "SELECT " + nest("CASE WHEN true THEN ", "1", " END", depth),
         "SELECT " + nest("(", "1", repeat(" + 1", 29) + ")", depth / 30),
         nest("FROM (", "SELECT 1", ")", depth / 2),
-        "FROM t" + repeat(" CROSS JOIN t", depth),
-        "FROM t" + repeat(", t", depth),
+        "FROM t" + repeat(" CROSS JOIN t", 2 * depth),
+        "FROM t" + repeat(", t", 2 * depth),
         "SELECT 1" + repeat(" UNION SELECT 1 EXCEPT SELECT 1", depth / 2),
     };
   };

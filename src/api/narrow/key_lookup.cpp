@@ -60,7 +60,8 @@ class KeyLookup final : public NarrowPlan {
       if (!part.caster.keeps(value) && !(part.adapts_text && value.type() == TypeId::kVarchar)) return false;
       try {
         key_.columns[i] = part.caster.cast(value, arena);
-      } catch (const Error&) {
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kInterrupted) throw;
         return false;  // Whether that is an error depends on whether any row reaches the comparison.
       }
     }

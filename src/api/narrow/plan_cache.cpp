@@ -16,17 +16,20 @@ std::optional<Result> PlanCache::try_run(std::span<const Value> parameters) {
   const ConfigurationPtr configuration = connection_.database()->configuration();
   const InterruptFlag interrupted = connection_.lowered_flag();
   const WriteContext write = configuration->write_context(*interrupted);
+  std::optional<Result> result;
   try {
-    session.check_usable();
-    Transaction* transaction = binding::with_position(shape_->table_span, [&] {
-      Transaction* unchanged = revalidate(configuration, write);
-      return unchanged != nullptr ? unchanged : rebuild(configuration, interrupted, write);
+    interrupted->watch([&] {
+      session.check_usable();
+      Transaction* transaction = binding::with_position(shape_->table_span, [&] {
+        Transaction* unchanged = revalidate(configuration, write);
+        return unchanged != nullptr ? unchanged : rebuild(configuration, interrupted, write);
+      });
+      if (transaction == nullptr || !plan_) return;
+      result = plan_->run(*transaction, parameters);
+      if (!result) return;
+      session.finish_statement(write);
+      merge_after_commit(connection_.database(), session, interrupted);
     });
-    if (transaction == nullptr || !plan_) return std::nullopt;
-    std::optional<Result> result = plan_->run(*transaction, parameters);
-    if (!result) return std::nullopt;
-    session.finish_statement(write);
-    merge_after_commit(connection_.database(), session, interrupted);
     return result;
   } catch (...) {
     session.fail_statement();
@@ -101,7 +104,7 @@ std::unique_ptr<NarrowPlan> PlanCache::make_plan(const Located& table, const Int
     if (!insert) return nullptr;
     return make_row_insert(*insert, bind_row_rules(table, context), *scope->database, scope->settings().optimizations);
   } catch (const Error& error) {
-    if (error.code() == ErrorCode::kOutOfMemory) throw;
+    if (error.code() == ErrorCode::kOutOfMemory || error.code() == ErrorCode::kInterrupted) throw;
     return nullptr;  // The general path says what is wrong with the statement.
   }
 }

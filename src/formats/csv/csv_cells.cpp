@@ -1,6 +1,7 @@
 #include "formats/csv/csv_cells.h"
 
 #include <algorithm>
+#include <locale>
 
 #include "common/error.h"
 #include "formats/csv/csv_plain_values.h"
@@ -15,7 +16,7 @@ constexpr std::uint64_t kEightDigits = 100'000'000;
 
 // The eight digits of a number below 10^8, first digit in the lowest byte, each as its value.
 [[gnu::always_inline]] inline std::uint64_t split_digits(std::uint32_t value) {
- const std::uint64_t fours = value / 10'000 | std::uint64_t{value % 10'000} << 32;
+  const std::uint64_t fours = value / 10'000 | std::uint64_t{value % 10'000} << 32;
   const std::uint64_t hundreds = fours * 10'486 >> 20 & 0x0000007f0000007f;
   const std::uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
   const std::uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
@@ -84,7 +85,7 @@ Quoting::Quoting(const WriteOptions& options, std::size_t column_count)
   specials.resize(kSpecialCount, '\n');
   for (std::size_t i = 0; i < kSpecialCount; ++i) specials_[i] = Bytes{} + specials[i];
   const auto is_in_values = [](char byte) {
-    return std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
+    return std::isalnum(byte, std::locale::classic()) ||
            std::string_view("+-.:() ").find(byte) != std::string_view::npos;
   };
   may_affect_values_ = std::ranges::any_of(specials, is_in_values) || !null_text_.empty();

@@ -1,6 +1,7 @@
 #include "formats/csv/csv_head.h"
 
 #include <algorithm>
+#include <locale>
 
 #include "common/ascii.h"
 #include "formats/csv/csv_dialect_search.h"
@@ -26,7 +27,7 @@ bool quotes_every_field(const Rows& rows) {
     }
   }
   // A name that needs its quotes shows no habit.
-  const auto is_plain = [](char byte) { return std::isalpha(static_cast<unsigned char>(byte)) != 0 || byte == '_'; };
+  const auto is_plain = [](char byte) { return std::isalpha(byte, std::locale::classic()) || byte == '_'; };
   for (std::size_t column = 0; column < rows.field_count(0); ++column) {
     const std::string_view name = rows.field(0, column).text;
     if (!name.empty() && std::ranges::all_of(name, is_plain)) return true;
@@ -166,8 +167,8 @@ std::uint64_t FileHead::find_table_end(std::uint64_t rows_begin) const {
   if (tail(2).ends_with(kEndOfFileMark) && tail(2).find_first_of("\r\n") == 0) --end;
   const bool has_blank_line = tail(4).ends_with("\n\n") || tail(4).ends_with("\r\r") || tail(4) == "\r\n\r\n";
   const bool is_empty_null = std::ranges::count(dialect_.null_texts, "") != 0;
-if (options_.skips_empty_rows || !is_empty_null || dialect_.delimiter.empty() || has_blank_line || rows_.size() == 0 ||
-      measure_width(rows_).field_count == 1) {
+  if (options_.skips_empty_rows || !is_empty_null || dialect_.delimiter.empty() || has_blank_line ||
+      rows_.size() == 0 || measure_width(rows_).field_count == 1) {
     return end;
   }
   std::string filler = dialect_.delimiter + "\r\n";

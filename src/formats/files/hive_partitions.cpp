@@ -23,9 +23,10 @@ std::string call_function(std::string_view function, std::string text, MemoryPoo
 
 std::string unescape(const std::string& text, MemoryPool& memory) {
   try {
-    if (is_valid_utf8(text)) return text.find('%') == std::string::npos ? text : call_function("url_decode", text, memory);
+    if (is_valid_utf8(text))
+      return text.find('%') == std::string::npos ? text : call_function("url_decode", text, memory);
   } catch (const Error& error) {
-    if (error.code() == ErrorCode::kOutOfMemory) throw;
+    if (error.code() == ErrorCode::kOutOfMemory || error.code() == ErrorCode::kInterrupted) throw;
   }
   throw Error(ErrorCode::kConversion, "the Hive partition \"{}\" is not UTF-8", format_blob(text))
       .hint("hive_partitioning = false ignores the names of folders");
@@ -71,7 +72,7 @@ Value convert(const Value& text, const Field& column, MemoryPool& memory) {
 }
 
 PathColumn make_path_column(const std::string& key, std::span<const Partitions> files, const HiveOptions& options,
-                       MemoryPool& memory) {
+                            MemoryPool& memory) {
   DistinctValues values;
   for (const Partitions& file : files) {
     const auto [entry, is_new] = values.try_emplace(file.at(key));

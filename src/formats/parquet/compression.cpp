@@ -12,6 +12,7 @@
 #include <span>
 
 #include "common/error.h"
+#include "common/interruption.h"
 #include "formats/parquet/byte_cursor.h"
 #include "formats/parquet/snappy_kernels.h"
 
@@ -146,6 +147,7 @@ std::size_t shrink_lz4(std::string_view input, Output output) {
 
 std::size_t shrink(Codec codec, std::optional<int> level, std::string_view input, Output output) {
   constexpr int kUsualBrotliLevel = 5;  // Its own default is a hundred times slower.
+  throw_if_interrupted();
   switch (codec) {
     case Codec::kSnappy:
       return shrink_snappy(input, output);

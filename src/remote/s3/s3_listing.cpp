@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/classic_locale.h"
 #include "common/file.h"
 #include "common/function_ref.h"
 #include "remote/s3/s3_xml.h"
@@ -25,6 +26,7 @@ bool matches(const std::vector<std::string>& pattern, std::string_view key) {
   const std::vector<std::string> names = components_of(key);
   std::vector<bool> is_reached(names.size() + 1);  // Whether the pattern so far matches that many names.
   is_reached[0] = true;
+  const ClassicLocale locale;
   for (const std::string& part : pattern) {
     std::vector<bool> next(names.size() + 1);
     const bool is_any_depth = part == "**";
