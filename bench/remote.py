@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -63,6 +64,10 @@ def count_fetched(row_count: int) -> bool:
 
 
 def seconds_of(command: list[str | Path]) -> float:
+    """No command pays for replacing or flushing what an earlier one wrote."""
+    for file in SCRATCH.glob("export.*"):
+        file.unlink()
+    os.sync()
     start = time.perf_counter()
     subprocess.run(command, env=ENVIRONMENT, check=True)
     return time.perf_counter() - start
@@ -78,6 +83,7 @@ def time_export(server: PostgreSql, table: str, row_count: int, runs: int) -> bo
         [*server.psql_command(), "-c", f"COPY {table} TO '/dev/null' (FORMAT binary)"],
     ]
     times = [[seconds_of(command) for command in commands] for _ in range(runs)]
+    seconds_of(commands[1])
     exported = rows(f"SELECT {totals} FROM '{SCRATCH}/export.arrow'")[0]
     assert "|".join(exported) == server.run(f"SELECT {totals} FROM {table}")
     psql, tiercel, encoding = (min(run[i] for run in times) for i in range(len(commands)))

@@ -203,6 +203,14 @@ class LocalFolder final : public OutputFolder {
   std::vector<Step> steps_;  // Of a commit that has not finished.
 };
 
+// The pattern that matches only this path.
+std::string as_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char c : path)
+    pattern += c == '*' || c == '?' || c == '[' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return pattern;
+}
+
 class RemoteFolder final : public OutputFolder {
  public:
   RemoteFolder(std::string url, ExistingFiles existing, FileAccess& files) : url_(std::move(url)), files_(files) {
@@ -210,7 +218,7 @@ class RemoteFolder final : public OutputFolder {
     if (existing == ExistingFiles::kRemove) {
       throw Error(ErrorCode::kUnsupported, "OVERWRITE is not supported for a URL").hint("use OVERWRITE_OR_IGNORE");
     }
-    if (existing == ExistingFiles::kRefuse && !files.glob(url_ + "**").empty()) throw_not_empty(url_);
+    if (existing == ExistingFiles::kRefuse && !files.glob(as_pattern(url_) + "**").empty()) throw_not_empty(url_);
   }
 
   std::unique_ptr<OutputFile> create(const std::string& name) override { return files_.create(url_ + name); }

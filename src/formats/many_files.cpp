@@ -1,5 +1,6 @@
 #include "formats/many_files.h"
 
+#include "common/ascii.h"
 #include "common/error.h"
 #include "formats/files/file_opening.h"
 #include "formats/files/file_set_source.h"
@@ -52,6 +53,19 @@ FileSetOptions parse_options(const FileFormat& format, const TableFunctionCall& 
   return options;
 }
 
+// A folder stands for the files in it, at any depth, that have one of the format's extensions. Text has too many.
+std::vector<std::string> paths_for(const std::string& pattern, const FileFormat& format, FileAccess& files) {
+  std::vector<std::string> paths = files.glob(pattern);
+  const bool may_be_folder = is_url(pattern) ? pattern.ends_with('/') : !is_regular_file(pattern);
+  if (format.is_text || pattern.empty() || !may_be_folder || paths != std::vector{pattern}) return paths;
+  std::vector<std::string> inside = files.glob(pattern + (pattern.ends_with('/') ? "**" : "/**"));
+  const std::string extensions = fmt::format(" {} ", format.extensions);
+  std::erase_if(inside, [&](const std::string& path) {
+    return extensions.find(fmt::format(" {} ", ascii_lower(path.substr(path.rfind('.') + 1)))) == std::string::npos;
+  });
+  return inside.empty() ? paths : inside;
+}
+
 }  // namespace
 
 std::shared_ptr<const TableSource> open_files(std::string_view format_name, const TableFunctionCall& call,
@@ -62,7 +76,7 @@ std::shared_ptr<const TableSource> open_files(std::string_view format_name, cons
   FileSetOptions options = parse_options(format, call, table);
   std::vector<std::string> paths;
   for (const std::string& pattern : patterns) {
-    const std::vector<std::string> matches = context.files->glob(pattern);
+    const std::vector<std::string> matches = paths_for(pattern, format, *context.files);
     if (matches.empty()) throw Error(ErrorCode::kIo, "no file matches \"{}\"", shown_path(pattern));
     paths.insert(paths.end(), matches.begin(), matches.end());
   }

@@ -2,11 +2,7 @@
 // them is served from memory. For one thread.
 #pragma once
 
-#include <map>
-
-#include "common/file.h"
-#include "common/file_system.h"
-#include "common/memory_pool.h"
+#include "formats/fetched_ranges.h"
 
 namespace tiercel {
 
@@ -15,18 +11,24 @@ class PrefetchedFile final : public File {
   // The file outlives it.
   PrefetchedFile(const File& file, MemoryPool& memory) : file_(file), memory_(memory) {}
 
-  // Drops what was fetched before. Ranges that start outside the file are left out, and the others cut at its end.
-  void prefetch(std::span<const FileRange> ranges);
+  void prefetch(std::vector<FileRange> ranges) {
+    fetched_ = {};  // The earlier ranges give their memory back first.
+    fetched_ = FetchedRanges(file_, std::move(ranges), memory_);
+  }
 
   const std::string& path() const override { return file_.path(); }
   FileVersion version() const override { return file_.version(); }
   bool is_remote() const override { return file_.is_remote(); }
-  void read(std::uint64_t offset, std::span<std::byte> bytes) const override;
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    const std::string_view fetched = fetched_.from(offset);
+    if (fetched.size() < bytes.size()) return file_.read(offset, bytes);
+    fetched.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
+  }
 
  private:
   const File& file_;
   MemoryPool& memory_;
-  std::map<std::uint64_t, Buffer> fetched_;  // By offset.
+  FetchedRanges fetched_;
 };
 
 }  // namespace tiercel

@@ -87,7 +87,11 @@ std::vector<std::string> UrlAccess::glob(const std::string& pattern) {
 std::unique_ptr<OutputFile> UrlAccess::create(const std::string& path) {
   const Place place = place_of(path);
   if (place == Place::kLocal) return FileAccess::create(path);
-  if (place == Place::kS3) return make_s3_upload(context_, target_of(path));
+  if (place == Place::kS3) {
+    // S3 would take the bytes, and every listing would then show them as an empty folder.
+    if (path.ends_with('/')) throw Error(ErrorCode::kIo, "cannot write \"{}\": it names a folder", shown_path(path));
+    return make_s3_upload(context_, target_of(path));
+  }
   throw Error(ErrorCode::kUnsupported, "cannot write \"{}\": writing over HTTP is not supported", shown_path(path));
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -73,6 +74,8 @@ def write_all(formula_table: pa.Table, folder: Path) -> None:
     write_encodings(formula_table, folder / "encodings")
     write(folder / "types.arrow", [types_batch()])
     write(folder / "nested.arrow", [nested_batch()])
+    wide = pl.DataFrame({"signed": 1, "unsigned": 2, "id": 7}).cast({"signed": pl.Int128, "unsigned": pl.UInt128})
+    wide.write_ipc(folder / "wide_integers.arrow")
     grown = [coded_batch([1, None], ["a", "b"]), coded_batch([2, 0], ["a", "b", "c"])]
     write(folder / "deltas.arrow", grown, emit_dictionary_deltas=True)
     write(folder / "replaced.arrows", [*grown, coded_batch([0, 1], ["z", "z"])], emit_dictionary_deltas=True)

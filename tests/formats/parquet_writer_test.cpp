@@ -1,6 +1,8 @@
 #include <cmath>
 
+#include "formats/parquet/byte_cursor.h"
 #include "formats/parquet/parquet_file.h"
+#include "formats/parquet/stated_bounds.h"
 #include "parquet_files.h"
 
 namespace tiercel {
@@ -263,6 +265,70 @@ TEST(ParquetWriter, AValueOutsideTheStatisticsIsAnError) {
   const auto source = open_parquet_file(
       {std::make_shared<CountingFile>(bytes), {{"ignore_statistics", Value::boolean(true)}}, local_context(memory)});
   EXPECT_EQ(read_as_text(*source, memory)[0], TextColumn{std::to_string(0x41424345)});
+}
+
+// The file, as if another program had written it.
+std::shared_ptr<const File> signed_by(std::string_view writer, std::string bytes) {
+  const std::size_t at = bytes.rfind("tiercel version") - 1;
+  const auto old_size = static_cast<std::size_t>(bytes[at]);
+  bytes.replace(at, 1 + old_size, static_cast<char>(writer.size()) + std::string(writer));
+  char* const stated = &bytes[bytes.size() - 8];
+  const auto footer_size = static_cast<std::uint32_t>(parquet::load<std::uint32_t>(stated) + writer.size() - old_size);
+  std::memcpy(stated, &footer_size, sizeof(footer_size));
+  return std::make_shared<CountingFile>(std::move(bytes));
+}
+
+TEST(ParquetWriter, BoundsThatAWriterIsKnownToGetWrongAreNotUsed) {
+  struct Case {
+    std::string_view writer;
+    Type type;
+    std::size_t row_count;  // With many, there is a dictionary.
+    bool is_believed;
+  };
+  const Type wide = Type::decimal(30, 2);
+  const Case cases[] = {{"Arrow2 - Native Rust implementation of Arrow", TypeId::kBigInt, 1, false},
+                        {"Polars", TypeId::kUBigInt, 1, false},
+                        {"Polars", TypeId::kUInteger, 1, false},
+                        {"Polars", TypeId::kBigInt, 1, true},
+                        {"Polars (python) version 1.40.0 (build 0)", wide, 1, false},
+                        {"Polars (python) version 2.10.0 (build 0)", wide, 1, true},
+                        {"fastparquet-python version 2024.5.0 (build 0)", TypeId::kBigInt, 1000, false},
+                        {"fastparquet-python version 2024.5.0 (build 0)", TypeId::kBigInt, 1, true},
+                        {"parquet-cpp version 1.5.1-SNAPSHOT", wide, 1, false},
+                        {"parquet-cpp-arrow version 3.0.0", wide, 1, false},
+                        {"parquet-cpp-arrow version 14.0.2", wide, 1, true}};
+  constexpr Int128 kStated = 0x41424344;
+  MemoryPool memory;
+  for (const auto& [writer, type, row_count, is_believed] : cases) {
+    TestTable table{{{"a", type}}, {{}}};
+    for (std::size_t row = 0; row < row_count; ++row)
+      table.columns[0].push_back(Value::integral(type, row % 2 == 0 ? kStated : 7));
+    std::string bytes = parquet_bytes(table, options("none", 1000), memory);
+    bytes[type == wide ? bytes.find("ABCD") + 3 : bytes.find("DCBA")] = 'E';
+    const auto source = open_bytes(signed_by(writer, bytes), memory);
+    EXPECT_EQ(read_filtered(*source, 0, IntegerRange{kStated + 1, kStated + 999}, 0, true, memory).values.size(),
+              is_believed ? 0 : (row_count + 1) / 2)
+        << writer << " " << type.name();
+  }
+}
+
+TEST(ParquetWriter, CountsOfNullsThatMayBeWrongAreNotUsed) {
+  MemoryPool memory;
+  const std::string bytes = parquet_bytes({{{"a", TypeId::kVarchar}}, {{Value::varchar("x")}}}, {}, memory);
+  for (const auto& [writer, is_believed] : {std::pair("Arrow2", false),
+                                            {"parquet-mr", false},
+                                            {"parquet-mr version 1.8.1 (build 4aba4da)", false},
+                                            {"parquet-mr version 1.13.1 (build db41831)", true},
+                                            {"parquet-cpp-arrow version 5.0.0", false},
+                                            {"parquet-cpp-arrow version 6.0.0", true},
+                                            {"unknown version ", true}}) {
+    EXPECT_NE(open_bytes(signed_by(writer, bytes), memory)->statistics(0).facts.nullable, is_believed) << writer;
+  }
+  const parquet::ColumnType column{.type = TypeId::kVarchar, .trusts_null_count = true};
+  const IsNull not_null{.negated = true};
+  EXPECT_EQ(parquet::StatedBounds(column, {.null_count = 2}, 2).judge(not_null), ZoneVerdict::kNoRow);
+  EXPECT_EQ(parquet::StatedBounds(column, {.min = "x", .max = "x", .null_count = 2}, 2).judge(not_null),
+            ZoneVerdict::kSomeRows);
 }
 
 // Half of the damage goes to the end of the file, where the indexes, the Bloom filters and the footer are.

@@ -49,6 +49,22 @@ class Http(unittest.TestCase):
                 self.assertEqual(rows(f"{TOTALS} FROM '{self.nginx.url}/whole/few.{kind}'"), expected)
                 self.assertEqual(len(self.nginx.take_requests()), 1)
 
+    def test_arrow_in_every_layout_reads_as_it_does_from_the_disk(self) -> None:
+        for name, options in (
+            ("stream.arrows", "ROW_GROUP_SIZE 8192, DICTIONARY kind"),
+            ("sliced.arrow", "ROW_GROUP_SIZE 100000"),
+            ("packed.arrow", "ROW_GROUP_SIZE 100000, COMPRESSION lz4"),
+            ("many.arrow", "ROW_GROUP_SIZE 300, COMPRESSION zstd, DICTIONARY kind"),
+        ):
+            output(f"COPY ({EVENTS.format(100_000)}) TO '{self.nginx.root}/{name}' ({options})")
+            query = f"{TOTALS} FROM '{{}}/{name}' WHERE b % 3 = 0"
+            self.assertEqual(rows(query.format(self.nginx.url)), rows(query.format(self.nginx.root)), name)
+
+    def test_a_database_stays_attached_when_external_access_ends(self) -> None:
+        start = f"ATTACH '{self.nginx.url}/events.db' AS e; SET enable_external_access = false;"
+        self.assertEqual(rows(f"{start} SELECT sum(id) FROM e.events WHERE id < 5"), [["10"]])
+        self.assertIn("is off", failure(f"{start} DETACH e; ATTACH '{self.nginx.url}/events.db'"))
+
     def expect_little_fetched(self, name: str, query: str) -> None:
         expected = rows(query.format(self.nginx.root))
         self.assertEqual(rows(query.format(self.nginx.url)), expected)

@@ -68,6 +68,17 @@ class S3(unittest.TestCase):
             rows(f"{self.secret} SELECT sum(id) FROM 's3://lake/parts/*/*.parquet' WHERE part = 1"), [["145"]]
         )
 
+    def test_a_folder_is_read_whole_and_only_added_to_when_asked(self) -> None:
+        copy = self.secret + "COPY (SELECT 1 AS id, 2 AS part) TO {} (FORMAT parquet, PARTITION_BY part{})"
+        for name in ("folder", "year[1]", "any*", "why?"):
+            folder = literal(f"s3://lake/{name}")
+            output(copy.format(folder, ""))
+            self.assertIn("is not empty", failure(copy.format(folder, "")), name)
+        output(copy.format("'s3://lake/folder/'", ", APPEND"))
+        self.assertIn("not supported", failure(copy.format("'s3://lake/folder'", ", OVERWRITE")))
+        self.assertEqual(rows(f"{self.secret} FROM read_parquet('s3://lake/folder/')"), [["1", "2"]] * 2)
+        self.assertIn("names a folder", failure(f"{self.secret} COPY (SELECT 1) TO 's3://lake/folder/'"))
+
     def test_a_database_is_attached(self) -> None:
         output(f"ATTACH '{SCRATCH}/d.db'; CREATE TABLE d.t AS FROM {TABLE.format(50_000)}")
         self.server.put("d.db", (SCRATCH / "d.db").read_bytes())

@@ -104,12 +104,12 @@ std::optional<std::vector<std::uint64_t>> hashes_that_pass(const ColumnType& col
   return hashes;
 }
 
-bool bloom_filter_rules_out(ByteRange filter, std::span<const std::uint64_t> hashes, FileBytes& bytes) {
+bool bloom_filter_rules_out(FileRange filter, std::span<const std::uint64_t> hashes, FileBytes& bytes) {
   constexpr std::size_t kMaxHeaderBytes = 64;
   const BloomHeader header = parse_bloom_header(bytes.read_some({filter.offset, kMaxHeaderBytes}));
   if (!header.is_known) return false;
   require(header.filter_bytes != 0 && header.filter_bytes % kBloomBlockBytes == 0 &&
-              (filter.size == 0 || filter.size >= header.header_bytes + header.filter_bytes),
+              (filter.size_bytes == 0 || filter.size_bytes >= header.header_bytes + header.filter_bytes),
           "a Bloom filter has an invalid size");
   return std::ranges::none_of(hashes, [&](std::uint64_t hash) {
     const std::uint64_t offset = filter.offset + header.header_bytes + block_offset(hash, header.filter_bytes);

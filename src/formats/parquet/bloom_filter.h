@@ -15,6 +15,6 @@ std::string make_bloom_filter(const ColumnType& column, std::string_view plain, 
 // The hashes of the values that pass a filter, if they are few and can be listed.
 std::optional<std::vector<std::uint64_t>> hashes_that_pass(const ColumnType& column, const ColumnFilter& filter,
                                                            MemoryPool& memory);
-bool bloom_filter_rules_out(ByteRange filter, std::span<const std::uint64_t> hashes, FileBytes& bytes);
+bool bloom_filter_rules_out(FileRange filter, std::span<const std::uint64_t> hashes, FileBytes& bytes);
 
 }  // namespace tiercel::parquet

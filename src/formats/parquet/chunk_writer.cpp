@@ -54,7 +54,7 @@ class ChunkWriter::Chunk {
     if (value_count_ != 0) choose_encoding();
     if (dictionary_) write_dictionary();
     while (next_row_ < row_count_) write_data_page();
-    written_.bytes.size = out_.size() - written_.bytes.offset;
+    written_.bytes.size_bytes = out_.size() - written_.bytes.offset;
     written_.statistics = summary_.finish(column_, writer_.arena_);
     if (dictionary_) written_.statistics.distinct_count = dictionary_->entry_count;
     if (wants_bloom_filter()) make_filter();
@@ -135,7 +135,7 @@ class ChunkWriter::Chunk {
     } else {
       append_values(value_count, page, summary);
     }
-    const ByteRange bytes =
+    const FileRange bytes =
         write_page({.type = PageType::kData, .value_count = row_count, .encoding = written_.encoding}, page.view());
     written_.pages.push_back({{bytes, next_row_}, row_count, summary.finish(column_, writer_.page_arena_)});
     if (value_count != 0) {
@@ -193,7 +193,7 @@ class ChunkWriter::Chunk {
     append_deltas(plain_bytes(values, count), column_.value_bytes, page);
   }
 
-  ByteRange write_page(PageHeader header, std::string_view bytes) {
+  FileRange write_page(PageHeader header, std::string_view bytes) {
     if (bytes.size() > kMaxPageBytes) {
       throw Error(ErrorCode::kLimitExceeded,
                   "column \"{}\" has a value of about 1,500 MiB or more, which a Parquet page cannot hold",
@@ -205,7 +205,7 @@ class ChunkWriter::Chunk {
     header.uncompressed_bytes = bytes.size();
     header.compressed_bytes = body.size();
     const std::string head = encode_page_header(header);
-    const ByteRange range{out_.size(), head.size() + body.size()};
+    const FileRange range{out_.size(), head.size() + body.size()};
     out_.append(head);
     out_.append(body);
     written_.uncompressed_bytes += head.size() + bytes.size();

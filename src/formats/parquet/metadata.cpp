@@ -124,13 +124,13 @@ void read_column_metadata(ThriftReader& in, ColumnChunk& chunk) {
     if (id == 4) chunk.codec = read_enum<Codec>(in);
     if (id == 5) chunk.value_count = in.read_size();
     if (id == 6) chunk.uncompressed_bytes = in.read_size();
-    if (id == 7) chunk.pages.size = in.read_size();
+    if (id == 7) chunk.pages.size_bytes = in.read_size();
     if (id == 9) data_offset = in.read_size();
     if (id == 11) dictionary_offset = in.read_size();
     if (id == 12) read_statistics(in, chunk.statistics);
     if (id == 14) chunk.bloom_filter.offset = in.read_size();
     // One writer used this number for something else before the format did.
-    if (id == 15 && in.is_at_integer()) chunk.bloom_filter.size = in.read_size();
+    if (id == 15 && in.is_at_integer()) chunk.bloom_filter.size_bytes = in.read_size();
   });
   // Some writers give 0 for a page that is absent.
   const bool dictionary_first = dictionary_offset != 0 && (dictionary_offset < data_offset || data_offset == 0);
@@ -148,9 +148,9 @@ void read_column_chunk(ThriftReader& in, ColumnChunk& chunk) {
     if (id == 1) elsewhere = !in.read_bytes().empty();
     if (id == 3) read_column_metadata(in, chunk);
     if (id == 4) chunk.offset_index.offset = in.read_size();
-    if (id == 5) chunk.offset_index.size = in.read_size();
+    if (id == 5) chunk.offset_index.size_bytes = in.read_size();
     if (id == 6) chunk.column_index.offset = in.read_size();
-    if (id == 7) chunk.column_index.size = in.read_size();
+    if (id == 7) chunk.column_index.size_bytes = in.read_size();
   });
   require(has_metadata || encrypted, "a column chunk has no metadata");
   chunk.readable = !elsewhere && !encrypted;
@@ -233,10 +233,10 @@ std::vector<PageLocation> parse_offset_index(std::string_view bytes) {
     PageLocation& page = pages.emplace_back();
     in.read_struct([&](int id) {
       if (id == 1) page.bytes.offset = in.read_size();
-      if (id == 2) page.bytes.size = in.read_size();
+      if (id == 2) page.bytes.size_bytes = in.read_size();
       if (id == 3) page.first_row = in.read_size();
     });
-    require(page.bytes.size != 0, "a page index lists an empty page");
+    require(page.bytes.size_bytes != 0, "a page index lists an empty page");
   };
   in.read_struct([&](int id) {
     if (id == 1) in.read_list(read_location);

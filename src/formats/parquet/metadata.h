@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "common/file_system.h"
+
 namespace tiercel::parquet {
 
 inline constexpr std::string_view kMagic = "PAR1";
@@ -92,26 +94,19 @@ struct Statistics {
   std::optional<std::int64_t> nan_count;
 };
 
-struct ByteRange {
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-
-  std::uint64_t end() const { return offset + size; }
-};
-
 struct ColumnChunk {
   bool readable = false;  // Its metadata is in the clear, and its pages are in this file.
   PhysicalType type = PhysicalType::kBoolean;
   Codec codec = Codec::kNone;
   std::uint64_t value_count = 0;
   std::uint64_t uncompressed_bytes = 0;
-  ByteRange pages;  // Old writers misstate the size.
+  FileRange pages;  // Old writers misstate the size.
   std::uint64_t data_page_offset = 0;
   Statistics statistics;
   // An offset of 0 says that there is none. Old writers give no size for a Bloom filter.
-  ByteRange column_index;
-  ByteRange offset_index;
-  ByteRange bloom_filter;
+  FileRange column_index;
+  FileRange offset_index;
+  FileRange bloom_filter;
 };
 
 struct RowGroup {
@@ -142,7 +137,7 @@ struct PageHeader {
 };
 
 struct PageLocation {
-  ByteRange bytes;  // With the header.
+  FileRange bytes;  // With the header.
   std::uint64_t first_row = 0;
 };
 

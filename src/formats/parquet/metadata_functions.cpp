@@ -123,10 +123,10 @@ void list_chunks(const ParquetFile& file, std::vector<Row>& rows) {
            name_of(chunk.codec, {"UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD", "LZ4_RAW"}),
            number_if(chunk.pages.offset != chunk.data_page_offset, chunk.pages.offset),
            number(chunk.data_page_offset),
-           number(chunk.pages.size),
+           number(chunk.pages.size_bytes),
            number(chunk.uncompressed_bytes),
            number_if(chunk.bloom_filter.offset != 0, chunk.bloom_filter.offset),
-           number_if(chunk.bloom_filter.size != 0, chunk.bloom_filter.size),
+           number_if(chunk.bloom_filter.size_bytes != 0, chunk.bloom_filter.size_bytes),
            number_if(stated.nan_count)});
     }
   }

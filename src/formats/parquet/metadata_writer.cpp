@@ -72,7 +72,7 @@ void write_column_metadata(ThriftWriter& out, const SchemaElement& column, Codec
   out.write_int32(4, codec);
   out.write_int64(5, row_count);
   out.write_int64(6, chunk.uncompressed_bytes);
-  out.write_int64(7, chunk.bytes.size);
+  out.write_int64(7, chunk.bytes.size_bytes);
   out.write_int64(9, chunk.pages.front().location.bytes.offset);
   if (has_dictionary) out.write_int64(11, chunk.bytes.offset);
   out.write_struct(12, [&] { write_statistics(out, chunk.statistics); });
@@ -81,9 +81,9 @@ void write_column_metadata(ThriftWriter& out, const SchemaElement& column, Codec
     out.write_int32(2, type == PageType::kData ? chunk.encoding : Encoding::kPlain);
     out.write_int32(3, type == PageType::kData ? chunk.pages.size() : 1);
   });
-  if (chunk.bloom_filter_bytes.size == 0) return;
+  if (chunk.bloom_filter_bytes.size_bytes == 0) return;
   out.write_int64(14, chunk.bloom_filter_bytes.offset);
-  out.write_int32(15, chunk.bloom_filter_bytes.size);
+  out.write_int32(15, chunk.bloom_filter_bytes.size_bytes);
 }
 
 // Nothing if a page has values but no bounds that hold them all.
@@ -112,7 +112,7 @@ std::string encode_offset_index(const WrittenChunk& chunk) {
   ThriftWriter out;
   out.write_structs(1, chunk.pages, [&](const WrittenPage& page) {
     out.write_int64(1, page.location.bytes.offset);
-    out.write_int32(2, page.location.bytes.size);
+    out.write_int32(2, page.location.bytes.size_bytes);
     out.write_int64(3, page.location.first_row);
   });
   return out.finish();
@@ -137,8 +137,8 @@ class FileEnd {
   }
 
  private:
-  std::vector<ByteRange> append_for_each_chunk(std::string (*encode_index)(const WrittenChunk&)) {
-    std::vector<ByteRange> ranges;
+  std::vector<FileRange> append_for_each_chunk(std::string (*encode_index)(const WrittenChunk&)) {
+    std::vector<FileRange> ranges;
     for (const WrittenRowGroup& group : row_groups_) {
       for (const WrittenChunk& chunk : group.chunks) {
         const std::string index = encode_index(chunk);
@@ -180,10 +180,10 @@ class FileEnd {
     out_.write_int64(6, group.chunks.back().bytes.end() - group.chunks.front().bytes.offset);
   }
 
-  void write_range(int id, ByteRange range) {
-    if (range.size == 0) return;
+  void write_range(int id, FileRange range) {
+    if (range.size_bytes == 0) return;
     out_.write_int64(id, range.offset);
-    out_.write_int32(id + 1, range.size);
+    out_.write_int32(id + 1, range.size_bytes);
   }
 
   std::span<const SchemaElement> columns_;
@@ -191,8 +191,8 @@ class FileEnd {
   std::span<const WrittenRowGroup> row_groups_;
   std::uint64_t offset_;
   std::string bytes_;
-  std::vector<ByteRange> column_indexes_;
-  std::vector<ByteRange> offset_indexes_;
+  std::vector<FileRange> column_indexes_;
+  std::vector<FileRange> offset_indexes_;
   std::size_t next_chunk_ = 0;
   ThriftWriter out_;
 };

@@ -13,13 +13,13 @@ struct WrittenPage {
 
 struct WrittenChunk {
   Encoding encoding = Encoding::kPlain;
-  ByteRange bytes;  // Its dictionary, if it has one, and then its data pages.
+  FileRange bytes;  // Its dictionary, if it has one, and then its data pages.
   std::uint64_t uncompressed_bytes = 0;
   std::vector<WrittenPage> pages;
   bool pages_ascend = false;
   WrittenStatistics statistics;
   std::string bloom_filter;  // With its header, until it is written.
-  ByteRange bloom_filter_bytes;
+  FileRange bloom_filter_bytes;
 };
 
 struct WrittenRowGroup {

@@ -48,7 +48,7 @@ std::vector<PageLocation> read_page_locations(const ColumnChunk& chunk, FileByte
 }
 
 void list_page_bytes(const ColumnChunk& chunk, std::span<const PageLocation> pages, const RowRanges& rows,
-                     std::vector<ByteRange>& ranges) {
+                     std::vector<FileRange>& ranges) {
   ranges.push_back({chunk.pages.offset, pages[0].bytes.offset - chunk.pages.offset});
   auto wanted = rows.begin();
   for (std::size_t page = 0; page < pages.size(); ++page) {

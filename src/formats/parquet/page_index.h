@@ -15,7 +15,7 @@ RowRanges intersect(const RowRanges& a, const RowRanges& b);
 std::vector<PageLocation> read_page_locations(const ColumnChunk& chunk, FileBytes& bytes);
 // The dictionary, and the pages that hold any of the rows.
 void list_page_bytes(const ColumnChunk& chunk, std::span<const PageLocation> pages, const RowRanges& rows,
-                     std::vector<ByteRange>& ranges);
+                     std::vector<FileRange>& ranges);
 
 class PageBounds {
  public:

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "formats/parquet/byte_cursor.h"
+#include "formats/parquet/statistics_trust.h"
 
 namespace tiercel::parquet {
 namespace {
@@ -35,28 +36,6 @@ void check_row_group(const RowGroup& group, const FileSchema& schema, std::uint6
     require(chunk.type == column.physical, "a column chunk does not have its column's type");
     require(chunk.value_count == group.row_count, "a column chunk does not have its row group's number of rows");
   }
-}
-
-// Before version 6, Arrow's writer counted no NULLs among strings from a dictionary, and before 4 it ordered decimals
-// in bytes wrongly.
-bool is_from_old_arrow(std::string_view created_by) {
-  constexpr std::string_view kArrow = "parquet-cpp-arrow version ";
-  if (!created_by.starts_with(kArrow)) return created_by.starts_with("parquet-cpp version");
-  const std::string_view version = created_by.substr(kArrow.size());
-  return version.size() > 1 && version[0] < '6' && version[1] == '.';
-}
-
-// Signed numbers have always had one order. Anything else is trusted only if the file names the order that it used.
-void settle_trust(ColumnType& column, const FileMetadata& metadata) {
-  const bool states_order = column.leaf < metadata.has_known_order.size();
-  const bool order_is_unknown = states_order && !metadata.has_known_order[column.leaf];
-  const bool in_bytes = column.physical >= PhysicalType::kByteArray;
-  const bool old_arrow = is_from_old_arrow(metadata.created_by);
-  column.trusts_signed_bounds = !order_is_unknown && !in_bytes && column.conversion != Conversion::kUnsigned;
-  column.trusts_bounds =
-      column.trusts_signed_bounds ||
-      (states_order && !order_is_unknown && !(old_arrow && column.conversion == Conversion::kBigEndianDecimal));
-  column.trusts_null_count = !(old_arrow && in_bytes);
 }
 
 }  // namespace

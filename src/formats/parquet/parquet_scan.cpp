@@ -69,7 +69,7 @@ class ParquetScan final : public SourceScan {
     double bytes = 1;
     for (const auto& [position, column] : scanned_.columns) {
       bytes += static_cast<double>(group.chunks[column.leaf].uncompressed_bytes);
-      total_bytes_ += group.chunks[column.leaf].pages.size;
+      total_bytes_ += group.chunks[column.leaf].pages.size_bytes;
     }
     const double rows_that_fit = static_cast<double>(group.row_count) * kMaxMorselBytes / bytes;
     groups_.push_back(

@@ -8,9 +8,9 @@ namespace {
 constexpr double kMaxIndexBytes = 32 << 20;
 constexpr double kMaxRowGroupBytes = 256 << 20;
 
-double total_bytes(const std::vector<ByteRange>& ranges) {
+double total_bytes(const std::vector<FileRange>& ranges) {
   return std::accumulate(ranges.begin(), ranges.end(), 0.0,
-                         [](double sum, ByteRange range) { return sum + static_cast<double>(range.size); });
+                         [](double sum, FileRange range) { return sum + static_cast<double>(range.size_bytes); });
 }
 
 }  // namespace
@@ -30,9 +30,9 @@ void RemoteFetches::want_only(std::vector<std::size_t> row_groups) {
   row_groups_ = std::move(row_groups);
 }
 
-std::vector<ByteRange> RemoteFetches::list_indexes() const {
-  std::vector<ByteRange> page_indexes;
-  std::vector<ByteRange> bloom_filters;
+std::vector<FileRange> RemoteFetches::list_indexes() const {
+  std::vector<FileRange> page_indexes;
+  std::vector<FileRange> bloom_filters;
   for (const std::size_t group : row_groups_) {
     const std::vector<ColumnChunk>& chunks = file_.metadata.row_groups[group].chunks;
     const std::size_t count_before = page_indexes.size();
@@ -57,14 +57,14 @@ std::shared_ptr<const FetchedRanges> RemoteFetches::indexes() {
 }
 
 std::shared_ptr<const FetchedRanges> RemoteFetches::pages(std::size_t row_group,
-                                                          FunctionRef<std::vector<ByteRange>()> list_ranges) {
+                                                          FunctionRef<std::vector<FileRange>()> list_ranges) {
   std::unique_lock lock(mutex_);
   GroupFetch& group = groups_[row_group];
   lock.unlock();
   const std::scoped_lock group_lock(group.mutex);
   std::shared_ptr<const FetchedRanges> pages = group.pages.lock();
   if (pages != nullptr) return pages;
-  std::vector<ByteRange> ranges = list_ranges();
+  std::vector<FileRange> ranges = list_ranges();
   if (total_bytes(ranges) > kMaxRowGroupBytes) return nullptr;
   group.pages = pages = std::make_shared<FetchedRanges>(*file_.file, std::move(ranges), memory_);
   return pages;

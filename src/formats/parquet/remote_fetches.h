@@ -22,7 +22,7 @@ class RemoteFetches {
 
   std::shared_ptr<const FetchedRanges> indexes();
   // The readers of a row group's slices share its pages. It is null if they are too large to hold at once.
-  std::shared_ptr<const FetchedRanges> pages(std::size_t row_group, FunctionRef<std::vector<ByteRange>()> list_ranges);
+  std::shared_ptr<const FetchedRanges> pages(std::size_t row_group, FunctionRef<std::vector<FileRange>()> list_ranges);
 
  private:
   struct GroupFetch {
@@ -30,7 +30,7 @@ class RemoteFetches {
     std::weak_ptr<const FetchedRanges> pages;  // Guarded by mutex.
   };
 
-  std::vector<ByteRange> list_indexes() const;
+  std::vector<FileRange> list_indexes() const;
 
   const ParquetFile& file_;
   std::vector<std::size_t> columns_;

@@ -85,11 +85,11 @@ std::uint64_t RowGroupReader::take_bytes_read() {
   return bytes;
 }
 
-FileBytes* RowGroupReader::index_bytes(ByteRange index) {
+FileBytes* RowGroupReader::index_bytes(FileRange index) {
   if (index.offset == 0) return nullptr;
   if (scan_.remote == nullptr) return &bytes_;
   std::shared_ptr<const FetchedRanges> fetched = scan_.remote->indexes();
-  if (index.size == 0 || fetched->from(index.offset).size() < index.size) return nullptr;
+  if (index.size_bytes == 0 || fetched->from(index.offset).size() < index.size_bytes) return nullptr;
   if (!fetched_indexes_) fetched_indexes_.emplace(*scan_.file.file, scan_.memory).use(std::move(fetched));
   return &*fetched_indexes_;
 }
@@ -123,7 +123,7 @@ void RowGroupReader::fetch_pages() {
     RowRanges blocks = wanted_;
     for (RowRange& rows : blocks)
       rows = {rows.first / kBatchRows * kBatchRows, (rows.end + kBatchRows - 1) / kBatchRows * kBatchRows};
-    std::vector<ByteRange> ranges;
+    std::vector<FileRange> ranges;
     for (const auto& [index, type] : scan_.columns) {
       with_column(index, [&](Column& column) {
         if (locations_of(column).empty()) return ranges.push_back(column.chunk.pages);

@@ -48,7 +48,7 @@ class RowGroupReader {
   template <typename Action>
   decltype(auto) with_column(std::size_t column, Action action);
   // Null if the file lacks the index, or it is remote and was not fetched.
-  FileBytes* index_bytes(ByteRange index);
+  FileBytes* index_bytes(FileRange index);
   const std::vector<PageLocation>& locations_of(Column& column);
   const PageBounds* bounds_of(Column& column);
   ChunkReader& reader_of(Column& column);

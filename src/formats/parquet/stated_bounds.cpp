@@ -45,6 +45,8 @@ StatedBounds::StatedBounds(const ColumnType& column, const Statistics& stated, s
     null_count_ = 0;
   } else if (column.trusts_null_count) {
     null_count_ = count_up_to(stated.null_count, row_count);
+    // Polars has multiplied the count by the number of pages, and rows that have bounds are not all NULL.
+    if (null_count_ == row_count && stated.min) null_count_.reset();
   }
   zone_.may_have_null = null_count_ != 0U;
   zone_.may_have_value = null_count_ != row_count;

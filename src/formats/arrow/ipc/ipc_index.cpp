@@ -71,7 +71,7 @@ class IndexReader {
                                                 kMaxPrefetchedBytes);
       ranges.push_back({static_cast<std::uint64_t>(block.offset()), size});
     }
-    file_.prefetch(ranges);
+    file_.prefetch(std::move(ranges));
   }
 
   Message read_block(const wire::Block& block) {

@@ -64,6 +64,8 @@ std::string letter_of(auto choice, std::string_view letters) {
 std::string format_of(const wire::Int& type) {
   const auto bits = static_cast<unsigned>(type.bit_width());
   require(std::has_single_bit(bits) && bits >= 8, "an integer has an unknown width");
+  // Polars writes them, though the format has none.
+  if (bits > 64) throw Error(ErrorCode::kUnsupported, "integers of {} bits are not supported", bits);
   return letter_of(std::countr_zero(bits / 8), type.is_signed() ? "csil" : "CSIL");
 }
 

@@ -124,7 +124,7 @@ class Source::Reader final : public MorselReader {
       const std::span<const FileRange> buffers = batch_->arrays[index_.schema.columns[position].first_array].buffers;
       ranges.insert(ranges.end(), buffers.begin(), buffers.end());
     }
-    file_.prefetch(ranges);
+    file_.prefetch(std::move(ranges));
   }
 
   void load(std::size_t position) {
