@@ -25,9 +25,10 @@ class OrderedSink : public FileSink {
   OrderedSink(const CopyTarget& target, CopyOutput& output, const SourceContext& files, QueryContext& context)
       : target_(target),
         context_(context),
-        pieces_(output, [this](Position position) { return skip_finished(position); },
-                std::min(kMaxWaitingBytesPerThread, max_group_bytes(context) / 2) * context.scheduler.thread_count(),
-                files) {}
+        pieces_(
+            output, [this](Position position) { return skip_finished(position); },
+            std::min(kMaxWaitingBytesPerThread, max_group_bytes(context) / 2) * context.scheduler.thread_count(),
+            files) {}
 
   std::uint64_t row_count() const override { return row_count_; }
 
@@ -115,7 +116,8 @@ class GroupSink final : public OrderedSink {
         piece_rows_(target.writer->piece_rows() == 0 ? kTextPieceRows : target.writer->piece_rows()),
         group_rows_(is_partitioned() ? std::max(kPartitionedGroupRows, piece_rows_) : piece_rows_),
         group_bytes_(std::min(kMaxGroupBytes, max_group_bytes(context) / (is_partitioned() ? 2 : 1))),
-        groups_(group_rows_, 3 * std::max(group_rows_, 64 * kBatchRows) * context.scheduler.thread_count(), group_bytes_) {}
+        groups_(group_rows_, 3 * std::max(group_rows_, 64 * kBatchRows) * context.scheduler.thread_count(),
+                group_bytes_) {}
 
   std::unique_ptr<LocalSink> open_local() override { return std::make_unique<Local>(*this); }
 
@@ -193,10 +195,12 @@ class GroupSink final : public OrderedSink {
   std::vector<PlacedPiece> encode_partitions(PieceEncoder& encoder, const Batch& whole) {
     std::vector<PlacedPiece> pieces;
     Arena arena(context_.memory);
-    for (const PartitionRows& partition : split_into_partitions(target_, whole.columns, whole.row_count, context_.memory)) {
+    for (const PartitionRows& partition :
+         split_into_partitions(target_, whole.columns, whole.row_count, context_.memory)) {
       for (std::span<const RowIndex> rest = partition.rows; !rest.empty(); arena.reset()) {
         const std::size_t count = std::min(piece_rows_, rest.size());
-        PlacedPiece& placed = pieces.emplace_back(encode(encoder, gathered(whole, rest.first(count), arena), partition.folder));
+        PlacedPiece& placed =
+            pieces.emplace_back(encode(encoder, gathered(whole, rest.first(count), arena), partition.folder));
         // There may be very many, and an encoder leaves room to spare.
         PieceBytes exact(context_.memory);
         exact.append(placed.piece->bytes.view());
@@ -232,7 +236,8 @@ class GroupSink final : public OrderedSink {
 std::unique_ptr<FileSink> make_file_sink(const CopyTarget& target, const ColumnList& columns, CopyOutput& output,
                                          const SourceContext& files, QueryContext& context) {
   const bool takes_any_batch = target.writer->piece_rows() == 0 && target.compression == TextCompression::kNone;
-  if (takes_any_batch && target.partition_columns.empty()) return std::make_unique<BatchSink>(target, output, files, context);
+  if (takes_any_batch && target.partition_columns.empty())
+    return std::make_unique<BatchSink>(target, output, files, context);
   return std::make_unique<GroupSink>(target, columns, output, files, context);
 }
 

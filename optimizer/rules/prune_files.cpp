@@ -1,6 +1,6 @@
 // Scan(files, condition on columns that come from their paths)  =>  Scan(the files that pass it)
-// The rest are never opened. A condition that fails on some path stays, since it must fail only on a row that reaches it.
-// This pass is also where the files that remain are opened, before anything runs.
+// The rest are never opened. A condition that fails on some path stays, since it must fail only on a row that reaches
+// it. This pass is also where the files that remain are opened, before anything runs.
 #include <algorithm>
 #include <numeric>
 
@@ -32,7 +32,8 @@ std::optional<PartColumns> part_columns_of(const Expression& condition, const Sc
 }
 
 // Returns false, and leaves the parts alone, unless the condition is decided for each.
-bool try_narrow(std::vector<std::size_t>& parts, const ExprPtr& condition, const Scan& scan, OptimizerContext& context) {
+bool try_narrow(std::vector<std::size_t>& parts, const ExprPtr& condition, const Scan& scan,
+                OptimizerContext& context) {
   const std::optional<PartColumns> columns = is_volatile(*condition) ? std::nullopt : part_columns_of(*condition, scan);
   if (!columns) return false;
   Predicate predicate(condition, columns->ids, {context.columns, context.memory, context.optimizations});
@@ -41,7 +42,8 @@ bool try_narrow(std::vector<std::size_t>& parts, const ExprPtr& condition, const
   for (const std::size_t part : parts) {
     arena.reset();
     Batch row{.row_count = 1};
-    for (const std::vector<Value>& values : columns->values) row.columns.push_back(constant_vector(values[part], arena));
+    for (const std::vector<Value>& values : columns->values)
+      row.columns.push_back(constant_vector(values[part], arena));
     auto* mask = arena.allocate<std::uint64_t>(1);
     fill_mask(mask, 1);
     try {

@@ -37,7 +37,9 @@ StatementScope::StatementScope(std::shared_ptr<Database> database, InterruptFlag
     : database(std::move(database)),
       interrupted(std::move(interrupted)),
       configuration(this->database->configuration()),
-      spool(std::make_shared<Spool>(settings().spill.temp.directory, &this->database->kept_input())) {
+      spool(std::make_shared<Spool>(
+          settings().spill.temp.directory, &this->database->kept_input(),
+          SpoolLimit{settings().spill.temp.max_bytes, &this->database->spill_totals().temp_bytes})) {
   if (configuration->host_functions) host_registry = make_statement_registry(configuration->host_functions);
 }
 

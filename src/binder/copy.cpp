@@ -6,6 +6,7 @@
 #include "binder/expression_binder.h"
 #include "binder/names.h"
 #include "binder/query.h"
+#include "common/home_folder.h"
 #include "common/output_file.h"
 #include "formats/copy/copy_target.h"
 #include "formats/many_files.h"
@@ -27,7 +28,8 @@ Value value_of(const syntax::CopyOption& option, StatementState& statement) {
     values.push_back(evaluate_option(*value, {&statement}, "an option of COPY"));
   }
   if (!option.is_list) return values.empty() ? Value::boolean(true) : values.front();
-  for (Value& value : values) value = value.is_null() ? Value::null(TypeId::kVarchar) : Value::varchar(value.to_string());
+  for (Value& value : values)
+    value = value.is_null() ? Value::null(TypeId::kVarchar) : Value::varchar(value.to_string());
   return Value::nested(Type::list(TypeId::kVarchar), values);
 }
 
@@ -47,7 +49,7 @@ CopiedFile evaluate_file(const syntax::CopyFile& file, StatementState& statement
     throw Error(ErrorCode::kInvalidArgument, "COPY takes the path of a file as text, not {}", path.to_sql())
         .at(file.path->span);
   }
-  CopiedFile copied{path.as_string(), find_file_format(extension_of(path.as_string()))};
+  CopiedFile copied{expand_home(path.as_string()), find_file_format(extension_of(path.as_string()))};
   if (copied.format == nullptr) copied.format = find_file_format("csv");
   std::unordered_set<std::string_view> seen;
   for (const syntax::CopyOption& given : file.options) {

@@ -18,27 +18,27 @@ bool exceeds_size_limit(std::uint64_t size_bytes) {
 }  // namespace
 
 std::size_t read_at(int descriptor, std::uint64_t offset, std::span<std::byte> bytes, const std::string& path) {
-    std::size_t done = 0;
-    while (done < bytes.size()) {
-      const ssize_t count = retry_if_interrupted([&] {
-        return ::pread(descriptor, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-      });
-      if (count < 0) throw_system_error("read", path, errno);
-      if (count == 0) break;
-      done += static_cast<std::size_t>(count);
-    }
-    return done;
+  std::size_t done = 0;
+  while (done < bytes.size()) {
+    const ssize_t count = retry_if_interrupted([&] {
+      return ::pread(descriptor, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+    });
+    if (count < 0) throw_system_error("read", path, errno);
+    if (count == 0) break;
+    done += static_cast<std::size_t>(count);
+  }
+  return done;
 }
 
 void write_at(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes, const std::string& path) {
-    if (exceeds_size_limit(offset + bytes.size())) throw_system_error("write", path, EFBIG);
-    for (std::size_t done = 0; done < bytes.size();) {
-      const ssize_t count = retry_if_interrupted([&] {
-        return ::pwrite(descriptor, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-      });
-      if (count <= 0) throw_system_error("write", path, count < 0 ? errno : ENOSPC);
-      done += static_cast<std::size_t>(count);
-    }
+  if (exceeds_size_limit(offset + bytes.size())) throw_system_error("write", path, EFBIG);
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count = retry_if_interrupted([&] {
+      return ::pwrite(descriptor, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+    });
+    if (count <= 0) throw_system_error("write", path, count < 0 ? errno : ENOSPC);
+    done += static_cast<std::size_t>(count);
+  }
 }
 
 void take_permissions(int descriptor, const struct stat& model) {

@@ -7,19 +7,24 @@
 #include "common/descriptor.h"
 #include "common/file_errors.h"
 #include "common/file_system.h"
+#include "common/size_text.h"
 #include "common/temp_file.h"
 
 namespace tiercel {
 
 class SpoolSpace {
  public:
-  explicit SpoolSpace(const std::string& folder)
-      : file_(create_unnamed_file(folder.empty() ? default_temp_directory() : folder)) {}
+  SpoolSpace(const std::string& folder, SpoolLimit limit)
+      : file_(create_unnamed_file(folder.empty() ? default_temp_directory() : folder)), limit_(limit) {}
+  ~SpoolSpace() {
+    if (limit_.shared_bytes != nullptr) *limit_.shared_bytes -= size_bytes_;
+  }
 
   // Returns where the bytes end.
   std::uint64_t append(std::span<const std::byte> bytes) {
     const std::uint64_t offset = size_bytes_.fetch_add(bytes.size());
     try {
+      count(bytes.size());
       file_->write(offset, bytes);
     } catch (Error& error) {
       error.hint("pipes and compressed files are read through a temporary file; temp_directory says where it goes");
@@ -33,7 +38,16 @@ class SpoolSpace {
   }
 
  private:
+  void count(std::size_t added_bytes) const {
+    if (limit_.shared_bytes == nullptr) return;
+    const std::uint64_t total_bytes = *limit_.shared_bytes += added_bytes;
+    if (!limit_.max_bytes || total_bytes <= *limit_.max_bytes) return;
+    throw Error(ErrorCode::kOutOfMemory, "spooled input would pass max_temp_directory_size, which is {}",
+                size_text(*limit_.max_bytes));
+  }
+
   std::unique_ptr<SharedFile> file_;
+  SpoolLimit limit_;
   std::atomic<std::uint64_t> size_bytes_ = 0;
 };
 
@@ -77,7 +91,7 @@ std::shared_ptr<const File> SpoolWriter::finish(std::int64_t modified_nanos) && 
 
 SpoolWriter Spool::start(std::string path) {
   const std::scoped_lock lock(space_mutex_);
-  if (space_ == nullptr) space_ = std::make_shared<SpoolSpace>(folder_);
+  if (space_ == nullptr) space_ = std::make_shared<SpoolSpace>(folder_, limit_);
   return {space_, std::move(path)};
 }
 
@@ -122,7 +136,7 @@ std::shared_ptr<const File> Spool::read_stream(const std::string& path, const st
     return file = drain(pipe.number(), path, start(path), interrupted);
   }
   // It may outlive the statement, so it shares its space with nothing.
-  file = drain(STDIN_FILENO, path, {std::make_shared<SpoolSpace>(folder_), path}, interrupted);
+  file = drain(STDIN_FILENO, path, {std::make_shared<SpoolSpace>(folder_, limit_), path}, interrupted);
   if (kept_input_ == nullptr) return file;
   const std::scoped_lock kept_lock(kept_input_->mutex);
   if (file->size_bytes() != 0 || kept_input_->file == nullptr) kept_input_->file = file;

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "common/file.h"
 
@@ -40,6 +41,12 @@ struct KeptInput {
   std::shared_ptr<const File> file;  // Guarded by mutex.
 };
 
+// max_temp_directory_size, and the size of all files that share it, which outlives what is spooled.
+struct SpoolLimit {
+  std::optional<std::uint64_t> max_bytes;
+  std::atomic<std::uint64_t>* shared_bytes = nullptr;
+};
+
 // Whether it is a pipe, or standard input that is no regular file.
 bool is_stream(const std::string& path);
 
@@ -47,8 +54,8 @@ bool is_stream(const std::string& path);
 class Spool {
  public:
   // Without a folder it uses the system's.
-  explicit Spool(std::string folder = "", KeptInput* kept_input = nullptr)
-      : folder_(std::move(folder)), kept_input_(kept_input) {}
+  explicit Spool(std::string folder = "", KeptInput* kept_input = nullptr, SpoolLimit limit = {})
+      : folder_(std::move(folder)), kept_input_(kept_input), limit_(limit) {}
 
   // `path` is what the file calls itself.
   SpoolWriter start(std::string path);
@@ -58,6 +65,7 @@ class Spool {
  private:
   std::string folder_;
   KeptInput* kept_input_;
+  SpoolLimit limit_;
   std::mutex space_mutex_;
   std::shared_ptr<SpoolSpace> space_;  // Guarded by space_mutex_.
   std::mutex streams_mutex_;

@@ -16,7 +16,12 @@ namespace {
 
 constexpr FileFormat kFormats[] = {
     // Delimited text.
-    {.name = "csv", .extensions = "csv tsv", .is_text = true, .open = open_csv_file, .make_writer = make_csv_writer},
+    {.name = "csv",
+     .extensions = "csv tsv",
+     .is_text = true,
+     .open = open_csv_file,
+     .make_writer = make_csv_writer,
+     .check_column_options = check_csv_column_options},
     // Lines or an array of records.
     {.name = "json",
      .extensions = "json jsonl ndjson",

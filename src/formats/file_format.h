@@ -10,6 +10,22 @@ namespace tiercel {
 
 class FileWriter;
 
+// What a text file shows of values that could be read in two ways, such as 1.200 and 01/02/2024.
+struct Habits {
+  bool decimal_point = false;
+  bool decimal_comma = false;
+  bool day_first = false;
+  bool month_first = false;
+  bool are_wanted = false;  // It has such values, and nothing that settles them.
+
+  void add(const Habits& other) {
+    decimal_point |= other.decimal_point;
+    decimal_comma |= other.decimal_comma;
+    day_first |= other.day_first;
+    month_first |= other.month_first;
+  }
+};
+
 // One file to be read. Threads open the files of a statement at once, so a reader should not use the scheduler if
 // `one_of_many` is set. Only `file` and `context` may be kept.
 struct FileRequest {
@@ -26,7 +42,11 @@ struct FileRequest {
   // if its values fit, and otherwise a wider one, so sampling can be cut short.
   const Schema* settled = nullptr;
   // If so, a column in which no value was seen may be given TypeId::kNull, to leave its type to the other files.
+  // A file that has no columns at all may be given no source.
   bool one_of_many = false;
+  // Where a reader may note the file's habits. If it wants those of the other files, it is opened again with them.
+  Habits* habits = nullptr;
+  Habits habits_of_others;
 };
 
 struct FileFormat {
@@ -42,6 +62,8 @@ struct FileFormat {
   // compression. `extension` is that of the path, in lower case and without .gz or .zst, such as "tsv".
   std::unique_ptr<FileWriter> (*make_writer)(const Schema& schema, const std::vector<NamedArgument>& options,
                                              std::string_view extension, MemoryPool& memory) = nullptr;
+  // Throws if an option of reading names a column that none of the files has. It may be null.
+  void (*check_column_options)(const std::vector<NamedArgument>& options, const Schema& columns) = nullptr;
 };
 
 std::span<const FileFormat> file_formats();

@@ -24,6 +24,11 @@ void make_names_unique(Schema& schema) {
   }
 }
 
+bool starts_with_short_year(std::string_view text) {
+  const std::size_t digit_count = std::min(text.find_first_not_of("0123456789"), text.size());
+  return digit_count != 0 && digit_count < 4;
+}
+
 MorselMap::Place MorselMap::locate(std::size_t morsel) const {
   const auto part = static_cast<std::size_t>(std::ranges::upper_bound(ends_, morsel) - ends_.begin());
   return {part, morsel - (part == 0 ? 0 : ends_[part - 1])};

@@ -11,6 +11,9 @@ namespace tiercel {
 // Renames a field that repeats an earlier name, whatever the case: a, a_1, a_2.
 void make_names_unique(Schema& schema);
 
+// A cast would take such a text, as 03/04/24, for a day of the year 3.
+bool starts_with_short_year(std::string_view text);
+
 // Cuts a series of parts, such as files or row groups, into morsels, in space that does not grow with their number.
 class MorselMap {
  public:

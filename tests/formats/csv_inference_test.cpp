@@ -62,6 +62,12 @@ TEST(CsvInference, SavedFormsReadLikeTheCleanOne) {
            "Stock, as of May\n\nid;item;price\n1;cup;2.5\n2;jar;1200\n",
            "# Exported: Monday, 4 March, noon\n# By: hand\nid,item,price\n1,cup,2.5\n2,jar,1200\n",
            ",,\nDetails,,Values\nid,item,price\n1,cup,2.5\n2,jar,1200\n",
+           "Stock,,\nDate:,2024-01-31,\nid,item,price\n1,cup,2.5\n2,jar,1200\n",
+           "Stock,,\nDate,2024-01-31,\nBy,Ann,\n,,\nid,item,price\n1,cup,2.5\n2,jar,1200\n",
+           "Stock list,,\nBy,Ann,\n,,\nid,item,price\n1,cup,2.5\n2,jar,1200\n",
+           "By,Ann,\nAt,9,\nOf,3,\n,,\n,,\nid,item,price\n1,cup,2.5\n2,jar,1200\n",
+           "2024,,\n,,\nid,item,price\n1,cup,2.5\n2,jar,1200\n",
+           "\xef\xbb\xbf\xef\xbb\xbfid,item,price\n1,cup,2.5\n2,jar,1200\n",
        }) {
     EXPECT_EQ(table_in(bytes), "id BIGINT: 1|2; item VARCHAR: cup|jar; price DOUBLE: 2.5|1200.0") << bytes;
   }
@@ -74,11 +80,29 @@ TEST(CsvInference, TellsTitlesHeadersAndData) {
            {"Account,123\nOwner,Ann\n\nitem,n\ncup,4\n", "item VARCHAR: cup; n BIGINT: 4"},
            {"a,,\nx,y,z\np,q,r\n", "a VARCHAR: x|p; column1 VARCHAR: y|q; column2 VARCHAR: z|r"},
            {"\"1\"\n1\n", "1 BIGINT: 1"},
-{"\"1,234.5\"\n567\n", "column0 DOUBLE: 1234.5|567.0"},
-{"\n1\n", "column0 BIGINT: NULL|1"},
-{std::string(100'000, '\n') + "a,b\n1,2\n", "a BIGINT: 1; b BIGINT: 2"},
-{"#name,city\nAnn,Leeds\nBo,York\n", "#name VARCHAR: Ann|Bo; city VARCHAR: Leeds|York"},
+           {"\"1,234.5\"\n567\n", "column0 DOUBLE: 1234.5|567.0"},
+           {"\n1\n", "column0 BIGINT: NULL|1"},
+           {std::string(100'000, '\n') + "a,b\n1,2\n", "a BIGINT: 1; b BIGINT: 2"},
+           {"#name,city\nAnn,Leeds\nBo,York\n", "#name VARCHAR: Ann|Bo; city VARCHAR: Leeds|York"},
            {"region,2023,2024\nNorth,4,5\n", "region VARCHAR: North; 2023 BIGINT: 4; 2024 BIGINT: 5"},
+           {"Sales,,\n,,\nregion,2024,2023\nNorth,4,5\n", "region VARCHAR: North; 2024 BIGINT: 4; 2023 BIGINT: 5"},
+           {"Sales,,\nid,name,2024\n1,a,5\n", "id BIGINT: 1; name VARCHAR: a; 2024 BIGINT: 5"},
+           {"at,2024-01-31,2024-02-29\nx,4,5\n", "at VARCHAR: x; 2024-01-31 BIGINT: 4; 2024-02-29 BIGINT: 5"},
+           {"Ann,1950,2000\nBo,4,5\n", "column0 VARCHAR: Ann|Bo; column1 BIGINT: 1950|4; column2 BIGINT: 2000|5"},
+           {",0\n0,1.5\n", "column0 BIGINT: 0; 0 DOUBLE: 1.5"},
+           {"0,1,label\n4,5,6\n", "0 BIGINT: 4; 1 BIGINT: 5; label BIGINT: 6"},
+           {"\"1\",\"2\"\nx,y\n", "1 VARCHAR: x; 2 VARCHAR: y"},
+           {"a,\"2024\"\nx,y\n", "a VARCHAR: x; 2024 VARCHAR: y"},
+           {"\"1\",x\n\"2\",y\n", "column0 BIGINT: 1|2; column1 VARCHAR: x|y"},
+           {"Name:,Town\nAnn,Ely\nBo,4\n", "Name: VARCHAR: Ann|Bo; Town VARCHAR: Ely|4"},
+           {"7,oops\n8,5\n", "column0 BIGINT: 7|8; column1 VARCHAR: oops|5"},
+           {"Stock list,\n,\nsku,n\n", "sku VARCHAR: ; n VARCHAR: "},
+           {",,,\n,,sku,n\n,,A,1\n", "column0 VARCHAR: NULL; column1 VARCHAR: NULL; sku VARCHAR: A; n BIGINT: 1"},
+           {"# By hand\n1,2\n3,4\n", "column0 BIGINT: 1|3; column1 BIGINT: 2|4"},
+           {"# By hand\nn\n1\n", "n BIGINT: 1"},
+           {"# of cups\n1\n", "# of cups BIGINT: 1"},
+           {"Account:,Giro\n\nitem,n\ncup,4\n", "item VARCHAR: cup; n BIGINT: 4"},
+           {"1,,\nx,y,z\n3,4,5\n", "column0 VARCHAR: 1|x|3; column1 VARCHAR: NULL|y|4; column2 VARCHAR: NULL|z|5"},
            {"1,n/a\n2,5\n", "column0 BIGINT: 1|2; column1 VARCHAR: n/a|5"},
            {"1,5;2,5\n3,5;4,5\n", "column0 DOUBLE: 1.5|3.5; column1 DOUBLE: 2.5|4.5"},
            {"full name\nLee, Ann\nRoy, Bo\n", "full name VARCHAR: Lee, Ann|Roy, Bo"},
@@ -92,6 +116,38 @@ TEST(CsvInference, TellsTitlesHeadersAndData) {
            {std::string("\xfe\xff\0a\0\n\xd8\x3d\xde\0", 10), "a VARCHAR: \U0001F600"},
        }) {
     EXPECT_EQ(table_in(bytes), table) << bytes;
+  }
+}
+
+// Whatever gaps, words and numbers follow a plain header, none of it is taken for a title or a later header.
+TEST(CsvInference, NoRowBelowAHeaderIsPassedOver) {
+  struct Kind {
+    std::string header;
+    std::vector<std::string> lines;
+  };
+  for (const auto& [header, lines] : {
+           Kind{"key,value", {"", ",", "a,1", "b c,x", "d:,y", "e,"}},
+           Kind{"key,value,note", {"", ",,", "a,1,2", "b c,x,y", "d,z,", "e,,"}},
+       }) {
+    for (std::size_t choice = 0; choice < 6 * 6 * 6; ++choice) {
+      const std::string rows[] = {lines[choice % 6], lines[choice / 6 % 6], lines[choice / 36], lines[2]};
+      const std::string bytes = fmt::format("{}\n{}\n", header, fmt::join(rows, "\n"));
+      const std::string table = table_in(bytes);
+      ASSERT_EQ(table, table_in(bytes, {{"skip", Value::bigint(0)}})) << bytes;
+      ASSERT_TRUE(table.starts_with("key")) << bytes;
+    }
+  }
+}
+
+TEST(CsvInference, AStrayDelimiterDoesNotSplitOneColumn) {
+  for (const std::string stray : {"stuck; called", "stuck;called", "stuck,called", "stuck\tcalled"}) {
+    for (const std::string values :
+         {"{0}|ok|ok", "ok|{0}|ok", "ok|ok|{0}", "ok|{1}|{0}|ok", "{1}|{0}", "ok|ok|{0}|{0}"}) {
+      const std::string column = fmt::format(fmt::runtime(values), stray, "NULL");
+      std::string bytes = fmt::format(fmt::runtime(values), stray, "");
+      std::ranges::replace(bytes, '|', '\n');
+      EXPECT_EQ(table_in("Shift remark\n" + bytes), "Shift remark VARCHAR: " + column);
+    }
   }
 }
 

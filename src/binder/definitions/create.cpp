@@ -92,6 +92,7 @@ BoundDefinition bind_definition(const syntax::CreateTable& create, StatementStat
 
 BoundDefinition bind_definition(const syntax::CreateTableAs& create, StatementState& statement) {
   Creation creation = begin_creation(create.target, EntryKind::kTable, statement.context);
+  if (!create.with_data) statement.require_settled_types();  // No scan would check a guess.
   Relation rows = bind_query(*create.query, {&statement});
   apply_aliases(rows.names, create.column_names);
   make_names_unique(rows.names);

@@ -126,7 +126,9 @@ std::vector<CatalogObject> list_databases(Session& session) {
 
 std::vector<ColumnDefinition> columns_of(const Located& object, const BindContext& context) {
   if (object.entry->kind == EntryKind::kTable) return object.entry->table.columns;
-  StatementState statement(context, object.entry->view.sql.size());
+  BindContext settling = context;
+  settling.guesses = nullptr;  // The types of a file are those that a query of the view would have.
+  StatementState statement(settling, object.entry->view.sql.size());
   statement.only_describes = true;
   std::vector<ColumnDefinition> columns;
   try {

@@ -76,7 +76,8 @@ class CopyOutput::OpenFile {
   std::uint64_t size_bytes_ = 0;
 };
 
-CopyOutput::CopyOutput(const CopyTarget& target, SourceContext context) : target_(target), context_(std::move(context)) {
+CopyOutput::CopyOutput(const CopyTarget& target, SourceContext context)
+    : target_(target), context_(std::move(context)) {
   if (target.is_folder) {
     folder_ = open_output_folder(target.path, target.existing, *context_.files);
   } else {

@@ -101,9 +101,8 @@ void choose_columns(const Options& options, CopyTarget& target) {
 std::string name_pattern_of(const Options& options, const CopyTarget& target) {
   const bool appends = options.existing == "append";
   std::string pattern = options.name_pattern.value_or(appends ? "{uuid}" : "data_{i}");
-  const bool has_uuid = std::ranges::any_of(kUuidFields, [&](const UuidField& field) {
-    return pattern.find(field.text) != std::string::npos;
-  });
+  const bool has_uuid = std::ranges::any_of(
+      kUuidFields, [&](const UuidField& field) { return pattern.find(field.text) != std::string::npos; });
   if (appends && !has_uuid) {
     throw Error(ErrorCode::kInvalidArgument, "APPEND needs {{uuid}} in FILENAME_PATTERN, so that it replaces no file");
   }
@@ -113,11 +112,21 @@ std::string name_pattern_of(const Options& options, const CopyTarget& target) {
   return pattern + '.' + options.extension.value_or(usual);
 }
 
+// Under such a name, other bytes would pass for a file that no program could open.
+void refuse_foreign_extension(const std::string& path) {
+  constexpr std::string_view kExtensions[] = {"xlsx", "xls", "ods", "zip", "bz2", "xz", "lz4"};
+  const std::string extension = extension_of(path);
+  if (std::ranges::count(kExtensions, extension) == 0) return;
+  throw Error(ErrorCode::kUnsupported, "writing .{} files is not supported", extension)
+      .hint("write .csv, .csv.gz, .csv.zst or .parquet");
+}
+
 }  // namespace
 
 CopyTarget make_copy_target(std::string path, const FileFormat& format, Schema schema,
                             const std::vector<NamedArgument>& given, MemoryPool& memory) {
   if (format.make_writer == nullptr) throw Error(ErrorCode::kUnsupported, "writing {} is not supported", format.name);
+  refuse_foreign_extension(path);
   Options options;
   for (const NamedArgument& option : given) take_option(option, format, options);
   CopyTarget target{std::move(path), &format, std::move(schema)};

@@ -60,7 +60,7 @@ class CellWriter {
   Cell* write_flat(const Vector& column, std::size_t row_count, Arena& arena);
   void write_texts(const Vector& column, std::span<Cell> cells, Arena& arena) const;
   void write_values(const Vector& column, std::span<Cell> cells, Arena& arena);
- char* write_known_date(std::int64_t days, char* out);
+  char* write_known_date(std::int64_t days, char* out);
 
   Type type_;
   bool is_always_quoted_;

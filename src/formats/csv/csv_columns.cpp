@@ -39,7 +39,6 @@ ColumnParser::ColumnParser(const CsvLayout& layout, std::size_t column, MemoryPo
     : layout_(layout), column_(column), reading_(layout.readings[column]), memory_(memory) {
   for (const std::string& text : layout.table.dialect.null_texts) {
     null_sizes_ |= std::uint64_t{1} << text.size() % 64;
-    
   }
 }
 

@@ -42,7 +42,7 @@ class ColumnParser {
   std::size_t column_;
   const Reading& reading_;
   std::uint64_t null_sizes_ = 0;  // A bit for the size of each text that stands for NULL, modulo 64.
-  
+
   MemoryPool& memory_;
   std::unique_ptr<ColumnCast> cast_;
 };

@@ -79,7 +79,8 @@ class DialectSearch {
     const TableWidth width = measure_width(rows);
     std::size_t split_count = 0;
     for (std::size_t row = 0; row < rows.size() && width.field_count > 1; ++row) {
-      if (rows.field_count(row) != width.field_count || spacing_of(rows, row) == Spacing::kSpaced) continue;
+      const bool is_split = open_.widths ? rows.field_count(row) > 1 : rows.field_count(row) == width.field_count;
+      if (!is_split || spacing_of(rows, row) == Spacing::kSpaced) continue;
       const std::string_view text = trim_spaces(rows.stretch_of(row).text);
       if (!WrittenNumber(text, {'.', ','}).is_valid() && !WrittenNumber(text, {',', '.'}).is_valid()) ++split_count;
     }

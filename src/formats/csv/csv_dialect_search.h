@@ -10,6 +10,7 @@ struct OpenParts {
   bool quote = true;
   bool escape = true;
   bool titles = true;
+  bool widths = false;  // Rows may differ in their number of fields.
 };
 
 // The dialect under which the start of a file is most like a table. It resets the arena, and never finds fault.

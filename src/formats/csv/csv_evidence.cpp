@@ -133,12 +133,12 @@ bool Evidence::add_if_plain(std::string_view text) {
     signs_ |= kSawValue;
   } else {
     return false;
-}
-return true;
+  }
+  return true;
 }
 
 void Evidence::add(std::string_view text) {
- if (add_if_plain(text)) return;
+  if (add_if_plain(text)) return;
   Bits fitting = fit_word(text);
   if (has(kNumbers)) fitting |= fit_number(text);
   if (has(kMoments)) fitting |= fit_moment(text);
@@ -222,6 +222,8 @@ std::optional<char> Evidence::decimal_mark() const {
   if (!saw(kSawPoint | kSawComma) || has(kPoint) == has(kComma)) return std::nullopt;
   return has(kPoint) ? '.' : ',';
 }
+
+bool Evidence::fits_both_marks() const { return saw(kSawPoint | kSawComma) && has(kPoint) && has(kComma); }
 
 DayOrder Evidence::day_order() const {
   if (!has(kMoments) || has(kDayFirst) == has(kMonthFirst)) return DayOrder::kUnknown;

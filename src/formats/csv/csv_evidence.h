@@ -67,13 +67,14 @@ class Evidence {
   // What this column shows beyond doubt, if anything.
   std::optional<char> decimal_mark() const;
   DayOrder day_order() const;
+  // It has numbers such as 1.234, and none that shows what the mark means.
+  bool fits_both_marks() const;
 
   Reading reading(const Conventions& conventions) const;
 
  private:
   using Bits = std::uint32_t;
 
-  
   Bits fit_number(std::string_view text);
   Bits fit_moment(std::string_view text);
   Bits fit_word(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formats/source_support.h"
 #include "types/core/date_arithmetic.h"
 #include "types/text.h"
 
@@ -48,10 +49,9 @@ std::optional<std::int64_t> parse_by_format(std::string_view text, const Reading
   return micros_as(counts_nanos ? core::floor_divide(*ticks, 1000) : *ticks, reading.type);
 }
 
-// A cast would take 03/04/24 for a day of the year 3, and would drop a time to make a date.
+// A cast would drop a time to make a date.
 std::optional<std::int64_t> cast_to_moment(std::string_view text, const Type& type) {
-  const std::size_t digit_count = std::min(text.find_first_not_of("0123456789"), text.size());
-  if (digit_count != 0 && digit_count < 4) return std::nullopt;
+  if (starts_with_short_year(text)) return std::nullopt;
   if (type != TypeId::kDate)
     return parse_with<std::int64_t>([&](auto& x) { return parse_timestamp_as(type.id(), text, x); });
   if (text.find(':') != text.npos) return std::nullopt;

@@ -64,7 +64,8 @@ FileHead::FileHead(const File& file, const ReadOptions& options, MemoryPool& mem
                               {.delimiter = !knows_delimiter_,
                                .quote = !options.gives_quote,
                                .escape = !options.gives_escape,
-                               .titles = may_have_titles},
+                               .titles = may_have_titles,
+                               .widths = options.pads_rows},
                               arena_);
   }
   rows_ = first_rows();
@@ -126,7 +127,8 @@ void FileHead::skip_byte_order_mark() {
     refuse("is full of zero bytes, so it is not encoded in UTF-8",
            "give the file's encoding, as in encoding = 'utf-16le'");
   }
-  if (start.starts_with("\xef\xbb\xbf")) begin_ = 3;
+  // A program that keeps the mark as text writes another before it.
+  while (start.substr(begin_).starts_with("\xef\xbb\xbf")) begin_ += 3;
 }
 
 // What is skipped need not be CSV, so quotes mean nothing in it.

@@ -26,7 +26,7 @@ class FileHead {
   Stretch fetch(std::size_t size);
   void skip_byte_order_mark();
   void skip_line();
- void skip_blank_lines();
+  void skip_blank_lines();
   void take_delimiter_line();
   Stretch first_lines();
   Rows first_rows();

@@ -5,6 +5,7 @@
 
 #include "common/ascii.h"
 #include "formats/csv/csv_head.h"
+#include "formats/csv/csv_header.h"
 #include "formats/csv/csv_names.h"
 #include "formats/csv/csv_titles.h"
 #include "formats/text_encoding.h"
@@ -66,8 +67,8 @@ class LayoutFinder {
     table.block_bytes = options_.block_bytes.value_or(table.file->is_remote() ? kRemoteBlockBytes : kBlockBytes);
     const FileHead head(*table.file, options_, context_.memory);
     const Rows& rows = head.rows();
-    layout_.has_header =
-        rows.size() != 0 && options_.has_header.value_or(options_.detects && first_row_is_header(rows, given_));
+    layout_.has_header = rows.size() != 0 && has_header(rows);
+    layout_.is_blank = rows.size() == 0 && given_ == nullptr && options_.has_header != false;
     layout_.table_begin = head.table_begin();
     table.dialect = head.dialect();
     table.rows_begin = layout_.has_header ? rows.end_offset(0) : head.table_begin();
@@ -79,6 +80,18 @@ class LayoutFinder {
                          : name_columns(table.shape.column_count, layout_.has_header ? &rows : nullptr, options_);
     named_count_ = layout_.has_header && given_ == nullptr ? std::max(rows.used_field_count(0), options_.names.size())
                                                            : layout_.schema.size();
+  }
+
+  bool has_header(const Rows& rows) const {
+    if (options_.has_header || !options_.detects) return options_.has_header.value_or(false);
+    if (given_ == nullptr) return first_row_is_header(rows);
+    const std::optional<bool> is_header = first_row_is_header(rows, *given_, context_.memory);
+    // A query shows a row that has become its header, and the option columns may rename them. COPY would just lose it.
+    if (is_header || request_.table == nullptr) return is_header.value_or(true);
+    throw rows
+        .error_in(0, ErrorCode::kInvalidArgument,
+                  "the row could be a header or data, as it names no column of the table")
+        .hint("give HEADER true or HEADER false");
   }
 
   RowShape find_shape(const Rows& rows) const {
@@ -127,7 +140,7 @@ class LayoutFinder {
       declared[column] = schema[column].type;
     for (std::size_t i = 0; i < options_.types.size(); ++i) {
       const Field& field = options_.types[i];
-      if (!field.name.empty() && request_.one_of_many && !has_column(field.name)) continue;
+      if (!field.name.empty() && is_left_to_other_files(field.name)) continue;
       const std::size_t column = field.name.empty() ? i : find_column("types", field.name, schema);
       if (column >= schema.size()) {
         throw Error(ErrorCode::kInvalidArgument,
@@ -137,20 +150,23 @@ class LayoutFinder {
       declared[column] = field.type;
     }
     for (const std::optional<Type>& type : declared) evidence_.emplace_back(options_, type);
-    is_never_null_ = find_listed_columns("force_not_null", options_.never_null, schema);
+    std::vector<std::string> never_null = options_.never_null;
+    std::erase_if(never_null, [&](const std::string& name) { return name != "*" && is_left_to_other_files(name); });
+    is_never_null_ = find_listed_columns("force_not_null", never_null, schema);
   }
 
-  bool has_column(std::string_view name) const {
-    return std::ranges::any_of(layout_.schema,
-                               [&](const Field& field) { return equal_ignoring_case(field.name, name); });
+  bool is_left_to_other_files(std::string_view name) const {
+    return request_.one_of_many && std::ranges::none_of(layout_.schema, [&](const Field& field) {
+             return equal_ignoring_case(field.name, name);
+           });
   }
 
   void gather(const Rows& rows, ColumnEvidence& evidence) const {
- const bool may_be_plain = !has_null_like_value(rows.dialect());
+    const bool may_be_plain = !has_null_like_value(rows.dialect());
     for (std::size_t column = 0; column < evidence.size(); ++column) {
       for (std::size_t row = 0; row < rows.size() && !evidence[column].is_closed(); ++row) {
         if (may_be_plain && evidence[column].add_if_plain(rows.raw_field(row, column))) continue;
- const auto value = is_never_null_[column] ? rows.trimmed_field(row, column) : rows.typed_value(row, column);
+        const auto value = is_never_null_[column] ? rows.trimmed_field(row, column) : rows.typed_value(row, column);
         if (value) evidence[column].add(*value);
       }
     }
@@ -202,12 +218,20 @@ class LayoutFinder {
     const auto shows = [&](auto what, auto value) {
       return std::ranges::any_of(evidence_, [&](const Evidence& column) { return (column.*what)() == value; });
     };
-    const bool has_point = shows(&Evidence::decimal_mark, '.');
-    if (has_point != shows(&Evidence::decimal_mark, ',')) conventions_.decimal_mark = has_point ? '.' : ',';
-    const bool has_day_first = shows(&Evidence::day_order, DayOrder::kDayFirst);
-    if (has_day_first != shows(&Evidence::day_order, DayOrder::kMonthFirst)) {
-      conventions_.day_order = has_day_first ? DayOrder::kDayFirst : DayOrder::kMonthFirst;
+    // Where commas separate the fields, they say nothing of the marks in other files, nor those of theirs.
+    const bool shares_marks = layout_.table.dialect.delimiter != ",";
+    Habits own{.decimal_point = shows(&Evidence::decimal_mark, '.'),
+               .decimal_comma = shows(&Evidence::decimal_mark, ','),
+               .day_first = shows(&Evidence::day_order, DayOrder::kDayFirst),
+               .month_first = shows(&Evidence::day_order, DayOrder::kMonthFirst)};
+    const Habits& marks = own.decimal_point || own.decimal_comma || !shares_marks ? own : request_.habits_of_others;
+    if (marks.decimal_point != marks.decimal_comma) conventions_.decimal_mark = marks.decimal_point ? '.' : ',';
+    const Habits& order = own.day_first || own.month_first ? own : request_.habits_of_others;
+    if (order.day_first != order.month_first) {
+      conventions_.day_order = order.day_first ? DayOrder::kDayFirst : DayOrder::kMonthFirst;
     }
+    if (!shares_marks) own.decimal_point = own.decimal_comma = false;
+    if (request_.habits != nullptr) *request_.habits = own;
     for (const DayOrder given : {order_in(options_.timestamp_format), order_in(options_.date_format)}) {
       if (given != DayOrder::kUnknown) conventions_.day_order = given;
     }
@@ -229,6 +253,10 @@ class LayoutFinder {
     for (std::size_t column = 0; column < evidence_.size(); ++column) {
       Reading& reading = layout_.readings.emplace_back(evidence_[column].reading(conventions_));
       reading.is_never_null = is_never_null_[column];
+      const bool lacks_mark =
+          !conventions_.decimal_mark && conventions_.delimiter != "," && evidence_[column].fits_both_marks();
+      if (request_.habits != nullptr)
+        request_.habits->are_wanted |= lacks_mark || reading.basis == Reading::Basis::kTwoWays;
       const bool leaves_type_open = request_.one_of_many && reading.basis == Reading::Basis::kNoValues;
       layout_.schema[column].type = leaves_type_open ? TypeId::kNull : reading.type;
     }

@@ -14,6 +14,7 @@ struct CsvLayout {
   CsvTable table;
   std::uint64_t table_begin = 0;  // Of the header, if there is one.
   bool has_header = false;
+  bool is_blank = false;  // It has no header and no row, so it says nothing of columns.
   Schema schema;
   std::vector<Reading> readings;
   bool is_guess = false;  // The readings rest on a sample.

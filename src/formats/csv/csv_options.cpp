@@ -65,6 +65,12 @@ std::vector<Type> candidates_of(const NamedArgument& option) {
   return types;
 }
 
+std::shared_ptr<const NamedFormat> format_of(const NamedArgument& option) {
+  const std::string& text = option_text(option);
+  return equal_ignoring_case(text, "auto") || equal_ignoring_case(text, "iso") ? nullptr
+                                                                               : std::make_shared<NamedFormat>(text);
+}
+
 // Each of these returns false if the option is not of its kind.
 
 bool apply_shared(const NamedArgument& option, SharedOptions& options) {
@@ -93,9 +99,9 @@ bool apply_shared(const NamedArgument& option, SharedOptions& options) {
       throw_bad_option(option, R"('\n', '\r\n' or '\r')");
     }
   } else if (name == "dateformat" || name == "date_format") {
-    options.date_format = std::make_shared<NamedFormat>(option_text(option));
+    options.date_format = format_of(option);
   } else if (name == "timestampformat" || name == "timestamp_format") {
-    options.timestamp_format = std::make_shared<NamedFormat>(option_text(option));
+    options.timestamp_format = format_of(option);
   } else {
     return false;
   }
@@ -154,6 +160,8 @@ bool apply_to_columns(const NamedArgument& option, ReadOptions& options) {
     if (!options.type_candidates) options.type_candidates = candidates_of(option);
   } else if (name == "sample_size") {
     options.min_sample_rows = static_cast<std::uint64_t>(option_integer(option, -1));  // -1 wraps to all of them.
+  } else if (name == "files_to_sniff") {
+    option_integer(option, -1);  // Every file has its say.
   } else if (name == "decimal_separator") {
     options.decimal_mark = mark_of(option, ".,");
   } else if (name == "thousands") {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "formats/csv/csv_layout.h"
-#include "formats/text_encoding.h"
 #include "formats/files/file_opening.h"
 #include "formats/files/text_compression.h"
 #include "formats/piece_source.h"
+#include "formats/text_encoding.h"
 #include "types/vector_ops.h"
 
 namespace tiercel {

@@ -70,7 +70,7 @@ class Rows {
 
     std::string_view operator[](std::size_t row) const {
       if (index >= rows[row].field_count) [[unlikely]] {
-        return {text, 0};
+        return {text, text};
       }
       const RowIndex* end = field_ends + rows[row].first_field + index;
       const RowIndex begin = index == 0 ? rows[row].begin : end[-1] + delimiter_bytes;

@@ -93,7 +93,17 @@ class CsvSource final : public TableSource {
 }  // namespace csv
 
 std::shared_ptr<const TableSource> open_csv_file(const FileRequest& request) {
-  return std::make_shared<csv::CsvSource>(csv::find_layout(request));
+  csv::CsvLayout layout = csv::find_layout(request);
+  if (layout.is_blank && request.one_of_many) return nullptr;
+  return std::make_shared<csv::CsvSource>(std::move(layout));
+}
+
+void check_csv_column_options(const std::vector<NamedArgument>& arguments, const Schema& columns) {
+  const csv::ReadOptions options = csv::parse_read_options(arguments);
+  for (const Field& field : options.types) {
+    if (!field.name.empty()) csv::find_column("types", field.name, columns);
+  }
+  csv::find_listed_columns("force_not_null", options.never_null, columns);
 }
 
 }  // namespace tiercel

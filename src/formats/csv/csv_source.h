@@ -7,5 +7,6 @@
 namespace tiercel {
 
 std::shared_ptr<const TableSource> open_csv_file(const FileRequest& request);
+void check_csv_column_options(const std::vector<NamedArgument>& arguments, const Schema& columns);
 
 }  // namespace tiercel

@@ -3,138 +3,167 @@
 #include <algorithm>
 #include <map>
 
-#include "common/ascii.h"
-#include "formats/csv/csv_evidence.h"
+#include "formats/csv/csv_header.h"
 
 namespace tiercel::csv {
 namespace {
 
 constexpr std::size_t kMaxTitleRows = 50;
-constexpr std::size_t kMaxDetailRows = 12;
 
-bool is_word_for_missing(std::string_view text) {
-  constexpr std::string_view kWords[] = {"na", "n/a", "#n/a", "null", "none", "nan", "\\n", "-", "?"};
-  return std::ranges::any_of(kWords, [&](std::string_view word) { return equal_ignoring_case(text, word); });
-}
-
-bool is_name(std::string_view text) { return !text.empty() && !looks_like_value(text) && !is_word_for_missing(text); }
-
-bool is_year(std::string_view text) {
-  return text.size() == 4 && text >= "1900" && text <= "2100" && text.find_first_not_of("0123456789") == text.npos;
-}
-
-// Whether the column has mostly values below the row. Ids count, and a few words among them do no harm.
-bool has_values_below(const Rows& rows, std::size_t row, std::size_t column, double min_share) {
-  constexpr std::size_t kRowsToTry = 200;
-  double value_count = 0;
-  double name_count = 0;
-  for (std::size_t below = row + 1; below < std::min(rows.size(), row + kRowsToTry); ++below) {
-    const std::string_view text = rows.typed_value(below, column).value_or("");
-    if (is_name(text) && below == row + 1) return false;
-    value_count += looks_like_value(text) ? 1 : 0;
-    name_count += is_name(text) ? 1 : 0;
-  }
-  return value_count != 0 && value_count >= min_share * (value_count + name_count);
-}
-
-// As in "region, 2023, 2024", above numbers that are not years.
-bool has_years_for_names(const Rows& rows, std::size_t row) {
-  std::size_t year_count = 0;
-  for (std::size_t column = 0; column < rows.field_count(row); ++column) {
-    const std::string_view text = rows.trimmed_field(row, column);
-    if (!looks_like_value(text)) continue;
-    if (!is_year(text) || row + 1 == rows.size() || is_year(rows.trimmed_field(row + 1, column))) return false;
-    if (year_count++ != 0 && text <= rows.trimmed_field(row, column - 1)) return false;
-  }
-  return year_count >= 2;
-}
-
-// As in "1" above 1. The quotes of "1,234" are there for another reason.
-bool is_quoted_as_name(const Rows& rows, std::size_t column) {
-  const auto [text, was_quoted] = rows.field(0, column);
-  const bool is_plain = !text.empty() && text.find_first_of(rows.dialect().delimiter + ",") == text.npos;
-  return was_quoted && is_plain && !rows.raw_field(1, column).empty() && !rows.field(1, column).was_quoted;
-}
-
+// Rows that are passed over are lost if they were data, so the search ends at the first that could start a table.
 class TitleSearch {
  public:
-  explicit TitleSearch(const Rows& rows) : rows_(rows), width_(measure_width(rows)) {}
+  explicit TitleSearch(const Rows& rows) : rows_(rows), width_(measure_width(rows)), table_width_(measure_table()) {}
 
   std::size_t count() const {
-    std::size_t full_count = 0;  // Of rows that could be part of the table.
-    std::size_t full_since_gap = 0;
-    for (std::size_t row = 0; width_.field_count > 1 && row < std::min(rows_.size(), kMaxTitleRows + 1); ++row) {
-      if (follows_gap(row)) full_since_gap = 0;
-      if (!is_full(row)) continue;
-      if (full_since_gap == 0 && has_only_names(row)) {
-        if (names_values(row)) return row;
-if (full_count == 0 && follows_titles(row) && !(names_groups(row) && names_values(row + 1))) return row;
+    if (width_.field_count == 1) return count_above_one_column();
+    bool has_full_row = false;
+    bool needs_gap = false;  // Only a gap tells "Account, 123" from data.
+    for (std::size_t row = 0; row < std::min(rows_.size(), kMaxTitleRows + 1); ++row) {
+      needs_gap = needs_gap && !follows_gap(row);
+      if (!is_full(row) || (is_labelled(row) && !could_be_labelled_header(row))) {
+        needs_gap |= starts_with_value(row);
+        continue;
       }
-      if (is_remark(row) || (full_count == 0 && names_groups(row))) {
-        ++full_count;
-      } else if (width_.used_field_count == 2 && full_count < kMaxDetailRows) {
-        ++full_count;  // Above two columns, only a gap tells "Account, 123" from data.
-        ++full_since_gap;
+      if (!needs_gap && is_header(row, has_full_row)) return row;
+      if (is_remark(row) || (!has_full_row && names_groups(row))) {
+        has_full_row = true;
+      } else if (is_detail(row)) {
+        has_full_row = needs_gap = true;
       } else {
-        break;
+        return follows_comments(row) ? row : 0;
       }
     }
     return 0;
   }
 
  private:
+  // Without the empty columns on either side.
+  std::size_t measure_table() const {
+    std::size_t first = width_.used_field_count;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      if (rows_.field_count(row) == width_.field_count) first = std::min(first, first_filled(row));
+    }
+    return width_.used_field_count - first;
+  }
+
+  std::size_t first_filled(std::size_t row) const {
+    std::size_t column = 0;
+    while (column < rows_.field_count(row) && rows_.trimmed_field(row, column).empty()) ++column;
+    return column;
+  }
+
+  std::string_view first_text(std::size_t row) const { return rows_.trimmed_field(row, first_filled(row)); }
+
   std::size_t filled_count(std::size_t row) const {
     std::size_t count = 0;
     for (std::size_t i = 0; i < rows_.field_count(row); ++i) count += rows_.trimmed_field(row, i).empty() ? 0 : 1;
     return count;
   }
 
+  // It has every cell, except perhaps that above a data frame's index.
+  bool is_complete(std::size_t row) const {
+    const bool lacks_first = width_.used_field_count == table_width_ && first_filled(row) == 1;
+    return filled_count(row) + (lacks_first ? 1 : 0) >= table_width_;
+  }
+
   bool is_full(std::size_t row) const {
-    if (!width_.admits(rows_, row)) return false;
-    const bool lacks_only_first =
-        filled_count(row) + 1 == rows_.field_count(row) && rows_.trimmed_field(row, 0).empty();
-    return 2 * filled_count(row) > width_.used_field_count || lacks_only_first;
+    return width_.admits(rows_, row) && (2 * filled_count(row) > table_width_ || is_complete(row));
   }
 
   bool is_remark(std::size_t row) const { return rows_.raw_field(row, 0).starts_with('#'); }
 
+  // As in "Account:, 123".
+  bool is_labelled(std::size_t row) const {
+    return filled_count(row) <= 2 && first_text(row).ends_with(':') &&
+           !rows_.trimmed_field(row, rows_.used_field_count(row) - 1).ends_with(':');
+  }
+
+  // As in "Name:, Age" at the very top, unless all rows down to a gap have such labels.
+  bool could_be_labelled_header(std::size_t row) const {
+    if (row != 0 || !is_complete(row) || !has_only_names(rows_, row)) return false;
+    while (row + 1 < rows_.size() && !follows_gap(row + 1) && is_labelled(row + 1)) ++row;
+    return row + 1 == rows_.size() || (!follows_gap(row + 1) && filled_count(row + 1) != 0);
+  }
+
+  // As in "Account, 123". Two words that fill the table's width could be its header, unless a detail came first.
+  bool is_detail(std::size_t row) const {
+    if (filled_count(row) > 2 || !is_name(first_text(row)) || is_labelled(row)) return false;
+    if (!is_complete(row) || !has_only_names(rows_, row)) return true;
+    return row != 0 && filled_count(row - 1) == 2 && !is_remark(row - 1);
+  }
+
+  // A file that starts with "1,," has no title.
+  bool starts_with_value(std::size_t row) const {
+    return row == 0 && width_.admits(rows_, row) && filled_count(row) != 0 && !is_name(first_text(row));
+  }
+
   bool follows_gap(std::size_t row) const {
-    return row != 0 && (rows_.begin_offset(row) != rows_.end_offset(row - 1) || filled_count(row - 1) == 0);
+    return row != 0 && row < rows_.size() &&
+           (rows_.begin_offset(row) != rows_.end_offset(row - 1) || filled_count(row - 1) == 0);
   }
 
-  bool has_only_names(std::size_t row) const {
-    for (std::size_t column = 0; column < rows_.field_count(row); ++column) {
-      if (looks_like_value(rows_.trimmed_field(row, column))) return has_years_for_names(rows_, row);
+  bool has_only_details_until_gap(std::size_t first) const {
+    for (std::size_t row = first + 1; row < std::min(rows_.size(), kMaxTitleRows + 1); ++row) {
+      if (follows_gap(row)) return has_only_names(rows_, row) || filled_count(row) <= 2;
+      if (filled_count(row) > 2) break;
     }
-    return true;
+    return false;
   }
 
-  bool names_values(std::size_t row) const {
-    for (std::size_t column = 0; column < rows_.field_count(row); ++column) {
-      if (is_name(rows_.trimmed_field(row, column)) && has_values_below(rows_, row, column, 0.9)) return true;
-    }
-    return has_years_for_names(rows_, row);
+  bool is_header(std::size_t row, bool follows_full_row) const {
+    if (!is_complete(row) && is_detail(row) && has_only_details_until_gap(row)) return false;
+    if (names_values(rows_, row)) return !is_stray(row);
+    if (follows_full_row || !has_only_names(rows_, row) || !follows_titles(row) || is_stray(row)) return false;
+
+    return !names_groups(row) || !names_values(rows_, row + 1);
+  }
+
+  // It is a line of a file of one column that happens to have a delimiter in it.
+  bool is_stray(std::size_t header) const {
+    if (header == 0 || rows_.field_count(0) > 1 || is_remark(0)) return false;
+    std::size_t split_count = 0;
+    for (std::size_t row = header; row < rows_.size(); ++row) split_count += rows_.field_count(row) > 1 ? 1 : 0;
+    if (2 * split_count <= rows_.size() - header) return true;
+    if (names_values(rows_, header)) return false;
+    const bool is_prose = spacing_of(rows_, header) == Spacing::kSpaced && (table_width_ < 3 || !follows_gap(header));
+    return is_prose || split_count <= header;
   }
 
   // With nothing but text below, the rows above must show for themselves that they are no part of the table.
   bool follows_titles(std::size_t header) const {
-    if (header == 0 || header + 1 == rows_.size()) return false;
-    if (follows_gap(header) || is_remark(header - 1)) return true;
+    if (header == 0) return false;
+    if (follows_gap(header) || is_remark(header - 1) || is_labelled(header - 1)) return true;
     for (std::size_t row = 0; row < header; ++row) {
-      if (rows_.used_field_count(row) > 1) return false;
+      if (filled_count(row) > 1) return false;
     }
-    const bool is_phrase = rows_.trimmed_field(0, 0).find_first_of(" :") != std::string_view::npos;
-    return is_phrase && (rows_.field_count(0) > 1 || spacing_of(rows_, header) != Spacing::kSpaced);
+    return header + 1 != rows_.size() && first_text(0).find_first_of(" :") != std::string_view::npos;
+  }
+
+  // Such lines are no rows of the table, even if it has no header.
+  bool follows_comments(std::size_t first) const {
+    for (std::size_t row = 0; row < first; ++row) {
+      if (!rows_.raw_field(row, 0).starts_with("# ") || width_.admits(rows_, row)) return false;
+    }
+    return !has_only_names(rows_, first) && !is_stray(first);
+  }
+
+  // Any line could be a value here, so only comments count, above a word that stands above values.
+  std::size_t count_above_one_column() const {
+    std::size_t row = 0;
+    while (row < std::min(rows_.size(), kMaxTitleRows) && is_remark(row)) ++row;
+    return row < rows_.size() && names_values(rows_, row) ? row : 0;
   }
 
   // A name that spans columns leaves a cell empty after it, where the header below has none.
   bool names_groups(std::size_t row) const {
-    return row + 1 < rows_.size() && has_only_names(row) && filled_count(row + 1) >= width_.used_field_count &&
-           filled_count(row) + (rows_.trimmed_field(row, 0).empty() ? 1 : 0) < width_.used_field_count;
+    return row + 1 < rows_.size() && has_only_names(rows_, row) && filled_count(row + 1) >= table_width_ &&
+           !is_complete(row);
   }
 
   const Rows& rows_;
   TableWidth width_;
+  std::size_t table_width_;
 };
 
 }  // namespace
@@ -170,27 +199,6 @@ Spacing spacing_of(const Rows& rows, std::size_t row) {
     spacing = Spacing::kSpaced;
   }
   return spacing;
-}
-
-// A word above values is a name. Failing that, the row is data if any of it looks like a value, since a row that is
-// wrongly taken for the header is lost.
-bool first_row_is_header(const Rows& rows, const Schema* known) {
-  bool has_value = false;
-  bool has_values_below_blank = false;
-  std::size_t known_name_count = 0;
-  for (std::size_t column = 0; column < rows.field_count(0); ++column) {
-    const std::string_view text = rows.typed_value(0, column).value_or("");
-    const Field* field = known != nullptr && column < known->size() ? &(*known)[column] : nullptr;
-    if (field != nullptr && equal_ignoring_case(text, field->name)) ++known_name_count;
-    
-    const bool is_typed = has_values_below(rows, 0, column, 1);
-    if (is_typed && is_quoted_as_name(rows, column)) return true;
-    if (is_name(text) && (is_typed || (field != nullptr && field->type.is_numeric()))) return true;
-    has_value |= looks_like_value(text);
-    has_values_below_blank |= is_typed && column != 0;  // A data frame leaves its index unnamed.
-  }
-  if (known != nullptr && 2 * known_name_count > known->size()) return true;
-  return has_years_for_names(rows, 0) || (!has_value && !has_values_below_blank);
 }
 
 }  // namespace tiercel::csv

@@ -1,8 +1,7 @@
-// Tells a table from what stands above it, and a header from data, by the first rows of a file.
+// Tells a table from what stands above it, by the first rows of a file.
 #pragma once
 
 #include "formats/csv/csv_rows.h"
-#include "types/type.h"
 
 namespace tiercel::csv {
 
@@ -24,8 +23,5 @@ std::size_t count_title_rows(const Rows& rows);
 // Whether each delimiter in the row has a space after it, as in prose. Empty and quoted fields say nothing.
 enum class Spacing : std::uint8_t { kUnknown, kSpaced, kTight };
 Spacing spacing_of(const Rows& rows, std::size_t row);
-
-// `known` has the names and types that the caller gave the columns, if any.
-bool first_row_is_header(const Rows& rows, const Schema* known);
 
 }  // namespace tiercel::csv

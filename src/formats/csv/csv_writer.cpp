@@ -119,7 +119,8 @@ class CsvWriter final : public FileWriter {
     for (const Field& field : schema_) {
       const std::string padded = field.name + std::string(kSimdPadding, ' ');
       const std::string_view name(padded.data(), field.name.size());
-      const bool could_be_misread = looks_like_value(name) || name.starts_with('\'') || equal_ignoring_case(name.substr(0, 4), "sep=");
+      const bool could_be_misread =
+          looks_like_value(name) || name.starts_with('\'') || equal_ignoring_case(name.substr(0, 4), "sep=");
       if (&field != &schema_.front()) line += options_.dialect.delimiter;
       line += quoting_.apply_to_text(name, could_be_misread, arena);
     }

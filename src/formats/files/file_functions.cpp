@@ -47,13 +47,17 @@ std::shared_ptr<const TableSource> open_contents(std::string_view function, Type
   std::vector<std::string> paths = existing_files(function, call, context);
   const std::vector<std::size_t> row_counts(paths.size(), 1);
   return make_piece_source(
-      {{"filename", TypeId::kVarchar}, {"content", type}, {"size", TypeId::kBigInt}, {"last_modified", TypeId::kTimestampTz}},
+      {{"filename", TypeId::kVarchar},
+       {"content", type},
+       {"size", TypeId::kBigInt},
+       {"last_modified", TypeId::kTimestampTz}},
       row_counts, [paths = std::move(paths), type, context](const PieceRows& rows, std::size_t column, Arena& arena) {
         if (column == kName) return constant_vector(path_value(paths[rows.piece]), arena);
         const std::shared_ptr<const File> file = open_input(paths[rows.piece], context);
         if (column == kContent) return content_of(*file, type, arena);
         const FileVersion version = file->version();
-        const std::int64_t number = column == kSize ? static_cast<std::int64_t>(version.size_bytes) : version.modified_nanos / 1000;
+        const std::int64_t number =
+            column == kSize ? static_cast<std::int64_t>(version.size_bytes) : version.modified_nanos / 1000;
         return constant_vector(Value::bigint(number), arena);
       });
 }

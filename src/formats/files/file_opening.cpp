@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/home_folder.h"
 #include "common/spool.h"
 #include "types/text.h"
 
@@ -39,7 +40,7 @@ std::vector<std::string> patterns_of(std::string_view function, const TableFunct
                 function);
   }
   std::vector<std::string> patterns;
-  for (const Value& value : values) patterns.push_back(value.as_string());
+  for (const Value& value : values) patterns.push_back(expand_home(value.as_string()));
   return patterns;
 }
 

@@ -49,8 +49,12 @@ FileSet::FileSet(const FileFormat& format, std::vector<std::string> paths, FileS
   std::vector<PathColumn> partitions = find_hive_columns(paths, options_.hive, context_.memory);
   for (std::string& path : paths) files_.push_back({std::move(path)});
   open_model();
-  widen_by(files_[model_]);
-  if (files_.size() > 1 && (partitions.empty() || !may_defer())) settle_all();
+  if (files_.size() > 1 && (partitions.empty() || !may_defer())) {
+    settle_all();
+  } else {
+    widen_by(files_[model_]);
+  }
+  if (format_.check_column_options != nullptr) format_.check_column_options(options_.of_format, stored_);
   for (Field& field : stored_) {
     if (format_.is_text && field.type == TypeId::kNull) field.type = TypeId::kVarchar;
   }
@@ -71,6 +75,10 @@ void FileSet::open(std::span<const std::size_t> files) {
   std::ranges::copy_if(files, std::back_inserter(unopened), [&](std::size_t i) { return !files_[i].is_fitted; });
   open_sources(unopened);
   for (const std::size_t i : unopened) {
+    if (files_[i].habits.are_wanted) {
+      throw Error(ErrorCode::kTypeMismatch, "\"{}\" has values that only the other files can settle",
+                  files_[i].file->path());
+    }
     widen_by(files_[i]);
     files_[i].is_fitted = true;
   }
@@ -96,7 +104,8 @@ void FileSet::open_source(SetFile& file, const Schema* settled, bool one_of_many
   }
   if (format_.is_text && one_of_many && file.file->size_bytes() == 0) return;
   const Schema* table = options_.table ? &*options_.table : nullptr;
-  file.source = format_.open({file.file, options_.of_format, context_, table, settled, one_of_many});
+  file.source =
+      format_.open({file.file, options_.of_format, context_, table, settled, one_of_many, &file.habits, habits_});
 }
 
 void FileSet::open_sources(std::span<const std::size_t> files) {
@@ -107,7 +116,8 @@ void FileSet::open_sources(std::span<const std::size_t> files) {
 }
 
 bool FileSet::may_defer() const {
-  if (options_.unites_columns || context_.guesses == nullptr || has_untyped_column(stored_)) return false;
+  if (options_.unites_columns || context_.guesses == nullptr) return false;
+  if (has_untyped_column(model().source->schema()) || model().habits.are_wanted) return false;
   // A text file that is opened late may guess its own types, so the source must be watched.
   return format_.is_text ? context_.guesses->may_guess() : context_.guesses->may_defer();
 }
@@ -122,16 +132,29 @@ void FileSet::settle_all() {
     }
     return false;
   };
-  std::vector<std::size_t> pending(files_.size() - model_ - 1);
-  std::iota(pending.begin(), pending.end(), model_ + 1);
+  std::vector<std::size_t> pending(files_.size() - model_);
+  std::iota(pending.begin(), pending.end(), model_);
+  if (!model().habits.are_wanted) widen_by(files_[model_]);
+  open_sources(std::span(pending).subspan(1));
+  share_habits();
   while (!pending.empty()) {
-    open_sources(pending);
     bool has_widened = false;
     for (const std::size_t i : std::exchange(pending, {})) has_widened |= widen_by(files_[i]);
     for (std::size_t i = 0; has_widened && format_.is_text && i < files_.size(); ++i) {
       if (is_narrower(files_[i])) pending.push_back(i);
     }
+    open_sources(pending);
   }
+}
+
+// So that one day's export, all of 01/02/2024, is read as the others show.
+void FileSet::share_habits() {
+  std::vector<std::size_t> wanting;
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    habits_.add(files_[i].habits);
+    if (files_[i].habits.are_wanted) wanting.push_back(i);
+  }
+  if (habits_.decimal_comma != habits_.decimal_point || habits_.day_first != habits_.month_first) open_sources(wanting);
 }
 
 std::size_t FileSet::find_or_add(const Field& field, const SetFile& file) {

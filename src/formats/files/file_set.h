@@ -26,9 +26,10 @@ struct SetFile {
   std::string path;
   bool is_fitted = false;                     // The members below are final.
   std::shared_ptr<const File> file;           // Null until it is opened.
-  std::shared_ptr<const TableSource> source;  // Null for a text file of no bytes among others.
+  std::shared_ptr<const TableSource> source;  // Null for an empty text file among others.
   // For each stored column of the set, its position in the source.
   std::vector<std::optional<std::size_t>> positions;
+  Habits habits;
 };
 
 // Only the statement's thread opens files. Workers read what it has opened.
@@ -58,6 +59,7 @@ class FileSet {
   void open_sources(std::span<const std::size_t> files);
   bool may_defer() const;
   void settle_all();
+  void share_habits();
   std::size_t find_or_add(const Field& field, const SetFile& file);
   bool widen_by(SetFile& file);
   void add_path_columns(std::vector<PathColumn> partitions);
@@ -69,6 +71,7 @@ class FileSet {
   SourceContext context_;
   std::vector<SetFile> files_;
   std::size_t model_ = 0;
+  Habits habits_;  // Of all files, once they are open.
 
   Schema stored_;  // The first columns of schema_, with the types that the files have.
   std::unordered_map<std::string, std::size_t> stored_by_name_;  // In lower case.

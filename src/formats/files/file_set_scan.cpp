@@ -137,9 +137,9 @@ class Reader final : public MorselReader {
   }
 
   Vector constant_of(std::size_t part, std::size_t column, Arena& arena) const {
-    Vector constant = constant_vector(
-        set_.is_path_column(column) ? set_.value_of(column, parts_[part].file) : Value::null(set_.schema()[column].type),
-        arena);
+    Vector constant = constant_vector(set_.is_path_column(column) ? set_.value_of(column, parts_[part].file)
+                                                                  : Value::null(set_.schema()[column].type),
+                                      arena);
     constant.stable = false;
     return constant;
   }
@@ -167,8 +167,9 @@ class Reader final : public MorselReader {
     Widener& widener = wideners_.try_emplace(column, stored, field.type, set_.context().memory).first->second;
     const Batch batch{{open_.reader->read(position, selection, arena)}, selection.count};
     if (const std::optional<std::size_t> row = widener.find_changed_row(batch, arena)) {
-      throw Error(ErrorCode::kConversion, "column \"{}\" of \"{}\" has the {} {}, which the {} that \"{}\" calls for cannot hold",
-                  field.name, file.file->path(), stored.name(), value_at(batch.columns[0], stored, *row).to_string(),
+      throw Error(ErrorCode::kConversion,
+                  "column \"{}\" of \"{}\" has the {} {}, which the {} that \"{}\" calls for cannot hold", field.name,
+                  file.file->path(), stored.name(), value_at(batch.columns[0], stored, *row).to_string(),
                   field.type.name(), set_.origin_of(column))
           .hint("read the files apart, and cast the column");
     }

@@ -20,7 +20,8 @@ class FileSetSource final : public TableSource {
       if (file.source == nullptr) continue;
       estimated_row_count_ += file.source->estimated_row_count();
       const std::optional<std::uint64_t> count = file.source->exact_row_count();
-      if (!is_open_ || !count || (exact_row_count_ && __builtin_add_overflow(*exact_row_count_, *count, &*exact_row_count_))) {
+      if (!is_open_ || !count ||
+          (exact_row_count_ && __builtin_add_overflow(*exact_row_count_, *count, &*exact_row_count_))) {
         exact_row_count_.reset();
       }
     }
@@ -80,7 +81,8 @@ class FileSetSource final : public TableSource {
     for (const Value& value : part_values(column)) {
       hashes.insert(value.hash());
       statistics.facts.nullable |= value.is_null();
-      if (!value.is_null() && value.type().is_integral()) range = range.unite({value.as_integral(), value.as_integral()});
+      if (!value.is_null() && value.type().is_integral())
+        range = range.unite({value.as_integral(), value.as_integral()});
     }
     if (!range.empty()) statistics.facts.range = range;
     statistics.distinct_count = static_cast<double>(hashes.size());

@@ -5,6 +5,7 @@
 
 #include "expression/evaluator.h"
 #include "formats/json/json_scalars.h"
+#include "formats/source_support.h"
 #include "types/text.h"
 #include "types/vector_ops.h"
 
@@ -125,6 +126,12 @@ bool has_fraction(std::string_view text) {
          parse_double(text, number) && number != std::trunc(number);
 }
 
+// By a cast that succeeds.
+bool is_misread(std::string_view text, const Type& type) {
+  if (type.is_integer()) return has_fraction(text);
+  return (type == TypeId::kDate || type.is_timestamp()) && starts_with_short_year(text);
+}
+
 class CastingBuilder final : public ColumnBuilder {
  public:
   CastingBuilder(const Type& type, const Options& options, MemoryPool& memory)
@@ -144,7 +151,8 @@ class CastingBuilder final : public ColumnBuilder {
     intersect_mask(validity, result.validity, values.size());
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (!uncast.is_valid(row)) continue;
-      if (result.is_valid(row) && !(type_.is_integer() && has_fraction(uncast.values<StringRef>()[row].view())))
+      if (result.is_valid(row) &&
+          !(uncast.lane == Lane::kString && is_misread(uncast.values<StringRef>()[row].view(), type_)))
         continue;
       if (!ignores_errors_) throw_misfit(tokens, values[row], type_, arena);
       clear_bit(validity, row);
