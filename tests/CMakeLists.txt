@@ -32,7 +32,8 @@ add_test(NAME exported_names COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/exported_na
 if(TIERCEL_BUILD_SHELL)
   find_package(Python3 REQUIRED)
   add_test(NAME shell COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/shell/shell_test.py)
-  set_tests_properties(shell PROPERTIES ENVIRONMENT TIERCEL_SHELL=$<TARGET_FILE:tiercel_shell>)
+  add_test(NAME profiles COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/shell/profile_test.py)
+  set_tests_properties(shell profiles PROPERTIES ENVIRONMENT TIERCEL_SHELL=$<TARGET_FILE:tiercel_shell>)
 
   foreach(name IN ITEMS faults http postgresql s3)
     add_test(NAME servers.${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/servers/${name}_test.py)

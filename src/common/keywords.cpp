@@ -132,9 +132,10 @@ bool is_keyword(std::string_view word) {
 }
 
 std::vector<std::string_view> all_keywords() {
-  std::vector<std::string_view> words(std::begin(kReserved), std::end(kReserved));
-  words.insert(words.end(), std::begin(kFunctionOnly), std::end(kFunctionOnly));
-  words.insert(words.end(), std::begin(kUnreserved), std::end(kUnreserved));
+  std::vector<std::string_view> words;
+  for (const std::string_view word : kReserved) words.push_back(word);
+  for (const std::string_view word : kFunctionOnly) words.push_back(word);
+  for (const std::string_view word : kUnreserved) words.push_back(word);
   std::ranges::sort(words);
   words.erase(std::ranges::unique(words).begin(), words.end());
   return words;

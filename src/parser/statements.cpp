@@ -92,9 +92,12 @@ struct ExplainOptions {
 };
 
 Statement::ExplainFormat parse_explain_format(Parser& parser) {
-  if (parser.accept("text")) return Statement::ExplainFormat::kText;
-  if (parser.accept("json")) return Statement::ExplainFormat::kJson;
-  if (!parser.accept("html")) parser.refuse("an EXPLAIN format other than text, json and html");
+  const auto accept = [&](std::string_view name) {
+    return parser.accept(name) || parser.accept(fmt::format("'{}'", name));
+  };
+  if (accept("text")) return Statement::ExplainFormat::kText;
+  if (accept("json")) return Statement::ExplainFormat::kJson;
+  if (!accept("html")) parser.refuse("an EXPLAIN format other than text, json and html");
   return Statement::ExplainFormat::kHtml;
 }
 

@@ -41,7 +41,8 @@ small, th, dt { color: var(--dim); font-weight: 400 }
 .track i { position: absolute; height: 100%; min-width: 1px } .track i:hover { filter: brightness(1.2) }
 .track i, li i { background-color: var(--c) }
 .finish { background-image: repeating-linear-gradient(135deg, #fff7 0 2px, #fff0 2px 5px) }
-.axis { flex: 1; display: flex; justify-content: space-between }
+.axis { flex: 1; display: flex } .axis small { flex: 2; text-align: center }
+.axis :first-child { flex: 1; text-align: left } .axis :last-child { flex: 1; text-align: right }
 ul { columns: 22rem; margin: .75rem 0 0; padding: 0; list-style: none } li { break-inside: avoid }
 li i { display: inline-block; width: 12px; height: 12px; margin-right: .5em; vertical-align: -1px }
 table { width: 100%; border-collapse: collapse } tr:target { background: var(--track) }
@@ -156,7 +157,7 @@ class Page {
   std::string summary() const {
     const auto slowest = std::ranges::max_element(plan_, {}, &Description::seconds);
     return fmt::format(
-        "<header><p><b>{}</b>from start to end</p><p><b>{}</b>in operators, on {} thread{}</p>"
+        "<header><p><b>{}</b>from start to end</p><p><b>{}</b>of work on {} thread{}</p>"
         "<p><b>{}</b>rows in the result</p><p><b><a href=\"#op{}\">{}</a></b>took {:.0f}% of the time</p></header>\n",
         duration(wall_seconds_), duration(operator_seconds_), threads_.size(), threads_.size() == 1 ? "" : "s",
         count(static_cast<double>(plan_[0].row_count.value_or(0))), slowest - plan_.begin() + 1, slowest->name,

@@ -1,15 +1,14 @@
 #include "shell/aligned_table.h"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <deque>
 #include <numeric>
 
 #include "shell/display_text.h"
-#include "shell/output.h"
+#include "shell/json_values.h"
 
 namespace tiercel::shell {
 namespace {
@@ -17,10 +16,11 @@ namespace {
 using Cells = std::vector<std::string>;
 using Escape = std::string (*)(std::string_view);
 
-Cells cells_of(const Row& row, std::size_t column_count, Escape escape) {
+Cells cells_of(const Row& row, std::size_t column_count, const PrintOptions& options, Escape escape) {
+  const std::string_view null = options.null_text ? *options.null_text : std::string_view("NULL");
   Cells cells;
   for (std::size_t i = 0; i < column_count; ++i) {
-    cells.push_back(escape(row.get<std::optional<std::string_view>>(i).value_or("NULL")));
+    cells.push_back(escape(row.get<std::optional<std::string_view>>(i).value_or(null)));
   }
   return cells;
 }
@@ -40,26 +40,35 @@ class Layout {
     }
   }
 
-  // Narrows the widest text columns. Numbers are never cut.
-  void fit(std::size_t line_width) {
-    constexpr std::size_t kMinCutWidth = 12;
+  // Leaves out the middle columns if it must, and then narrows the widest text columns. Numbers are never cut. Returns
+  // how many columns are left.
+  std::size_t fit(std::size_t line_width, std::vector<Cells>& lines) {
+    const std::size_t shown = hide_columns(line_width, lines);
     const std::vector<std::size_t> full_widths = widths_;
     for (std::size_t limit = line_width; total_width() > line_width && limit >= kMinCutWidth; --limit) {
       for (std::size_t i = 0; i < widths_.size(); ++i) {
         if (!right_aligned_[i]) widths_[i] = std::min(full_widths[i], limit);
       }
     }
+    for (Cells& cells : lines) {
+      for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = truncated(cells[i], widths_[i]);
+    }
+    return shown;
   }
 
-  std::string line(const Cells& cells, std::string_view bar) const {
-    std::string out(bar);
+  // So that one long value does not lengthen every line.
+  void limit_padding(std::size_t limit) {
+    for (std::size_t& width : widths_) width = std::min(width, limit);
+  }
+
+  void append_line(const Cells& cells, std::string_view bar, std::string& out) const {
+    out += bar;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::string text = truncated(cells[i], widths_[i]);
-      const std::size_t padding = widths_[i] - display_width(text);
-      out.append(right_aligned_[i] ? padding + 1 : 1, ' ').append(text);
+      const std::size_t padding = widths_[i] - std::min(display_width(cells[i]), widths_[i]);
+      out.append(right_aligned_[i] ? padding + 1 : 1, ' ').append(cells[i]);
       out.append(right_aligned_[i] ? 1 : padding + 1, ' ').append(bar);
     }
-    return out + '\n';
+    out += '\n';
   }
 
   std::string box_rule(std::string_view left, std::string_view middle, std::string_view right) const {
@@ -80,23 +89,52 @@ class Layout {
   }
 
  private:
+  static constexpr std::size_t kMinCutWidth = 12;
+
+  std::size_t least_width(std::size_t column) const {
+    return 3 + (right_aligned_[column] ? widths_[column] : std::min(widths_[column], kMinCutWidth));
+  }
+
+  // Keeps columns from the two ends by turns, and puts one of dots in place of the rest.
+  std::size_t hide_columns(std::size_t line_width, std::vector<Cells>& lines) {
+    constexpr std::size_t kDotsWidth = 4;
+    const std::size_t count = widths_.size();
+    std::size_t first = 1;
+    std::size_t last = count;
+    for (std::size_t used = 1 + least_width(0); first < last;) {
+      const bool from_front = first <= count - last;
+      used += least_width(from_front ? first : last - 1);
+      if (used + (last - first > 1 ? kDotsWidth : 0) > line_width) break;
+      from_front ? ++first : --last;
+    }
+    if (first == last) return count;
+    const auto replace = [&](auto& items, auto dots) {
+      items.insert(items.erase(items.begin() + first, items.begin() + last), dots);
+    };
+    replace(widths_, std::size_t{1});
+    replace(right_aligned_, false);
+    for (Cells& cells : lines) replace(cells, "…");
+    return count - (last - first);
+  }
+
   std::size_t total_width() const { return std::reduce(widths_.begin(), widths_.end(), 3 * widths_.size() + 1); }
 
   std::vector<std::size_t> widths_;
   std::vector<bool> right_aligned_;
 };
 
-// Adds at most `max_rows` rows, with a line of dots for those left out, and returns the number of all.
-std::size_t add_first_and_last_rows(Result& result, std::size_t column_count, std::size_t max_rows,
+// Adds as many rows as the options allow, with a line of dots for those left out, and returns the number of all.
+std::size_t add_first_and_last_rows(Result& result, std::size_t column_count, const PrintOptions& options,
                                     std::vector<Cells>& lines) {
+  const std::size_t max_rows = options.max_table_rows;
   const std::size_t tail_rows = max_rows / 2;
   std::deque<Cells> tail;
   std::size_t row_count = 0;
   for (const Row row : result) {
     if (row_count++ < max_rows - tail_rows) {
-      lines.push_back(cells_of(row, column_count, printable));
+      lines.push_back(cells_of(row, column_count, options, printable));
     } else if (result.buffered_rows() < tail_rows) {  // Otherwise later rows are sure to push this one out.
-      tail.push_back(cells_of(row, column_count, printable));
+      tail.push_back(cells_of(row, column_count, options, printable));
       if (tail.size() > tail_rows) tail.pop_front();
     }
   }
@@ -106,53 +144,73 @@ std::size_t add_first_and_last_rows(Result& result, std::size_t column_count, st
 }
 
 std::string markdown_escaped(std::string_view text) {
-  constexpr std::string_view kMarkup = "\\|`*<[&~";
+  constexpr std::string_view kMarkup = "\\|`*<[&~$";
+  const std::string shown = printable(text);
+  const auto is_in_word = [&](std::size_t i) { return std::isalnum(static_cast<unsigned char>(shown[i])) != 0; };
   std::string result;
-  for (const char c : printable(text)) {
-    if (kMarkup.find(c) != std::string_view::npos) result += '\\';
-    result += c;
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    // Inside a word, an underscore is no emphasis.
+    const bool emphasizes = shown[i] == '_' && (i == 0 || !is_in_word(i - 1) || !is_in_word(i + 1));
+    if (emphasizes || kMarkup.find(shown[i]) != std::string_view::npos) result += '\\';
+    result += shown[i];
   }
   return result;
 }
 
+std::string footer(std::size_t row_count, std::size_t max_rows, std::size_t column_count, std::size_t shown_columns) {
+  std::string text = fmt::format("{} row{}", row_count, row_count == 1 ? "" : "s");
+  if (row_count > max_rows) text += fmt::format(" ({} shown)", max_rows);
+  if (shown_columns < column_count) return text + fmt::format(", {} columns ({} shown)\n", column_count, shown_columns);
+  return row_count == 1 ? "" : text + '\n';
+}
+
 }  // namespace
 
-void print_box_table(Result& result, bool header, std::size_t max_rows) {
+void print_box_table(Result& result, const PrintOptions& options, Output& output) {
+  const bool header = options.header;
   const std::vector<Column> columns = result.columns();
   std::vector<Cells> lines;
   if (header) lines = {heading(columns, &Column::name, printable), heading(columns, &Column::type_name, printable)};
   const std::size_t header_lines = lines.size();
-  const std::size_t row_count = add_first_and_last_rows(result, columns.size(), max_rows, lines);
+  const std::size_t row_count = add_first_and_last_rows(result, columns.size(), options, lines);
 
   Layout layout(columns, lines);
-  if (winsize terminal{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0) layout.fit(terminal.ws_col);
+  const std::optional<std::size_t> width = output.width();
+  const std::size_t shown_columns = width ? layout.fit(*width, lines) : columns.size();
   std::string out = layout.box_rule("┌", "┬", "┐");
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (header && i == header_lines) out += layout.box_rule("├", "┼", "┤");
-    out += layout.line(lines[i], "│");
+    layout.append_line(lines[i], "│", out);
+    output.write_if_full(out);
   }
   out += layout.box_rule("└", "┴", "┘");
-  if (row_count > max_rows) {
-    out += fmt::format("{} rows ({} shown)\n", row_count, max_rows);
-  } else if (row_count != 1) {
-    out += fmt::format("{} rows\n", row_count);
-  }
-  write_output(out);
+  output.write(out + footer(row_count, options.max_table_rows, columns.size(), shown_columns));
 }
 
-void print_markdown_table(Result& result, bool header) {
+void print_markdown_table(Result& result, const PrintOptions& options, Output& output) {
+  const bool header = options.header;
+  constexpr std::size_t kMeasuredLines = 1000;
+  constexpr std::size_t kMaxPaddedWidth = 80;
   const std::vector<Column> columns = result.columns();
   std::vector<Cells> lines;
   if (header) lines.push_back(heading(columns, &Column::name, markdown_escaped));
-  for (const Row row : result) lines.push_back(cells_of(row, columns.size(), markdown_escaped));
+  auto row = result.begin();
+  for (; row != result.end() && lines.size() < kMeasuredLines; ++row) {
+    lines.push_back(cells_of(*row, columns.size(), options, markdown_escaped));
+  }
 
-  const Layout layout(columns, lines);
+  Layout layout(columns, lines);
+  layout.limit_padding(kMaxPaddedWidth);
   std::string out;
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    out += layout.line(lines[i], "|");
+    layout.append_line(lines[i], "|", out);
     if (header && i == 0) out += layout.markdown_rule();
   }
-  write_output(out);
+  for (; row != result.end(); ++row) {
+    layout.append_line(cells_of(*row, columns.size(), options, markdown_escaped), "|", out);
+    output.write_if_full(out);
+  }
+  output.write(out);
 }
 
 }  // namespace tiercel::shell

@@ -3,6 +3,7 @@
 
 #include <clocale>
 
+#include "shell/error_report.h"
 #include "shell/options.h"
 #include "shell/output.h"
 #include "shell/session.h"
@@ -11,11 +12,10 @@ namespace tiercel::shell {
 namespace {
 
 void run(const Options& options) {
-  if (options.show_help) return write_output(usage());
-  if (options.show_version) return write_output(fmt::format("{}\n", tiercel_version()));
+  if (options.show_help) return Output().write(usage());
+  if (options.show_version) return Output().write(fmt::format("{}\n", tiercel_version()));
 
-  const Database database(options.path, {{"access_mode", options.read_only ? "read_only" : "automatic"}});
-  Session session(database.connect(), options.print);
+  Session session(connect_to(options.path, options.read_only), options.print);
   for (const Action& action : options.actions) {
     action.is_file ? session.run_file(action.text) : session.run_text(action.text);
   }

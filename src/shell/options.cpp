@@ -9,11 +9,17 @@ namespace {
 enum Flag : int { kCommand = 'c', kFile = 'f', kHelp = 'h', kMode = 256, kHeader, kNoHeader, kReadOnly, kVersion };
 
 constexpr option kFlags[] = {
-    {"table", no_argument, nullptr, kMode},        {"csv", no_argument, nullptr, kMode},
-    {"json", no_argument, nullptr, kMode},         {"markdown", no_argument, nullptr, kMode},
-    {"header", no_argument, nullptr, kHeader},     {"noheader", no_argument, nullptr, kNoHeader},
-    {"readonly", no_argument, nullptr, kReadOnly}, {"help", no_argument, nullptr, kHelp},
-    {"version", no_argument, nullptr, kVersion},   {},
+    {"table", no_argument, nullptr, kMode},
+    {"csv", no_argument, nullptr, kMode},
+    {"json", no_argument, nullptr, kMode},
+    {"markdown", no_argument, nullptr, kMode},
+    {"spreadsheet", no_argument, nullptr, kMode},
+    {"header", no_argument, nullptr, kHeader},
+    {"noheader", no_argument, nullptr, kNoHeader},
+    {"readonly", no_argument, nullptr, kReadOnly},
+    {"help", no_argument, nullptr, kHelp},
+    {"version", no_argument, nullptr, kVersion},
+    {},
 };
 
 }  // namespace
@@ -26,6 +32,7 @@ Without -c or -f, statements come from standard input. FILE is :memory: by defau
   -c SQL                   run statements or dot commands, and exit
   -f SCRIPT                run a file, and exit
   -csv, -json, -markdown   print results in this form, not as tables
+  -spreadsheet             CSV in which no text can pass for a formula
   -noheader                leave out the column names
   -readonly                open the database for reading only
   -help, -version

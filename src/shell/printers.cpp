@@ -5,96 +5,80 @@
 #include <algorithm>
 
 #include "shell/aligned_table.h"
-#include "shell/output.h"
+#include "shell/json_values.h"
 
 namespace tiercel::shell {
 namespace {
 
 using Text = std::optional<std::string_view>;
 
-void write_if_full(std::string& out) {
-  constexpr std::size_t kBufferBytes = 1 << 16;
-  if (out.size() < kBufferBytes) return;
-  write_output(out);
-  out.clear();
+void append_quoted(std::string_view prefix, std::string_view text, std::string& out) {
+  out.append(1, '"').append(prefix);
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
 }
 
 // The empty string is quoted, which tells it from NULL.
 void append_csv_field(std::string_view text, std::string& out) {
   const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
-  if (!text.empty() && std::ranges::none_of(text, is_special)) {
-    out += text;
-    return;
-  }
-  out += '"';
-  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
-  out += '"';
+  if (text.empty() || std::ranges::any_of(text, is_special)) return append_quoted("", text, out);
+  out += text;
 }
 
-void print_csv(Result& result, bool header) {
+// Always quoted, since a spreadsheet may split at other delimiters too.
+void append_spreadsheet_text(std::string_view text, std::string& out) {
+  const std::size_t first = text.find_first_not_of(' ');
+  const bool is_formula = first != text.npos && std::string_view("=+-@\t\r\n").find(text[first]) != text.npos;
+  append_quoted(is_formula ? "'" : "", text, out);
+}
+
+void print_csv(Result& result, const PrintOptions& options, Output& output) {
+  const bool for_spreadsheet = options.mode == Mode::kSpreadsheet;
   const std::vector<Column> columns = result.columns();
   std::string out;
-  const auto append_line = [&](const auto& text_of) {
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (const Text text = text_of(i)) append_csv_field(*text, out);
-      out += i + 1 < columns.size() ? ',' : '\n';
+  const auto append_field = [&](std::size_t i, Text text, bool is_text) {
+    if (text && is_text && for_spreadsheet) {
+      append_spreadsheet_text(*text, out);
+    } else if (text && text == options.null_text) {
+      append_quoted("", *text, out);
+    } else if (text) {
+      append_csv_field(*text, out);
+    } else if (options.null_text && !options.null_text->empty()) {
+      append_csv_field(*options.null_text, out);
     }
-    write_if_full(out);
+    out += i + 1 < columns.size() ? ',' : '\n';
   };
-  if (header) append_line([&](std::size_t i) { return Text(columns[i].name); });
-  for (const Row row : result) append_line([&](std::size_t i) { return row.get<Text>(i); });
-  write_output(out);
-}
-
-void append_json_string(std::string_view text, std::string& out) {
-  out += '"';
-  for (const char c : text) {
-    if (c == '\n') {
-      out += "\\n";
-    } else if (static_cast<unsigned char>(c) < 0x20) {
-      out += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      if (c == '"' || c == '\\') out += '\\';
-      out += c;
-    }
+  for (std::size_t i = 0; options.header && i < columns.size(); ++i) append_field(i, columns[i].name, true);
+  for (const Row row : result) {
+    for (std::size_t i = 0; i < columns.size(); ++i) append_field(i, row.get<Text>(i), !is_number(columns[i].type));
+    output.write_if_full(out);
   }
-  out += '"';
+  output.write(out);
 }
 
-// JSON has no number for NaN or infinity, so those are strings.
-void append_json_value(Text text, tiercel_type type, std::string& out) {
-  if (!text) {
-    out += "null";
-  } else if (type == TIERCEL_TYPE_BOOLEAN || (is_number(type) && !text->ends_with("nan") && !text->ends_with("inf"))) {
-    // DECIMAL(2,2) spells a half as ".50", which JSON does not allow.
-    const std::size_t sign = text->starts_with('-') ? 1 : 0;
-    out.append(text->substr(0, sign)).append((*text)[sign] == '.' ? "0" : "").append(text->substr(sign));
-  } else {
-    append_json_string(*text, out);
-  }
-}
-
-void print_json(Result& result) {
+void print_json(Result& result, Output& output) {
   const std::vector<Column> columns = result.columns();
+  std::vector<std::string> keys;
+  for (const Column& column : columns) {
+    std::string key = keys.empty() ? "{" : ",";
+    append_json_string(column.name, key);
+    keys.push_back(key + ':');
+  }
+  JsonValues values;
   std::string out = "[";
   std::string_view row_separator;
-  for (const Row row : result) {
+  for (auto row = result.begin(); row != result.end(); ++row) {
     out += std::exchange(row_separator, ",\n");
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      out += i == 0 ? '{' : ',';
-      append_json_string(columns[i].name, out);
-      out += ':';
-      append_json_value(row.get<Text>(i), columns[i].type, out);
-    }
+    for (std::size_t i = 0; i < columns.size(); ++i) values.append(result, i, columns[i].type, out += keys[i]);
     out += '}';
-    write_if_full(out);
+    output.write_if_full(out);
   }
-  write_output(out + "]\n");
+  output.write(out + "]\n");
 }
 
-void print_plan(Result& result) {
+void print_plan(Result& result, Output& output) {
   for (const auto& [key, plan] : result.rows<std::string_view, std::string>()) {
-    write_output(plan.ends_with('\n') ? plan : plan + '\n');
+    output.write(plan.ends_with('\n') ? plan : plan + '\n');
   }
 }
 
@@ -103,24 +87,26 @@ void print_plan(Result& result) {
 Mode mode_named(std::string_view name) {
   if (name == "table" || name == "box" || name == "duckbox") return Mode::kTable;
   if (name == "csv") return Mode::kCsv;
+  if (name == "spreadsheet") return Mode::kSpreadsheet;
   if (name == "json") return Mode::kJson;
   if (name == "markdown") return Mode::kMarkdown;
   throw Error(TIERCEL_ERROR_INVALID_ARGUMENT,
-              fmt::format("the mode is table, csv, json or markdown, not \"{}\"", name));
+              fmt::format("the mode is table, csv, spreadsheet, json or markdown, not \"{}\"", name));
 }
 
-void print_result(Result& result, const PrintOptions& options) {
+void print_result(Result& result, const PrintOptions& options, Output& output) {
   if (result.kind() == TIERCEL_RESULT_STATUS) return;
-  if (result.kind() == TIERCEL_RESULT_PLAN) return print_plan(result);
+  if (result.kind() == TIERCEL_RESULT_PLAN) return print_plan(result, output);
   switch (options.mode) {
     case Mode::kTable:
-      return print_box_table(result, options.header, options.max_table_rows);
+      return print_box_table(result, options, output);
     case Mode::kCsv:
-      return print_csv(result, options.header);
+    case Mode::kSpreadsheet:
+      return print_csv(result, options, output);
     case Mode::kJson:
-      return print_json(result);
+      return print_json(result, output);
     case Mode::kMarkdown:
-      return print_markdown_table(result, options.header);
+      return print_markdown_table(result, options, output);
   }
 }
 

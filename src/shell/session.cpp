@@ -9,8 +9,9 @@
 #include <cstring>
 #include <ctime>
 
+#include "shell/completion.h"
+#include "shell/error_report.h"
 #include "shell/line_editor.h"
-#include "shell/output.h"
 #include "shell/zones.h"
 
 namespace tiercel::shell {
@@ -22,7 +23,11 @@ constexpr std::string_view kHelp = R"(.echo on|off       print each statement be
 .headers on|off    print column names
 .help              show this list
 .maxrows N         leave out the middle of a table longer than N rows; -1 for no limit
-.mode NAME         print results as table, csv, json or markdown
+.mode NAME         print results as table, csv, spreadsheet, json or markdown
+.nullvalue TEXT    print NULL as this, except in JSON
+.once FILE         write the next result to a file
+.open [FILE]       change to another database; --readonly may come first
+.output [FILE]     write results to a file, or to standard output again
 .print TEXT        print a line
 .quit              leave the shell (also .exit and Ctrl-D)
 .read FILE         run a script
@@ -84,17 +89,18 @@ bool read_line(std::FILE* stream, std::string& line) {
 
 }  // namespace
 
-void report(const std::exception& error) { fmt::print(stderr, "error: {}\n", error.what()); }
+Connection connect_to(std::string_view path, bool read_only) {
+  return Database(path, {{"access_mode", read_only ? "read_only" : "automatic"}}).connect();
+}
 
 Session::Session(Connection connection, PrintOptions print_options)
-    : connection_(std::move(connection)), interrupts_(connection_), print_options_(print_options) {}
+    : connection_(std::move(connection)),
+      interrupts_(std::in_place, connection_),
+      print_options_(std::move(print_options)) {}
 
 void Session::run_text(std::string_view text) {
   std::string pending;
-  for (std::size_t begin = 0, end = 0; begin < text.size() && !quit_; begin = end + 1) {
-    end = std::min(text.find('\n', begin), text.size());
-    feed(text.substr(begin, end - begin), pending);
-  }
+  feed_lines(text, pending);
   run_statement(split_statements(pending).rest);
 }
 
@@ -127,28 +133,48 @@ void Session::run_stream(std::FILE* stream, std::string_view name) {
 }
 
 void Session::run_terminal() {
-  write_output(
+  Output().write(
       fmt::format("Tiercel {}. End statements with a semicolon; .help lists the commands.\n", tiercel_version()));
-  LineEditor editor;
+  LineEditor editor([this](std::string_view word) { return complete(word); });
   std::string pending;
-  std::string line;
+  std::string text;
   while (!quit_) {
     pending = std::string(split_statements(pending).rest);
-    const LineEditor::Outcome outcome = editor.read(pending.empty() ? "tiercel> " : "     ..> ", line);
-    interrupts_.take_interrupt();
+    const LineEditor::Outcome outcome = editor.read(pending, text);
+    interrupts_->take_interrupt();
     if (outcome != LineEditor::Outcome::kLine) {
-      write_output("\n");
+      Output().write("\n");
       pending.clear();
       quit_ = outcome == LineEditor::Outcome::kEndOfInput;
       continue;
     }
     try {
-      if (!holds_credentials(pending + line)) editor.remember(line);
-      feed(line, pending);
+      const std::string entry = pending + text;
+      const bool is_whole =
+          trimmed(entry).starts_with('.') || (text.find(';') != text.npos && !split_statements(entry).complete.empty());
+      if (is_whole && !holds_credentials(entry)) editor.remember(entry);
+      feed_lines(text + '\n', pending);
     } catch (const Error& error) {
+      finish_output();
       report(error);
       pending.clear();
     }
+  }
+}
+
+std::vector<std::string> Session::complete(std::string_view word) {
+  if (!word.starts_with('.')) return complete_name(connection_, word);
+  std::vector<std::string> commands;
+  for (std::string_view help = kHelp; !help.empty(); help.remove_prefix(help.find('\n') + 1)) {
+    if (help.starts_with(word)) commands.emplace_back(help.substr(0, help.find(' ')));
+  }
+  return commands;
+}
+
+void Session::feed_lines(std::string_view text, std::string& pending) {
+  for (std::size_t begin = 0, end = 0; begin < text.size() && !quit_; begin = end + 1) {
+    end = std::min(text.find('\n', begin), text.size());
+    feed(text.substr(begin, end - begin), pending);
   }
 }
 
@@ -164,58 +190,107 @@ void Session::feed(std::string_view line, std::string& pending) {
 void Session::run_statement(std::string_view sql) {
   if (sql.empty()) return;
   check_interrupt();
-  if (echo_) write_output(fmt::format("{};\n", trimmed(sql)));
+  if (echo_) Output().write(fmt::format("{};\n", trimmed(sql)));
   const auto start = std::chrono::steady_clock::now();
   const std::clock_t cpu_start = std::clock();
+  if (ProgressBar::is_visible()) output_.progress.emplace(connection_);
   Result result = connection_.query(trimmed(sql));
-  print_result(result, print_options_);
+  print_result(result, print_options_, output_);
+  finish_output();
   if (!timer_) return;
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
   const double cpu_milliseconds = static_cast<double>(std::clock() - cpu_start) * 1000 / CLOCKS_PER_SEC;
-  write_output(fmt::format("Run Time: {:.3f} ms (CPU {:.3f} ms)\n", elapsed.count(), cpu_milliseconds));
+  Output().write(fmt::format("Run Time: {:.3f} ms (CPU {:.3f} ms)\n", elapsed.count(), cpu_milliseconds));
 }
 
 void Session::run_command(std::string_view line) {
   if (line.ends_with(';')) line.remove_suffix(1);
   const std::string_view command = line.substr(0, line.find_first_of(kSpaces));
   const std::string_view argument = unquoted(trimmed(line.substr(command.size())));
-  if (command == ".echo") {
+  if (print_command(command, line.substr(command.size()))) {
+    finish_output();
+  } else if (command == ".echo") {
     echo_ = parse_switch(command, argument);
   } else if (command == ".headers" || command == ".header") {
     print_options_.header = parse_switch(command, argument);
-  } else if (command == ".help") {
-    write_output(kHelp);
   } else if (command == ".maxrows") {
     print_options_.max_table_rows = parse_row_limit(argument);
   } else if (command == ".mode") {
     print_options_.mode = mode_named(argument);
-  } else if (command == ".print") {
-    write_output(fmt::format("{}\n", argument));
+  } else if (command == ".nullvalue") {
+    print_options_.null_text = argument;
+  } else if (command == ".once" || command == ".output") {
+    redirect(argument, command == ".once");
+  } else if (command == ".open") {
+    open_database(trimmed(line.substr(command.size())));
   } else if (command == ".quit" || command == ".exit") {
     quit_ = true;
   } else if (command == ".read") {
     run_file(std::string(argument));
-  } else if (command == ".schema") {
-    print_catalog(kDefinitionsQuery, argument);
-  } else if (command == ".tables") {
-    print_catalog(kTableNamesQuery, argument);
   } else if (command == ".timer") {
     timer_ = parse_switch(command, argument);
-  } else if (command == ".zones") {
-    print_zones(connection_, line.substr(command.size()));
   } else {
     throw Error(TIERCEL_ERROR_SYNTAX, fmt::format("there is no command {}\nhint: .help lists them", command));
   }
 }
 
+bool Session::print_command(std::string_view command, std::string_view arguments) {
+  const std::string_view argument = unquoted(trimmed(arguments));
+  if (command == ".help") {
+    output_.write(kHelp);
+  } else if (command == ".print") {
+    output_.write(fmt::format("{}\n", argument));
+  } else if (command == ".schema") {
+    print_catalog(kDefinitionsQuery, argument);
+  } else if (command == ".tables") {
+    print_catalog(kTableNamesQuery, argument);
+  } else if (command == ".zones") {
+    print_zones(connection_, arguments, output_);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// The database that is open stays so unless the other one opens.
+void Session::open_database(std::string_view arguments) {
+  if (tiercel_in_transaction(connection_.handle())) {
+    throw Error(TIERCEL_ERROR_INVALID_ARGUMENT,
+                ".open would lose the open transaction\nhint: COMMIT or ROLLBACK first");
+  }
+  const std::string_view flag = arguments.substr(0, arguments.find_first_of(kSpaces));
+  const bool read_only = flag == "--readonly" || flag == "-readonly";
+  if (flag.starts_with('-') && !read_only) {
+    throw Error(TIERCEL_ERROR_INVALID_ARGUMENT, fmt::format(".open has no option {}", flag));
+  }
+  const std::string_view path = unquoted(trimmed(arguments.substr(read_only ? flag.size() : 0)));
+  Connection other = connect_to(path.empty() ? ":memory:" : path, read_only);
+  interrupts_.emplace(other);
+  connection_ = std::move(other);
+}
+
+void Session::redirect(std::string_view path, bool once) {
+  if (once && path.empty()) throw Error(TIERCEL_ERROR_INVALID_ARGUMENT, ".once takes a file");
+  if (path.starts_with('|') || path.starts_with('-')) {
+    throw Error(TIERCEL_ERROR_UNSUPPORTED, ".output and .once take a file, and no command or option");
+  }
+  path.empty() || path == "stdout" ? output_.close() : output_.open(std::string(path));
+  output_once_ = once;
+}
+
+void Session::finish_output() {
+  output_.progress.reset();
+  if (std::exchange(output_once_, false)) output_.close();
+}
+
 void Session::print_catalog(std::string_view query, std::string_view pattern) {
   Result lines = connection_.prepare(query).query(pattern.empty() ? std::string_view("%") : pattern);
-  for (const Row line : lines) write_output(line.get<std::string>(0) + "\n");
+  for (const Row line : lines) output_.write(line.get<std::string>(0) + "\n");
 }
 
 // Ctrl-C between two statements stops a script too.
 void Session::check_interrupt() {
-  if (interrupts_.take_interrupt()) throw Error(TIERCEL_ERROR_INTERRUPTED, "the script was interrupted");
+  if (interrupts_->take_interrupt()) throw Error(TIERCEL_ERROR_INTERRUPTED, "the script was interrupted");
 }
 
 }  // namespace tiercel::shell

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "shell/display_text.h"
-#include "shell/output.h"
 
 namespace tiercel::shell {
 namespace {
@@ -45,7 +44,7 @@ std::string bar(std::int64_t low, std::int64_t high, std::int64_t place_count) {
 
 }  // namespace
 
-void print_zones(Connection& connection, std::string_view arguments) {
+void print_zones(Connection& connection, std::string_view arguments, Output& output) {
   const std::string_view table = take_name(arguments);
   const std::string_view column = take_name(arguments);
   if (column.empty() || !arguments.empty()) {
@@ -64,7 +63,7 @@ void print_zones(Connection& connection, std::string_view arguments) {
         range = fmt::format("{}  {} … {}", bar(*low, zone.get<std::int64_t>(5), zone.get<std::int64_t>(6)),
                             shown(zone.get<std::string>(2)), shown(zone.get<std::string>(3)));
       }
-      write_output(fmt::format("{:>5} {:>9} rows  {}\n", zone.get<std::int64_t>(0), zone.get<std::int64_t>(1), range));
+      output.write(fmt::format("{:>5} {:>9} rows  {}\n", zone.get<std::int64_t>(0), zone.get<std::int64_t>(1), range));
     }
     return;
   }

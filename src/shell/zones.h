@@ -3,11 +3,12 @@
 
 #include <string_view>
 
+#include "shell/output.h"
 #include "tiercel/tiercel.hpp"
 
 namespace tiercel::shell {
 
 // `arguments` is a table's name and a column's, as SQL writes them.
-void print_zones(Connection& connection, std::string_view arguments);
+void print_zones(Connection& connection, std::string_view arguments, Output& output);
 
 }  // namespace tiercel::shell

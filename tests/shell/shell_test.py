@@ -97,6 +97,46 @@ class Printing(unittest.TestCase):
         self.assertEqual(json.loads(output("-json", "-c", sql)), [row, row])
         self.assertEqual(json.loads(output("-json", "-c", "FROM range(0)")), [])
 
+    def test_nested_values_are_real_json(self) -> None:
+        for sql, expected in (
+            ("[1, NULL, 3]", [1, None, 3]),
+            ("NULL::INTEGER[]", None),
+            ("[[], ['NULL', 'a\", b'], NULL]", [[], ["NULL", 'a", b'], None]),
+            (
+                "{'a b': [0.5, NULL], 'd': DATE '2024-02-29', 't': true}",
+                {"a b": [0.5, None], "d": "2024-02-29", "t": True},
+            ),
+            ("MAP {1: {'x': 'y'}, 2: NULL}", {"1": {"x": "y"}, "2": None}),
+            ("[[1, 2], [3, 4]]::DOUBLE[2][]", [[1, 2], [3, 4]]),
+            ("[1e300, 0.1, 'nan']::DOUBLE[]", [1e300, 0.1, "nan"]),
+            ("(1, 'x')", {"element1": 1, "element2": "x"}),
+            ("['b'::ENUM('a', 'b')]", ["b"]),
+            ("7::UNION(s VARCHAR, n INTEGER)", {"n": 7}),
+        ):
+            with self.subTest(sql):
+                self.assertEqual(json.loads(output("-json", "-c", f"SELECT {sql} AS v")), [{"v": expected}])
+
+    def test_a_spreadsheet_gets_no_formula(self) -> None:
+        text = output("-spreadsheet", "-c", """SELECT '=1+1' AS "@a", ' -2' AS b, -3 AS c, 'x;=4' AS d""")
+        self.assertEqual(text, """"'@a","b","c","d"\n"'=1+1","' -2",-3,"x;=4"\n""")
+
+    def test_null_is_told_from_text_that_looks_like_it(self) -> None:
+        self.assertEqual(output("-csv", "-noheader", "-c", ".nullvalue NA", "-c", "SELECT NULL, 'NA'"), 'NA,"NA"\n')
+
+    def test_an_emoji_of_several_code_points_takes_two_cells(self) -> None:
+        for emoji in ("👩\u200d💻", "👍🏽", "🇫🇷", "❤\ufe0f"):
+            self.assertEqual(output("-noheader", "-c", f"SELECT '{emoji}'").splitlines()[0], "┌────┐")
+
+    def test_an_error_escapes_names_and_marks_wide_ones(self) -> None:
+        lines = run("-c", 'SELECT 1 AS 日本, "a\x1b\u202e"').stderr.splitlines()
+        name = '"a\\x1B\\xE2\\x80\\xAE"'
+        self.assertIn(name, lines[0])
+        self.assertEqual(lines[1:3], [f"  1 | SELECT 1 AS 日本, {name}", f"    | {' ' * 18}{'^' * len(name)}"])
+
+    def test_markdown_streams_whole_values(self) -> None:
+        lines = output("-markdown", "-c", "SELECT range AS a_b, '_x_' AS s FROM range(12000)").splitlines()
+        self.assertEqual((len(lines), lines[0], lines[-1]), (12002, "| a_b | s     |", "| 11999 | \\_x\\_ |"))
+
     def test_markdown_escapes_bars(self) -> None:
         self.assertEqual(
             output("-markdown", "-c", "SELECT 'a|b' AS s, 10 AS n"), "| s    |  n |\n|------|---:|\n| a\\|b | 10 |\n"
@@ -143,6 +183,10 @@ class Scripts(unittest.TestCase):
             (["-c", "CREATE TABLE t (a DATE)", "-c", ".zones t b"], "no column b"),
             (["-c", ".timer maybe"], "on or off"),
             (["-c", "SELECT 'open"], "syntax"),
+            (["-c", ".once"], "takes a file"),
+            (["-c", ".output |sort"], "no command"),
+            (["-c", ".output missing/out.csv"], "missing/out.csv"),
+            (["-c", "BEGIN", "-c", ".open"], "open transaction"),
             (["-f", "missing.sql"], "missing.sql"),
             (["-f", "."], "cannot read"),
             (["missing/sales.db"], "missing/sales.db"),
@@ -176,6 +220,24 @@ class Files(unittest.TestCase):
         self.assertEqual(output(str(self.path), "-c", ".tables"), "s.order\nt\nv\n")
         self.assertEqual(output(str(self.path), "-readonly", "-csv", "-c", "FROM v"), "n\n7\n")
 
+    def test_results_go_to_files_and_databases_change(self) -> None:
+        once, rest = self.path.with_name("once.csv"), self.path.with_name("the rest.csv")
+        script = f"""
+            .open {self.path}
+            CREATE TABLE t AS SELECT 1;
+            .once {once}
+            FROM t; SELECT 2;
+            .output '{rest}'
+            SELECT 3; SELECT 4;
+            .output
+            .open
+            .tables
+            .open --readonly {self.path}
+            .tables
+            """
+        self.assertEqual(output("-csv", "-noheader", script=script), "2\nt\n")
+        self.assertEqual((once.read_text(), rest.read_text()), ("1\n", "3\n4\n"))
+
     def test_readonly_neither_creates_nor_changes_a_file(self) -> None:
         self.assertEqual(run(str(self.path), "-readonly", "-c", "SELECT 1").returncode, 1)
         self.assertFalse(self.path.exists())
@@ -196,10 +258,17 @@ class Files(unittest.TestCase):
 
 class Terminal(unittest.TestCase):
     def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.history = Path(folder.name, "history")
+        self.start()
+
+    def start(self, **variables: str) -> None:
         self.terminal, far_end = pty.openpty()
         self.addCleanup(os.close, self.terminal)
         termios.tcsetwinsize(self.terminal, (24, 100))
-        environment = os.environ | {"TERM": "dumb", "LC_ALL": "C.UTF-8"}
+        environment = os.environ | {"TERM": "dumb", "LC_ALL": "C.UTF-8", "NO_COLOR": ""}
+        environment |= {"TIERCEL_HISTORY": str(self.history)} | variables
         # In a session of its own, because libedit passes a signal on to its whole process group.
         self.shell = subprocess.Popen(
             [SHELL], stdin=far_end, stdout=far_end, stderr=far_end, env=environment, start_new_session=True
@@ -212,8 +281,8 @@ class Terminal(unittest.TestCase):
     def read_until(self, text: str, interrupting: bool = False) -> str:
         """A Ctrl-C that comes too early rightly does nothing, so `interrupting` repeats it."""
         seen = b""
-        for _ in range(TIMEOUT_SECONDS * 10):
-            while select.select([self.terminal], [], [], 0.1)[0]:
+        for _ in range(TIMEOUT_SECONDS * 20):
+            while select.select([self.terminal], [], [], 0.05)[0]:
                 seen += os.read(self.terminal, 4096)
             if text.encode() in seen:
                 return seen.decode()
@@ -224,6 +293,54 @@ class Terminal(unittest.TestCase):
     def enter(self, line: str, until: str) -> str:
         os.write(self.terminal, f"{line}\n".encode())
         return self.read_until(until)
+
+    def press(self, keys: str, until: str) -> str:
+        os.write(self.terminal, keys.encode())
+        return self.read_until(until)
+
+    def test_tab_completes_names(self) -> None:
+        self.enter(
+            """CREATE TABLE planets AS SELECT 111 AS "Mean Größe", 2 AS moons_a, 3 AS moons_b; SELECT 4 * 11;""", "44"
+        )
+        self.press("SELEC\t", until="SELECT")
+        self.press(" greates\t", until="greatest")
+        self.press('("mea\t', until='Größe"')
+        self.press(") * moo\t", until="ns_")
+        self.press("\t", until="moons_a  moons_b")
+        self.press("b FROM plane\t", until="planets")
+        self.enter(";", until="333")
+        self.press(".maxr\t", until="ows")
+
+    def test_a_pasted_tab_stays(self) -> None:
+        self.enter("SELECT length('sel\t') * 111;", until="444")
+
+    def test_earlier_lines_can_be_edited_and_outlast_the_process(self) -> None:
+        up, down, end_of_all = "\x1b[A", "\x1b[B", "\x05"
+        self.enter("SELECT 111\n* 3", until="..> * 3")
+        self.enter(f"{up}{up}\x04\x04\x04\x04\x04\x04SELECT 2 *{down}{end_of_all};", until="666")
+        self.assertEqual(self.history.stat().st_mode & 0o077, 0)
+        self.start()
+        self.enter(up, until="666")
+
+    def test_errors_have_colors_unless_they_are_turned_off(self) -> None:
+        self.start(TERM="xterm")
+        self.assertIn("\x1b[1;31mmissing\x1b[0m", self.enter("SELECT missing;", until="^^^"))
+        self.start(TERM="xterm", NO_COLOR="1")
+        self.assertNotIn("\x1b[1;31m", self.enter("SELECT missing;", until="^^^"))
+
+    def test_a_long_query_shows_its_progress(self) -> None:
+        self.enter(ENDLESS_QUERY, until="░")
+        self.assertRegex(self.read_until("interrupted", interrupting=True), r"\r +\rerror")
+
+    def test_no_mode_lets_data_steer_the_terminal(self) -> None:
+        self.enter(".mode csv", until="tiercel> ")
+        self.enter("SELECT chr(27) || '[2J';", until="\\x1B[2J")
+
+    def test_a_wide_table_loses_its_middle_columns(self) -> None:
+        columns = ", ".join(f"{i} AS c{i}" for i in range(30))
+        rows = [line for line in self.enter(f"SELECT {columns};", until="30 columns").splitlines() if "│" in line]
+        self.assertLessEqual(max(map(len, rows)), 100)
+        self.assertRegex(rows[0], "c0 .* … .* c29")
 
     def test_it_goes_on_after_errors_and_ctrl_c(self) -> None:
         self.enter("SELECT missing;", until="unknown_column")
@@ -242,6 +359,7 @@ class Terminal(unittest.TestCase):
         self.enter("SELECT 'password=hunter2' AS dsn, 111 * 7;", until="777")
         previous = "\x10"
         self.assertNotIn("hunter2", self.enter(previous * 2, until="333"))
+        self.assertNotIn("hunter2", self.history.read_text())
 
     def test_a_table_is_cut_to_the_width(self) -> None:
         rows = [line for line in self.enter("SELECT repeat('x', 500) AS s;", until="┘").splitlines() if "│" in line]
