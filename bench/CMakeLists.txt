@@ -20,6 +20,7 @@ target_link_libraries(micro_bench PRIVATE ${TIERCEL_TOP_LAYER} benchmark::benchm
 if(TIERCEL_BUILD_SHELL)
   add_executable(interfaces_bench interfaces.cpp)
   target_link_libraries(interfaces_bench PRIVATE tiercel::tiercel benchmark::benchmark_main)
+  target_include_directories(interfaces_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(interfaces_bench PRIVATE TIERCEL_SHELL="$<TARGET_FILE:tiercel_shell>")
   add_dependencies(interfaces_bench tiercel_shell)
 endif()

@@ -29,6 +29,12 @@ add_subdirectory(fuzz)
 add_test(NAME exported_names COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/exported_names.sh $<TARGET_FILE:tiercel_shared>
                                      ${PROJECT_SOURCE_DIR}/include/tiercel/tiercel.h)
 
+# A sanitized library cannot be loaded into a Python that is not.
+if(TIERCEL_TEST_PYTHON AND NOT TIERCEL_SANITIZE)
+  add_test(NAME adbc COMMAND ${TIERCEL_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/adbc)
+  set_tests_properties(adbc PROPERTIES ENVIRONMENT TIERCEL_LIBRARY=$<TARGET_FILE:tiercel_shared>)
+endif()
+
 if(TIERCEL_BUILD_SHELL)
   find_package(Python3 REQUIRED)
   add_test(NAME shell COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/shell/shell_test.py)

@@ -1,4 +1,4 @@
-// Owns an ArrowSchema, an ArrowArray or an ArrowArrayStream, unless an importer has moved it out of get().
+// Ownership of the structs of the Arrow C interfaces.
 #pragma once
 
 #include <utility>
@@ -8,6 +8,7 @@
 namespace tiercel {
 inline namespace v1 {
 
+// Owns an ArrowSchema, an ArrowArray or an ArrowArrayStream, unless an importer has moved it out of get().
 template <typename Node>
 class ArrowOwner {
  public:

@@ -4,209 +4,14 @@
 //   connection.execute("CREATE TABLE sales AS FROM 'sales.parquet'");
 //   for (auto [name, total] : connection.query("SELECT name, sum(amount) FROM sales WHERE year = ? GROUP BY ALL", 2024)
 //                                 .rows<std::string_view, double>()) { ... }
-//
-// Values are read and bound as bool, any integer type, float, double, std::string, std::string_view, Blob, Date,
-// Timestamp, Time, Decimal and Interval, or as a std::optional of one where NULL may occur. A conversion that would
-// lose more than rounding throws.
 #pragma once
 
-#include <chrono>
-#include <cmath>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <iterator>
-#include <limits>
-#include <memory>
-#include <optional>
-#include <span>
-#include <stdexcept>
-#include <string>
-#include <string_view>
-#include <tuple>
-#include <utility>
-#include <vector>
+#include "tiercel/functions.hpp"
+#include "tiercel/values.hpp"
 
-#include "tiercel/arrow_owner.hpp"
-#include "tiercel/tiercel.h"
-
-// The inline namespace keeps these classes apart from the engine's own in a static link.
 namespace tiercel {
 inline namespace v1 {
-
-using Date = std::chrono::sys_days;
-using Timestamp = std::chrono::sys_time<std::chrono::microseconds>;
-using Time = std::chrono::hh_mm_ss<std::chrono::microseconds>;
-using Blob = std::span<const std::byte>;
-using Decimal = tiercel_decimal;
-using Interval = tiercel_interval;
-
-// Bytes [begin, end) of SQL text.
-struct Position {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-};
-
-// what() has the code's name, what failed, the line of SQL with the place marked, and the hint.
-class Error : public std::runtime_error {
- public:
-  Error(tiercel_code code, const std::string& message)
-      : std::runtime_error(tiercel_code_name(code) + (": " + message)), code_(code) {}
-  explicit Error(const tiercel_error* error)
-      : std::runtime_error(tiercel_error_message(error)),
-        code_(tiercel_error_code(error)),
-        hint_(tiercel_error_hint(error)) {
-    if (Position position; tiercel_error_position(error, &position.begin, &position.end)) position_ = position;
-  }
-
-  tiercel_code code() const noexcept { return code_; }
-  const std::string& hint() const noexcept { return hint_; }
-  std::optional<Position> position() const noexcept { return position_; }
-
- private:
-  tiercel_code code_;
-  std::string hint_;
-  std::optional<Position> position_;
-};
-
 namespace detail {
-
-template <auto kRelease>
-struct Releaser {
-  void operator()(auto* handle) const noexcept { kRelease(handle); }
-};
-template <typename T, auto kRelease>
-using Handle = std::unique_ptr<T, Releaser<kRelease>>;
-
-[[noreturn]] inline void throw_error(tiercel_error* error) {
-  const Handle<tiercel_error, tiercel_error_free> owner(error);
-  throw Error(error);
-}
-
-inline void check(tiercel_error* error) {
-  if (error != nullptr) throw_error(error);
-}
-
-// Calls a C function whose last parameter is its output.
-template <typename Output, typename Function, typename... Arguments>
-Output call(Function function, Arguments... arguments) {
-  Output output{};
-  check(function(arguments..., &output));
-  return output;
-}
-
-// C would stop reading at a zero byte, and so act on other text than the caller gave.
-inline std::string c_string(std::string_view text) {
-  if (text.find('\0') != std::string_view::npos)
-    throw Error(TIERCEL_ERROR_INVALID_ARGUMENT, "the text holds a zero byte");
-  return std::string(text);
-}
-
-template <typename T>
-inline constexpr bool kIsOptional = false;
-template <typename T>
-inline constexpr bool kIsOptional<std::optional<T>> = true;
-
-// Whether a T points into the current row.
-template <typename T>
-inline constexpr bool kIsView = std::same_as<T, std::string_view> || std::same_as<T, Blob>;
-template <typename T>
-inline constexpr bool kIsView<std::optional<T>> = kIsView<T>;
-
-[[noreturn]] inline void throw_too_narrow(tiercel_result* result, std::size_t column) {
-  const char* text = nullptr;
-  check(tiercel_get_text(result, column, &text, nullptr));
-  throw Error(TIERCEL_ERROR_OUT_OF_RANGE, "the value " + std::string(text) + " of column \"" +
-                                              tiercel_column_name(result, column) + "\" does not fit the C++ type");
-}
-
-template <typename T>
-T read_number(tiercel_result* result, std::size_t column) {
-  if constexpr (std::floating_point<T>) {
-    const auto value = call<double>(tiercel_get_double, result, column);
-    if (std::isfinite(value) && std::abs(value) > std::numeric_limits<T>::max()) throw_too_narrow(result, column);
-    return static_cast<T>(value);
-  } else if constexpr (std::is_signed_v<T>) {
-    const auto value = call<std::int64_t>(tiercel_get_int64, result, column);
-    if (!std::in_range<T>(value)) throw_too_narrow(result, column);
-    return static_cast<T>(value);
-  } else {
-    const auto value = call<std::uint64_t>(tiercel_get_uint64, result, column);
-    if (!std::in_range<T>(value)) throw_too_narrow(result, column);
-    return static_cast<T>(value);
-  }
-}
-
-template <typename T>
-T read(tiercel_result* result, std::size_t column) {
-  if constexpr (kIsOptional<T>) {
-    if (tiercel_is_null(result, column) && column < tiercel_column_count(result)) return std::nullopt;
-    return read<typename T::value_type>(result, column);
-  } else if constexpr (std::same_as<T, bool>) {
-    return call<bool>(tiercel_get_boolean, result, column);
-  } else if constexpr (std::is_arithmetic_v<T>) {
-    return read_number<T>(result, column);
-  } else if constexpr (std::same_as<T, std::string_view> || std::same_as<T, std::string>) {
-    const char* text = nullptr;
-    const auto size = call<std::size_t>(tiercel_get_text, result, column, &text);
-    return T(text, size);
-  } else if constexpr (std::same_as<T, Blob>) {
-    const void* bytes = nullptr;
-    const auto size = call<std::size_t>(tiercel_get_bytes, result, column, &bytes);
-    return Blob(static_cast<const std::byte*>(bytes), size);
-  } else if constexpr (std::same_as<T, Date>) {
-    return Date(std::chrono::days(call<std::int32_t>(tiercel_get_date, result, column)));
-  } else if constexpr (std::same_as<T, Timestamp>) {
-    return Timestamp(std::chrono::microseconds(call<std::int64_t>(tiercel_get_timestamp, result, column)));
-  } else if constexpr (std::same_as<T, Time>) {
-    return Time(std::chrono::microseconds(call<std::int64_t>(tiercel_get_time, result, column)));
-  } else if constexpr (std::same_as<T, Decimal>) {
-    return call<Decimal>(tiercel_get_decimal, result, column);
-  } else {
-    static_assert(std::same_as<T, Interval>, "a value cannot be read as this type");
-    return call<Interval>(tiercel_get_interval, result, column);
-  }
-}
-
-// Calls give(bind, append, arguments...) with the two C functions that take a value of this type.
-template <typename T>
-tiercel_error* give_value(const T& value, const auto& give) {
-  if constexpr (std::same_as<T, std::nullopt_t> || std::same_as<T, std::nullptr_t>) {
-    return give(tiercel_bind_null, tiercel_append_null);
-  } else if constexpr (kIsOptional<T>) {
-    return value ? give_value(*value, give) : give(tiercel_bind_null, tiercel_append_null);
-  } else if constexpr (std::same_as<T, bool>) {
-    return give(tiercel_bind_boolean, tiercel_append_boolean, value);
-  } else if constexpr (std::integral<T>) {
-    if (std::in_range<std::int64_t>(value))
-      return give(tiercel_bind_int64, tiercel_append_int64, static_cast<std::int64_t>(value));
-    return give(tiercel_bind_uint64, tiercel_append_uint64, static_cast<std::uint64_t>(value));
-  } else if constexpr (std::floating_point<T>) {
-    return give(tiercel_bind_double, tiercel_append_double, static_cast<double>(value));
-  } else if constexpr (std::convertible_to<const T&, std::string_view>) {
-    if constexpr (std::is_pointer_v<T>) {
-      if (value == nullptr) return give(tiercel_bind_null, tiercel_append_null);
-    }
-    const std::string_view text = value;
-    return give(tiercel_bind_text, tiercel_append_text, text.data(), text.size());
-  } else if constexpr (std::convertible_to<const T&, Blob>) {
-    const Blob bytes = value;
-    return give(tiercel_bind_blob, tiercel_append_blob, bytes.data(), bytes.size());
-  } else if constexpr (std::convertible_to<T, Date>) {
-    const auto days = Date(value).time_since_epoch().count();
-    if (!std::in_range<std::int32_t>(days)) throw Error(TIERCEL_ERROR_OUT_OF_RANGE, "the date is out of range");
-    return give(tiercel_bind_date, tiercel_append_date, static_cast<std::int32_t>(days));
-  } else if constexpr (std::convertible_to<T, Timestamp>) {
-    return give(tiercel_bind_timestamp, tiercel_append_timestamp, Timestamp(value).time_since_epoch().count());
-  } else if constexpr (std::same_as<T, Time>) {
-    return give(tiercel_bind_time, tiercel_append_time, value.to_duration().count());
-  } else if constexpr (std::same_as<T, Decimal>) {
-    return give(tiercel_bind_decimal, tiercel_append_decimal, value);
-  } else {
-    static_assert(std::same_as<T, Interval>, "SQL has no type for this value");
-    return give(tiercel_bind_interval, tiercel_append_interval, value);
-  }
-}
 
 // One pass over a result, which yields decode(result) for each row.
 template <typename Value, Value (*kDecode)(tiercel_result*)>
@@ -310,6 +115,8 @@ class Result {
     }
     return columns;
   }
+  // Those that the statement inserted, updated, deleted or copied, or -1.
+  std::int64_t changed_rows() const { return tiercel_changed_rows(handle()); }
   // At least this many rows follow the current one.
   std::size_t buffered_rows() const { return tiercel_buffered_rows(handle()); }
 
@@ -347,7 +154,20 @@ class Statement {
 
   std::size_t parameter_count() const { return tiercel_parameter_count(handle()); }
 
+  tiercel_statement_kind kind() const { return tiercel_statement_kind_of(handle()); }
+  // The columns of its result, without running it.
+  ArrowOwner<ArrowSchema> schema() const {
+    return ArrowOwner(detail::call<ArrowSchema>(tiercel_statement_schema, handle()));
+  }
+
   // Parameters are numbered from 1.
+  Statement& bind_arrow(std::size_t number, const ArrowSchema& schema, const ArrowArray& array, std::size_t row) {
+    detail::check(tiercel_bind_arrow(handle(), number, &schema, &array, row));
+    return *this;
+  }
+  Statement& bind(std::size_t number, const ArrowValue& value) {
+    return bind_arrow(number, *value.schema, *value.array, 0);
+  }
   Statement& bind(std::size_t number, const auto& value) {
     detail::check(detail::give_value(value, [&](auto to_parameter, auto, auto... arguments) {
       return to_parameter(handle(), number, arguments...);
@@ -370,6 +190,11 @@ class Statement {
   void execute(const auto&... parameters) {
     bind_all(parameters...);
     detail::check(tiercel_execute(handle(), nullptr));
+  }
+
+  // Once for each row of the stream, all or none. Returns the sum of the changed rows, or -1.
+  std::int64_t execute_many(ArrowArrayStream* parameters) {
+    return detail::call<std::int64_t>(tiercel_execute_many, handle(), parameters);
   }
 
   tiercel_statement* handle() const { return statement_.get(); }
@@ -458,6 +283,23 @@ class Connection {
                                                     names.data(), names.size()));
   }
 
+  // The host's Arrow data as a table of this connection. Each takes over what it is given. A table is held whole, for
+  // any number of queries; a stream is read by one scan; a producer makes a stream for each scan.
+  void register_table(std::string_view name, ArrowArrayStream* stream) {
+    detail::check(tiercel_register_table(handle(), detail::c_string(name).c_str(), stream));
+  }
+  void register_stream(std::string_view name, ArrowArrayStream* stream) {
+    detail::check(tiercel_register_stream(handle(), detail::c_string(name).c_str(), stream));
+  }
+  void register_producer(std::string_view name, const tiercel_arrow_producer& producer) {
+    detail::check(tiercel_register_producer(handle(), detail::c_string(name).c_str(), &producer));
+  }
+  void unregister(std::string_view name) {
+    detail::check(tiercel_unregister(handle(), detail::c_string(name).c_str()));
+  }
+
+  bool in_transaction() const { return tiercel_in_transaction(handle()); }
+
   // Safe from any thread.
   void interrupt() const noexcept { tiercel_interrupt(handle()); }
 
@@ -484,6 +326,33 @@ class Database {
 
   // The connection keeps the data alive, so it may outlive this object.
   Connection connect() const { return Connection(detail::call<tiercel_connection*>(tiercel_connect, handle())); }
+
+  // The host's functions, for all connections. Their SQL types follow from their C++ types: bool, integers, float,
+  // double, std::string, std::string_view, Blob, Date and Timestamp. A row with a NULL is passed over unless that
+  // parameter is a std::optional. Several threads may call one at once, and what it throws fails only the statement.
+
+  // `function` computes one row.
+  void create_function(std::string_view name, auto function, Volatility volatility = Volatility::kStable) {
+    const std::string text = detail::c_string(name);
+    const tiercel_scalar_function callbacks = detail::scalar_function(text, std::move(function), volatility);
+    detail::check(tiercel_create_scalar_function(handle(), &callbacks));
+  }
+  // Each group starts from copies of `initial`, which has add(arguments...), merge(const State&) and result() const.
+  template <typename State>
+  void create_aggregate(std::string_view name, State initial = {}) {
+    const std::string text = detail::c_string(name);
+    const tiercel_aggregate_function callbacks = detail::aggregate_function(text, std::move(initial));
+    detail::check(tiercel_create_aggregate_function(handle(), &callbacks));
+  }
+  // `function` returns a range of tuples, with a value for each of the columns. It is read as the query needs it.
+  void create_table_function(std::string_view name, std::vector<std::string> columns, auto function) {
+    const std::string text = detail::c_string(name);
+    const tiercel_table_function callbacks = detail::table_function(text, std::move(columns), std::move(function));
+    detail::check(tiercel_create_table_function(handle(), &callbacks));
+  }
+  void remove_function(std::string_view name) {
+    detail::check(tiercel_remove_function(handle(), detail::c_string(name).c_str()));
+  }
 
   tiercel_database* handle() const { return database_.get(); }
 

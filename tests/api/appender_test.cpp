@@ -216,7 +216,7 @@ TEST_F(Appending, ArrowDictionaries) {
 }
 
 TEST_F(Appending, BadArrowIsRefused) {
-  EXPECT_FAILS(imported({"+l", 0, {}}), "unsupported: in Arrow column \"x\": the type list");
+  EXPECT_FAILS(imported({"+l", 0, {}}), "invalid_argument: in Arrow column \"x\": a list or a map has one child");
   EXPECT_FAILS(imported({"d:40,0,256", 0, {}}), "decimal (\"d:40,0,256\")");
   EXPECT_FAILS(imported({"?", 0, {}}), "the type \"?\"");
   EXPECT_FAILS(imported({"i", 1, {""}}), "number of buffers");

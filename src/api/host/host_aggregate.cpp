@@ -30,13 +30,7 @@ class HostAggregate::States final : public Accumulator {
   void update(const GroupedRows& rows, const Vector* arguments, Arena& scratch) override {
     const HostOverload& overload = aggregate_.overload_;
     overload.run([&] {
-      auto* states = scratch.allocate<void*>(rows.count());
-      if (rows.is_one_group()) {
-        std::fill_n(states, rows.count(), state_to_change(rows.first_group()));
-      } else {
-        const RowIndex* groups = rows.groups(scratch);
-        for (std::size_t i = 0; i < rows.count(); ++i) states[i] = state_to_change(groups[i]);
-      }
+      void** states = states_to_change(rows, scratch);
       const auto batch =
           exchange_.export_arguments({{arguments, arguments + overload.parameters.size()}, rows.count()});
       aggregate_.callbacks_.call(&Callbacks::update, states, overload.arguments_schema.get(), batch.get());
@@ -72,7 +66,7 @@ class HostAggregate::States final : public Accumulator {
  private:
   // In a head: the cell's address has been read, so the cell must stay as it is.
   static constexpr std::int64_t kGivenAway = 1;
-  static constexpr std::int64_t kHasRows = 2;
+  static constexpr std::int64_t kHasRows = 2;  // The head of a state that has no cell.
 
   Block* blocks_of(std::size_t group) const { return blocks_.data() + group * aggregate_.block_count_; }
 
@@ -95,6 +89,25 @@ class HostAggregate::States final : public Accumulator {
     if (state != nullptr) aggregate_.callbacks_.call(&Callbacks::merge, &fresh, &state, std::size_t{1});
     head = std::bit_cast<std::int64_t>(fresh);
     return fresh;
+  }
+
+  void** states_to_change(const GroupedRows& rows, Arena& scratch) {
+    const std::size_t count = rows.count();
+    auto* states = scratch.allocate<void*>(count);
+    if (rows.is_one_group()) {
+      std::fill_n(states, count, state_to_change(rows.first_group()));
+      return states;
+    }
+    // In locals, since the compiler must assume that each store to `states` changes the members.
+    const RowIndex* groups = rows.groups(scratch);
+    const std::int64_t* heads = heads_.data();
+    Block* blocks = blocks_.data();
+    const std::size_t block_count = aggregate_.block_count_;
+    for (std::size_t i = 0; i < count; ++i) {
+      const RowIndex group = groups[i];
+      states[i] = heads[group] == kHasRows ? blocks + group * block_count : state_to_change(group);
+    }
+    return states;
   }
 
   const HostAggregate& aggregate_;

@@ -182,7 +182,11 @@ std::vector<std::string> column_names(const TableDefinition& table, std::span<co
   return names;
 }
 
-std::string list_text(std::span<const std::string> items) { return "[" + joined(items) + "]"; }
+std::string list_text(std::span<const std::string> items) {
+  std::vector<Value> values;
+  for (const std::string& item : items) values.push_back(Value::varchar(item));
+  return Value::nested(Type::list(TypeId::kVarchar), values).to_string();
+}
 
 std::string definition_sql(const CatalogObject& object) {
   const CatalogEntry& entry = *object.entry;

@@ -66,7 +66,10 @@ class RowsReader {
       case kOffsets:
         return format_.width == 4 ? strings<std::int32_t>() : strings<std::int64_t>();
       default:
-        return each([&](std::size_t row) { return viewed_string(row); });
+        return each([&](std::size_t row) {
+          const std::optional<StringRef> plain = short_plain_string(row);
+          return plain ? *plain : viewed_string(row);
+        });
     }
   }
 
@@ -183,10 +186,13 @@ class RowsReader {
     const auto* text = static_cast<const char*>(array_.buffers[2]);
     const std::int64_t first = load<Offset>(values_, first_);
     const std::int64_t last = load<Offset>(values_, first_ + count_);
-    const std::int64_t padding = format_.is_padded ? 0 : kSimdPadding;
-    if (text == nullptr || first < 0 || last < first || last > size || size - last < padding ||
-        last - first > std::int64_t{kMaxStringBytes}) {
+    if (text == nullptr || first < 0 || last < first || last > size || last - first > std::int64_t{kMaxStringBytes}) {
       return std::nullopt;
+    }
+    const auto bytes = static_cast<std::size_t>(last - first);
+    text += first;
+    if (!format_.is_padded && static_cast<std::size_t>(size - last) < kSimdPadding) {
+      text = static_cast<const char*>(std::memcpy(arena_.allocate<char>(bytes), text, bytes));
     }
     auto* out = arena_.allocate<StringRef>(count_);
     bool splits_character = false;
@@ -194,12 +200,12 @@ class RowsReader {
     for (std::size_t i = 0; i < count_; ++i) {
       const std::int64_t end = load<Offset>(values_, first_ + i + 1);
       if (end < begin || end > last) return std::nullopt;
-      out[i] = StringRef::from_padded(text + begin, static_cast<std::size_t>(end - begin));
+      out[i] = StringRef::from_padded(text + (begin - first), static_cast<std::size_t>(end - begin));
       splits_character |= (out[i].head_word() >> 32 & 0xc0) == 0x80;
       begin = end;
     }
     const bool is_text = format_.type == TypeId::kVarchar;
-    if (is_text && (splits_character || !is_valid_utf8({text + first, text + last}))) return std::nullopt;
+    if (is_text && (splits_character || !is_valid_utf8({text, bytes}))) return std::nullopt;
     return flat_vector(out, validity_);
   }
 
@@ -210,6 +216,16 @@ class RowsReader {
     return each([&](std::size_t row) {
       return string(array_.buffers[2], load<Offset>(values_, row), load<Offset>(values_, row + 1), size);
     });
+  }
+
+  // Most views are inline and need no closer look at their UTF-8. Their unused bytes are not trusted to be zero.
+  std::optional<StringRef> short_plain_string(std::size_t row) const {
+    const char* view = values_ + row * sizeof(StringRef);
+    const auto size = load<std::uint32_t>(view, 0);
+    if (size > StringRef::kInlineBytes) return std::nullopt;
+    const StringRef text = StringRef::from_padded(view + 4, size);
+    const bool is_ascii = ((text.head_word() | text.tail_word()) & 0x8080'8080'8080'8080) == 0;
+    return is_ascii ? std::optional(text) : std::nullopt;
   }
 
   // A view is a size, and then either the bytes or a prefix, a buffer and an offset. The last buffer has their sizes.
