@@ -142,6 +142,7 @@ def test_options(connection: Any, cursor: Any, library: str) -> None:
     connection.adbc_current_catalog = "other"
     connection.adbc_current_db_schema = 'a"b'
     assert (connection.adbc_current_catalog, connection.adbc_current_db_schema) == ("other", 'a"b')
+    assert cursor.adbc_statement.get_option_float("adbc.statement.exec.progress") == 0
     level = "adbc.connection.transaction.isolation_level"
     with pytest.raises(dbapi.NotSupportedError):
         connection.adbc_connection.set_options(**{level: "adbc.connection.transaction.isolation.serializable"})

@@ -15,6 +15,8 @@ constexpr std::string_view kMode = "adbc.ingest.mode";
 constexpr std::string_view kTemporary = "adbc.ingest.temporary";
 constexpr std::string_view kByName = "adbc.statement.bind_by_name";
 constexpr std::string_view kIncremental = "adbc.statement.exec.incremental";
+constexpr std::string_view kProgress = "adbc.statement.exec.progress";
+constexpr std::string_view kMaxProgress = "adbc.statement.exec.max_progress";
 
 std::vector<std::size_t> positions_by_name(const Statement& statement, const ArrowSchema& schema) {
   const auto count = static_cast<std::size_t>(std::max<std::int64_t>(schema.n_children, 0));
@@ -104,6 +106,8 @@ void DriverStatement::set_option(const std::string& key, const char* value) {
 }
 
 std::string DriverStatement::get_option(const std::string& key) const {
+  if (key == kProgress) return fmt::format("{}", std::max(0.0, tiercel_progress(client_->connection.handle())));
+  if (key == kMaxProgress) return "1";
   if (key == kTable && !target_.table.empty()) return target_.table;
   if (key == kCatalog && target_.catalog) return *target_.catalog;
   if (key == kSchema && target_.schema) return *target_.schema;
