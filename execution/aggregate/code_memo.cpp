@@ -8,6 +8,9 @@ namespace tiercel {
 namespace {
 
 constexpr unsigned kMaxCombinationBits = 18;
+constexpr Int128 kMaxWindowSpan = 16 * kBatchRows;
+// Keys that leave their window this often are spread out or on the move, and are not measured again.
+constexpr unsigned kMaxWindowMisses = 4;
 
 // NULL takes the code after the last.
 unsigned code_bits(const Vector& key) { return static_cast<unsigned>(std::bit_width(key.dictionary->size)); }
@@ -18,22 +21,47 @@ CodeMemo::CodeMemo(const KeyCodec& codec, MemoryPool& pool)
     : codec_(codec), dictionary_ids_(codec.key_count()), groups_(pool) {}
 
 const RowIndex* CodeMemo::find_or_add(const Batch& batch, GroupTable& table, Arena& scratch) {
-  const std::size_t combination_count = count_combinations(batch);
-  if (combination_count == 0) return nullptr;
-  if (!note_dictionaries(batch)) {
-    forget();
-    // A large memo is worth clearing only for dictionaries that have proven to last.
-    if (combination_count > 4 * batch.row_count) return nullptr;
-  }
-  groups_.resize_zeroed(combination_count);
-
-  RowIndex* combinations = combine_codes(batch, scratch);
+  const bool is_one_flat_key = codec_.key_count() == 1 && batch.columns[0].is_flat();
+  const RowIndex* combinations = is_one_flat_key ? window_codes(batch, scratch) : dictionary_codes(batch, scratch);
+  if (combinations == nullptr) return nullptr;
   auto* groups = scratch.allocate<RowIndex>(batch.row_count);
   if (!recall(combinations, batch.row_count, groups)) {
     look_up_new(batch, combinations, table, scratch);
     recall(combinations, batch.row_count, groups);
   }
   return groups;
+}
+
+RowIndex* CodeMemo::dictionary_codes(const Batch& batch, Arena& scratch) {
+  const std::size_t combination_count = count_combinations(batch);
+  if (combination_count == 0) return nullptr;
+  if (std::exchange(window_size_, 0) != 0) forget();
+  if (!note_dictionaries(batch)) {
+    forget();
+    // A large memo is worth clearing only for dictionaries that have proven to last.
+    if (combination_count > 4 * batch.row_count) return nullptr;
+  }
+  groups_.resize_zeroed(combination_count);
+  return combine_codes(batch, scratch);
+}
+
+RowIndex* CodeMemo::window_codes(const Batch& batch, Arena& scratch) {
+  const Vector& key = batch.columns[0];
+  if (window_misses_ >= kMaxWindowMisses || key.lane > Lane::kInt64 || key.validity != nullptr || batch.row_count == 0)
+    return nullptr;
+  const IntegerRange range = measure_range(key, batch.row_count);
+  if (range.min < window_start_ || range.max >= window_start_ + static_cast<Int128>(window_size_)) {
+    ++window_misses_;
+    const Int128 span = range.max - range.min + 1;
+    if (span > kMaxWindowSpan) return nullptr;
+    forget();
+    window_start_ = range.min - span / 2;
+    window_size_ = static_cast<std::size_t>(2 * span);
+  }
+  groups_.resize_zeroed(window_size_);
+  auto* codes = scratch.allocate<RowIndex>(batch.row_count);
+  pack_bits(key, batch.row_count, static_cast<std::uint64_t>(window_start_), 0, true, Lane::kInt32, codes);
+  return codes;
 }
 
 std::size_t CodeMemo::count_combinations(const Batch& batch) const {

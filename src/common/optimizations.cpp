@@ -72,7 +72,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"register_aggregation", "Keeps the sums of a handful of groups in SIMD registers."},
     {"clustered_aggregation", "Adds up runs of equal keys, and neither hashes nor merges keys that arrive in order."},
     {"aggregation_bypass", "Partitions rows without looking them up, while a worker's table does not reduce them."},
-    {"dictionary_grouping", "Looks up a group once for each code, when keys arrive with dictionaries of their own."},
+    {"dictionary_grouping", "Looks up a group once for each code, when keys have dictionaries or lie close together."},
 
     // Sorting.
     {"packed_sort_keys", "Gives an integer sort key only the bits that the range of its values needs."},
