@@ -59,6 +59,10 @@ if(TIERCEL_BUILD_TESTS)
                NO_DEFAULT_PATH)
 endif()
 
+if(SKBUILD OR (TIERCEL_TEST_PYTHON AND NOT TIERCEL_SANITIZE AND NOT CMAKE_CROSSCOMPILING))
+  add_subdirectory(src/python)
+endif()
+
 if(TIERCEL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

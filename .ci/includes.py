@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s+["<]([^">]+)[">]', re.MULTILINE)
 LAYER = re.compile(r"^\s*tiercel_layer\(\w+ ([\w/]+)", re.MULTILINE)
 PUBLIC = "include"
-CLIENTS = ("src/shell", "examples", "tests/sql_runner")
+CLIENTS = ("src/shell", "src/python", "examples", "tests/sql_runner")
 
 
 @cache

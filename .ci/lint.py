@@ -33,7 +33,7 @@ def all_files() -> list[Path]:
 def main() -> int:
     files = [Path(name).resolve().relative_to(ROOT) for name in sys.argv[1:]] or all_files()
     c_family = [file for file in files if file.suffix in (".h", ".hpp", ".c", ".cpp")]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     checks: list[tuple[str, Check, list[Path]]] = [
         ("clang-format", tool("clang-format-19", "--dry-run", "--Werror"), c_family),
         ("layers", check_layers, c_family),

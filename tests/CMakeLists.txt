@@ -59,6 +59,11 @@ SELECT (SELECT sum(range) FROM t), status FROM gpu_devices()")
                       "sees no device")
 endif()
 
+if(TARGET tiercel_python)
+  add_test(NAME python COMMAND ${TIERCEL_TEST_PYTHON} -B -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
 # The ways to install that need no second build. ./dev package tries them all.
 if(TIERCEL_INSTALL AND TIERCEL_BUILD_SHELL AND TIERCEL_TEST_PYTHON AND NOT TIERCEL_SANITIZE)
   add_test(NAME packages COMMAND ${TIERCEL_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/packages/try_packages.py

@@ -49,13 +49,20 @@ tiercel_error* tiercel_unregister(tiercel_connection* connection, const char* na
 tiercel_error* tiercel_set_replacement_scan(tiercel_connection* connection, const tiercel_replacement_scan* scan) {
   return guard([&] {
     HostCallbacks<tiercel_replacement_scan> owned(scan);
-    HostTables::Replacement& replacement = tables_of(connection).replacement;
+    HostTables& tables = tables_of(connection);
     if (scan == nullptr) {
-      replacement = nullptr;
+      tables.replacement = nullptr;
+      tables.replacement_query = nullptr;
       return;
     }
     not_null(scan->find, "find");
-    replacement = [finder = shared(owned), memory = memory_of(connection)](const std::string& name) {
+    const auto finder = shared(owned);
+    tables.replacement_query = [finder](const std::string& name) {
+      const char* sql = nullptr;
+      if ((*finder)->find_query != nullptr) finder->call(&tiercel_replacement_scan::find_query, name.c_str(), &sql);
+      return std::string(sql != nullptr ? sql : "");
+    };
+    tables.replacement = [finder, memory = memory_of(connection)](const std::string& name) {
       HostProducer producer;
       finder->call(&tiercel_replacement_scan::find, name.c_str(), producer.get());
       const bool is_known = producer->get_schema != nullptr || producer->scan != nullptr;

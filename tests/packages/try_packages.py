@@ -1,4 +1,4 @@
-"""Installs Tiercel outside the checkout by each route, and runs a grouping over a Parquet file with what it installed."""
+"""Installs Tiercel outside the checkout by each route, and runs a grouping over a Parquet file with each."""
 
 from __future__ import annotations
 
