@@ -126,6 +126,10 @@ class CudaBackend final : public Backend {
       prefetch(survey);
       return settle(node, "its columns are being uploaded");
     }
+    if (bytes.reads_files && !placement_.accelerator.columns().prepare_for_files()) {
+      prefetch(survey);
+      return settle(node, "the device is getting ready to read files");
+    }
     auto offload = std::make_unique<DeviceOffload>(survey, consumer, placement_, device);
     seconds += CostModel::compile_seconds(offload->request_kernels());
     if (!is_quicker(seconds)) {
@@ -139,6 +143,7 @@ class CudaBackend final : public Backend {
   struct ColumnBytes {
     std::uint64_t missing = 0;   // From the cache, which has room for them.
     std::uint64_t streamed = 0;  // For every query.
+    bool reads_files = false;
   };
 
   static ColumnBytes measure_columns(const Survey& survey, const Device& device) {
@@ -146,6 +151,7 @@ class CudaBackend final : public Backend {
     for (const auto& [node, table] : survey.tables) {
       const std::vector<std::size_t> columns = source_columns(*node->as<Scan>());
       (table->fits(slice_request(columns, device)) ? bytes.missing : bytes.streamed) += table->missing_bytes(columns);
+      bytes.reads_files = bytes.reads_files || table->reads_files(columns);
     }
     return bytes;
   }

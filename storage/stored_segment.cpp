@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "storage/buffer_pool.h"
 #include "storage/disk/segment_extents.h"
+#include "storage/extent_place.h"
 #include "storage/segment_encoder.h"
 #include "types/core/hash.h"
 
@@ -106,6 +107,10 @@ class CachedSegment final : public StoredSegment, public std::enable_shared_from
     if (!frame_.peek()) extents_.list(extents);
   }
 
+  std::optional<ExtentPlace> place_of_unread_values() const {
+    return !frame_.peek() && extents_.has_only_values_apart() ? place_of(extents_.values()) : std::nullopt;
+  }
+
   void write_to(const StorageContext& context) const override {
     SegmentBundle bundle(context);
     bundle.add(shared_from_this());
@@ -172,6 +177,10 @@ StoredSegmentPtr StoredSegment::load(RecordReader& reader, const StorageContext&
   const Extent& outline = extents.outline();
   return context.buffers->share(outline,
                                 std::make_shared<CachedSegment>(std::move(digest), std::move(extents), context));
+}
+
+std::optional<ExtentPlace> place_of_unread_values(const StoredSegment& segment) {
+  return static_cast<const CachedSegment&>(segment).place_of_unread_values();
 }
 
 SegmentBundle::SegmentBundle(const StorageContext& context) : context_(context) {}

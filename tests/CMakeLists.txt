@@ -57,6 +57,13 @@ SELECT (SELECT sum(range) FROM t), status FROM gpu_devices()")
   tiercel_no_gpu_test(wrong_library TIERCEL_CUDA_LIBRARY=libm.so.6 "has no function cuInit")
   tiercel_no_gpu_test(no_device "TIERCEL_CUDA_LIBRARY=$<TARGET_FILE:tiercel_standin>;TIERCEL_STANDIN_DEVICES=0"
                       "sees no device")
+  add_test(NAME gpu.no_cufile COMMAND tiercel_shell -csv -c "SET gpu = 'force'; EXPLAIN ANALYZE SELECT count(*) FROM \
+'${PROJECT_BINARY_DIR}/no_cufile.arrow' WHERE range > 3")
+  add_test(NAME gpu.write_arrow COMMAND tiercel_shell -c "COPY (FROM range(9)) TO '${PROJECT_BINARY_DIR}/no_cufile.arrow'")
+  set_tests_properties(gpu.write_arrow PROPERTIES FIXTURES_SETUP arrow_file)
+  set_tests_properties(
+    gpu.no_cufile PROPERTIES ENVIRONMENT "TIERCEL_CUDA_LIBRARY=$<TARGET_FILE:tiercel_standin>;TIERCEL_STANDIN_CUFILE=0"
+                             FIXTURES_REQUIRED arrow_file PASS_REGULAR_EXPRESSION "Staged Because: cuFile did not start")
 endif()
 
 if(TARGET tiercel_python)

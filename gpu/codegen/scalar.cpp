@@ -1,6 +1,19 @@
 #include "gpu/codegen/scalar.h"
 
+#include <algorithm>
+
 namespace tiercel::gpu {
+namespace {
+
+// Sharing a lane with one of these is not enough: another type may compare, add or cast in its own way.
+constexpr TypeId kDeviceTypes[] = {
+    TypeId::kNull,       TypeId::kBoolean,     TypeId::kTinyInt,     TypeId::kSmallInt,  TypeId::kInteger,
+    TypeId::kBigInt,     TypeId::kHugeInt,     TypeId::kUTinyInt,    TypeId::kUSmallInt, TypeId::kUInteger,
+    TypeId::kUBigInt,    TypeId::kDecimal,     TypeId::kDate,        TypeId::kTimestamp, TypeId::kTimestampTz,
+    TypeId::kTimestampS, TypeId::kTimestampMs, TypeId::kTimestampNs, TypeId::kTime,      TypeId::kUuid,
+    TypeId::kEnum,       TypeId::kFloat,       TypeId::kDouble,      TypeId::kVarchar,   TypeId::kBlob};
+
+}  // namespace
 
 std::string Scalar::is_true() const { return both(valid, fmt::format("({} != 0)", value)); }
 
@@ -20,7 +33,8 @@ Form form_of(const ColumnLayout& layout) {
 }
 
 Form form_of(const Type& type, const ValueFacts& facts) {
-  if (!type.is_integral() && !type.is_floating() && !type.is_string()) throw NotOnDevice(type.name());
+  if (std::ranges::count(kDeviceTypes, type.id()) == 0) throw NotOnDevice(type.name());
+  if (type.collation() != Collation{}) throw NotOnDevice("text with a collation");
   return form_of(layout_of(type, facts));
 }
 

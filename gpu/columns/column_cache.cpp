@@ -5,8 +5,12 @@
 #include <numeric>
 #include <set>
 
+#include "gpu/columns/array_table.h"
+#include "gpu/columns/file_worker.h"
 #include "gpu/columns/resident_columns.h"
+#include "gpu/columns/segment_expansion.h"
 #include "gpu/runtime/background_work.h"
+#include "gpu/runtime/libraries.h"
 
 namespace tiercel::gpu {
 
@@ -16,17 +20,21 @@ class Prefetcher {
   explicit Prefetcher(ResidentColumns& resident) : resident_(resident) {}
   ~Prefetcher() { stop(); }
 
-  void request(const std::shared_ptr<const StoredTableSource>& source, std::size_t column);
+  void request(const std::shared_ptr<const StoredTableSource>& source, std::size_t column, bool reads_files);
+  bool has_tried_cufile();
   void stop() {
     ++generation_;
     const std::scoped_lock stopped(running_);
   }
 
  private:
-  void run(const std::weak_ptr<const StoredTableSource>& source, std::size_t column, std::uint64_t generation);
+  void run(const std::weak_ptr<const StoredTableSource>& source, std::size_t column, bool reads_files,
+           std::uint64_t generation);
 
   ResidentColumns& resident_;
   std::atomic<std::uint64_t> generation_ = 0;
+  std::atomic<bool> wants_cufile_ = false;
+  std::atomic<bool> has_tried_cufile_ = false;
   std::mutex running_;
   std::mutex mutex_;
   std::set<ColumnKey> waiting_;  // Guarded by mutex_.
@@ -35,15 +43,13 @@ class Prefetcher {
 
 namespace {
 
-// A slice takes some ten milliseconds to upload, against which its launches cost nothing.
-constexpr std::uint64_t kMaxSliceBytes = std::uint64_t{512} << 20;
-
 constexpr auto kNeverInterrupted = [] {};
 
 class CachedTable final : public DeviceTable {
  public:
-  CachedTable(ResidentColumns& resident, Prefetcher& prefetcher, std::shared_ptr<const StoredTableSource> source)
-      : resident_(resident), prefetcher_(prefetcher), source_(std::move(source)) {}
+  CachedTable(ResidentColumns& resident, Prefetcher& prefetcher, std::shared_ptr<const StoredTableSource> source,
+              bool reads_files)
+      : resident_(resident), prefetcher_(prefetcher), source_(std::move(source)), reads_files_(reads_files) {}
 
   std::size_t row_group_count() const override { return source_->row_group_count(); }
   bool can_read(std::size_t column) const override { return column + 1 < source_->schema().size(); }
@@ -62,6 +68,10 @@ class CachedTable final : public DeviceTable {
       const auto dictionary = source_->statistics(column).facts.dictionary;
       std::atomic<ColumnShape> shape = 0;
       Workers{scheduler, kNeverInterrupted}.for_each(stored.size(), [&](std::size_t i, std::size_t) {
+        if (!cached[i].batch && reads_files_ && may_expand(*stored[i])) {
+          shape |= widest_shape(*stored[i]);
+          return;
+        }
         shape |= shape_in_column(cached[i].batch ? cached[i].member().parts : find_parts(*stored[i]->pin()),
                                  dictionary.get());
       });
@@ -84,6 +94,14 @@ class CachedTable final : public DeviceTable {
       for (std::size_t i = 0; i < stored.size(); ++i) bytes += cached[i].batch ? 0 : stored[i]->size_bytes();
     }
     return bytes;
+  }
+
+  bool reads_files(std::span<const std::size_t> columns) const override {
+    return reads_files_ && std::ranges::any_of(columns, [&](std::size_t column) {
+             return !resident_.contains(key(column)) &&
+                    std::ranges::any_of(segments_of(column, all_row_groups()),
+                                        [](const StoredSegmentPtr& segment) { return may_expand(*segment); });
+           });
   }
 
   bool fits(const SliceRequest& request) const override {
@@ -117,7 +135,7 @@ class CachedTable final : public DeviceTable {
   void prefetch(std::span<const std::size_t> columns) const override {
     if (!fits({columns})) return;
     for (const std::size_t column : columns) {
-      if (!resident_.contains(key(column))) prefetcher_.request(source_, column);
+      if (!resident_.contains(key(column))) prefetcher_.request(source_, column, reads_files_);
     }
   }
 
@@ -127,9 +145,7 @@ class CachedTable final : public DeviceTable {
     for (const std::size_t column : columns) found.push_back(resident_.pin(key(column)));
     DescriptorsPtr row_groups = resident_.pin(key(ColumnKey::kRowGroups));
     if (!row_groups) {
-      row_groups =
-          resident_.add_column(source_, ColumnKey::kRowGroups,
-                               describe_row_groups(resident_.device(), *source_, all_row_groups(), BufferUse::kCached));
+      row_groups = resident_.add_column(source_, ColumnKey::kRowGroups, describe(all_row_groups(), BufferUse::kCached));
     }
     TableSlice slice = slice_of(row_groups);
     for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -175,33 +191,57 @@ class CachedTable final : public DeviceTable {
     });
   }
 
+  DescriptorsPtr describe(std::span<const std::size_t> row_groups, BufferUse use) const {
+    std::vector<RowGroupRows> rows;
+    for (const std::size_t number : row_groups) {
+      rows.push_back({number, source_->stored_row_count(number), source_->visible_rows(number)});
+    }
+    return describe_row_groups(resident_.device(), rows, use);
+  }
+
+  // Offers `bring` those that are not on the device yet.
+  void fill_gaps(std::span<const StoredSegmentPtr> stored, std::span<DeviceSegment> segments, BufferUse use,
+                 FunctionRef<std::vector<DeviceSegment>(std::span<const StoredSegmentPtr>)> bring) const {
+    std::vector<StoredSegmentPtr> missing;
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      if (!segments[i].batch) missing.push_back(stored[i]);
+    }
+    const std::vector<DeviceSegment> brought = bring(missing);
+    if (use == BufferUse::kCached) resident_.add_segments(brought);
+    auto next = brought.begin();
+    for (DeviceSegment& segment : segments) {
+      if (!segment.batch) segment = *next++;
+    }
+  }
+
   // Uploads the segments that the cache lacks, and counts them in the slice.
   DescriptorsPtr load(std::size_t column, std::span<const std::size_t> row_groups, BufferUse use,
                       const Workers& workers, TableSlice& slice) const {
     const std::vector<StoredSegmentPtr> stored = segments_of(column, row_groups);
     std::vector<DeviceSegment> segments = resident_.find_segments(stored);
-    std::vector<StoredSegmentPtr> missing;
-    for (std::size_t i = 0; i < stored.size(); ++i) {
-      if (segments[i].batch) continue;
-      missing.push_back(stored[i]);
-      slice.uploaded_bytes += stored[i]->size_bytes();
+    if (reads_files_) {
+      FileTraffic traffic;
+      fill_gaps(stored, segments, use, [&](std::span<const StoredSegmentPtr> missing) {
+        return expand_segments(resident_.device(), missing, use, workers, traffic);
+      });
+      slice.uploaded_bytes += traffic.direct_bytes + traffic.staged_bytes;
+      slice.files.add(traffic);
     }
-    const std::vector<DeviceSegment> uploaded = upload_segments(resident_.device(), missing, use, workers);
-    if (use == BufferUse::kCached) resident_.add_segments(uploaded);
-    auto next = uploaded.begin();
-    for (DeviceSegment& segment : segments) {
-      if (!segment.batch) segment = *next++;
-    }
+    fill_gaps(stored, segments, use, [&](std::span<const StoredSegmentPtr> missing) {
+      for (const StoredSegmentPtr& segment : missing) {
+        slice.uploaded_bytes += segment->size_bytes();
+        if (segment->is_written()) slice.files.decoded_bytes += segment->size_bytes();
+      }
+      return upload_segments(resident_.device(), missing, use, workers);
+    });
     const auto dictionary = source_->statistics(column).facts.dictionary;
     return describe_column(resident_.device(), stored, segments, dictionary.get(), use, workers);
   }
 
-  // At least one, unless no more are wanted. A quarter of the room leaves some for the slice before, and for the cache.
+  // At least one, unless no more are wanted.
   std::vector<std::size_t> choose_row_groups(const SliceRequest& request, std::size_t& position,
                                              FunctionRef<bool(std::size_t)> wanted) const {
-    const std::uint64_t available = resident_.device().available_bytes();
-    const std::uint64_t max_bytes =
-        std::min(kMaxSliceBytes, (available - std::min(available, request.working_bytes)) / 4);
+    const std::uint64_t max_bytes = max_slice_bytes(resident_.device(), request);
     std::vector<std::size_t> chosen;
     for (std::uint64_t bytes = 0; position < row_group_count(); ++position) {
       if (!wanted(position)) continue;
@@ -214,52 +254,52 @@ class CachedTable final : public DeviceTable {
 
   TableSlice streamed_slice(std::span<const std::size_t> columns, std::span<const std::size_t> row_groups,
                             const Workers& workers) const {
-    TableSlice slice = slice_of(describe_row_groups(resident_.device(), *source_, row_groups, BufferUse::kWorking));
+    TableSlice slice = slice_of(describe(row_groups, BufferUse::kWorking));
     for (const std::size_t column : columns)
       add_column(slice, load(column, row_groups, BufferUse::kWorking, workers, slice));
     return slice;
   }
 
-  static TableSlice slice_of(const DescriptorsPtr& row_groups) {
-    return {.row_groups = row_groups->views.address(),
-            .row_group_count = row_groups->row_groups.size(),
-            .host_row_groups = row_groups->row_groups.data(),
-            .tiles_per_row_group = row_groups->tiles_per_row_group,
-            .row_count = row_groups->row_count,
-            .pins = {row_groups}};
-  }
-
-  static void add_column(TableSlice& slice, const DescriptorsPtr& column) {
-    slice.columns.push_back(column->views.address());
-    slice.pins.push_back(column);
-  }
-
   ResidentColumns& resident_;
   Prefetcher& prefetcher_;
   std::shared_ptr<const StoredTableSource> source_;
+  bool reads_files_;
 };
 
 }  // namespace
 
-void Prefetcher::request(const std::shared_ptr<const StoredTableSource>& source, std::size_t column) {
+void Prefetcher::request(const std::shared_ptr<const StoredTableSource>& source, std::size_t column, bool reads_files) {
   const ColumnKey key = {source->version_id(), column};
   const std::scoped_lock lock(mutex_);
   if (!waiting_.insert(key).second) return;
-  thread_.submit([this, key, weak = std::weak_ptr(source), generation = generation_.load()] {
+  thread_.submit([this, key, reads_files, weak = std::weak_ptr(source), generation = generation_.load()] {
     {
       const std::scoped_lock begun(mutex_);
       waiting_.erase(key);
     }
-    run(weak, key.column, generation);
+    run(weak, key.column, reads_files, generation);
   });
 }
 
-void Prefetcher::run(const std::weak_ptr<const StoredTableSource>& source, std::size_t column,
+bool Prefetcher::has_tried_cufile() {
+  if (wants_cufile_.exchange(true)) return has_tried_cufile_;
+  thread_.submit([this] {
+    try {
+      load_cufile(resident_.device().context());
+    } catch (const DeviceError&) {
+      // Each read gives the reason.
+    }
+    has_tried_cufile_ = true;
+  });
+  return false;
+}
+
+void Prefetcher::run(const std::weak_ptr<const StoredTableSource>& source, std::size_t column, bool reads_files,
                      std::uint64_t generation) {
   const std::scoped_lock running(running_);
   std::shared_ptr<const StoredTableSource> alive = generation == generation_ ? source.lock() : nullptr;
   if (!alive) return;
-  const CachedTable table(resident_, *this, std::move(alive));
+  const CachedTable table(resident_, *this, std::move(alive), reads_files);
   const auto check_interrupt = [&] {
     if (generation != generation_ || source.use_count() == 1)
       throw Error(ErrorCode::kInterrupted, "the upload was stopped");
@@ -271,11 +311,18 @@ ColumnCache::ColumnCache(Device& device)
     : resident_(std::make_unique<ResidentColumns>(device)), prefetcher_(std::make_unique<Prefetcher>(*resident_)) {}
 ColumnCache::~ColumnCache() = default;
 
-std::shared_ptr<const DeviceTable> ColumnCache::open(const std::shared_ptr<const TableSource>& source) {
+std::shared_ptr<const DeviceTable> ColumnCache::open(const std::shared_ptr<const TableSource>& source,
+                                                     bool reads_files) {
   auto stored = std::dynamic_pointer_cast<const StoredTableSource>(source);
+  if (!stored) return open_array_table(resident_->device(), source, reads_files);
   // The cache takes whole columns, where a scan would fetch only the row groups that it needs.
-  return stored && !stored->is_remote() ? std::make_shared<CachedTable>(*resident_, *prefetcher_, std::move(stored))
-                                        : nullptr;
+  return !stored->is_remote() ? std::make_shared<CachedTable>(*resident_, *prefetcher_, std::move(stored), reads_files)
+                              : nullptr;
+}
+
+bool ColumnCache::prepare_for_files() {
+  const bool has_kernels = resident_->device().kernels().find(kFileKernelsSource) != nullptr;
+  return prefetcher_->has_tried_cufile() && has_kernels;
 }
 
 void ColumnCache::drop_unreachable() { resident_->drop_unreachable(); }

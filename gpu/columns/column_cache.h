@@ -12,6 +12,7 @@
 #include "common/function_ref.h"
 #include "gpu/device/segment_view.h"
 #include "gpu/runtime/device.h"
+#include "gpu/runtime/file_traffic.h"
 #include "types/table_source.h"
 
 namespace tiercel {
@@ -30,6 +31,7 @@ struct TableSlice {
   std::uint32_t tiles_per_row_group = 0;          // Of the largest.
   std::uint64_t row_count = 0;                    // With the deleted rows.
   std::uint64_t uploaded_bytes = 0;               // To make this slice: 0 when it was cached.
+  FileTraffic files;
   std::vector<std::shared_ptr<const void>> pins;
 };
 
@@ -40,7 +42,7 @@ struct SliceRequest {
   Scheduler* scheduler = nullptr;  // For uploads. With none, this thread does all.
 };
 
-// One version of a stored table. It keeps the source alive.
+// One version of a stored table, or a set of Arrow files. It keeps the source alive.
 class DeviceTable {
  public:
   virtual ~DeviceTable() = default;
@@ -49,11 +51,16 @@ class DeviceTable {
   virtual bool has_deleted_rows() const = 0;
   // Whether slices can have the column. They cannot have `rowid`.
   virtual bool can_read(std::size_t column) const = 0;
-  // It covers every slice. The first call for a column that is not on the device reads its segments on the host.
+  // It covers every slice. For a column that is not on the device, the first call reads the segments that the CPU would
+  // have to expand, and allows for anything in those that the device will.
   virtual ColumnShape shape(std::size_t column, Scheduler* scheduler = nullptr) const = 0;
   // What the columns take on the device, and how much of that would have to be uploaded now.
   virtual std::uint64_t size_bytes(std::span<const std::size_t> columns) const = 0;
   virtual std::uint64_t missing_bytes(std::span<const std::size_t> columns) const = 0;
+  // An estimate of what the CPU must decode for every scan.
+  virtual double decoded_value_count(std::span<const std::size_t> /*columns*/) const { return 0; }
+  // Whether uploading them would take the kernels for files, and cuFile.
+  virtual bool reads_files(std::span<const std::size_t> columns) const = 0;
   // Whether they fit the cache, so that next_slice() gives the whole table at once.
   virtual bool fits(const SliceRequest& request) const = 0;
 
@@ -77,8 +84,11 @@ class ColumnCache {
   // Stops uploads in the background. No table or slice is left.
   ~ColumnCache();
 
-  // Null unless the source is a stored table. It is cheap.
-  std::shared_ptr<const DeviceTable> open(const std::shared_ptr<const TableSource>& source);
+  // Null unless the source is a local table or local Arrow files. It is cheap. Without `reads_files`, the CPU reads and
+  // decodes whatever is not in memory.
+  std::shared_ptr<const DeviceTable> open(const std::shared_ptr<const TableSource>& source, bool reads_files = true);
+  // Whether a table that reads_files() can start at once. If not, what it needs is made ready in the background.
+  bool prepare_for_files();
 
   // Frees what belonged to tables, and versions of them, that are gone.
   void drop_unreachable();

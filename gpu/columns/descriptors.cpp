@@ -9,7 +9,6 @@
 namespace tiercel::gpu {
 namespace {
 
-std::size_t tiles_in(std::size_t rows) { return (rows + kTileRows - 1) / kTileRows; }
 std::size_t bitmap_bytes(std::size_t tiles) { return tiles * kTileRows / 8; }
 
 // A buffer that is planned, then filled on the host with the device's addresses in it, and then uploaded.
@@ -92,28 +91,26 @@ ColumnShape shape_in_column(const SegmentParts& parts, const Dictionary* diction
   return parts.shape | (needs_code_map(parts, dictionary) ? kHasCodeMaps : 0);
 }
 
-DescriptorsPtr describe_row_groups(Device& device, const StoredTableSource& source,
-                                   std::span<const std::size_t> row_groups, BufferUse use) {
+DescriptorsPtr describe_row_groups(Device& device, std::span<const RowGroupRows> row_groups, BufferUse use) {
   const auto result = std::make_shared<Descriptors>();
   Image image;
   image.reserve(row_groups.size() * sizeof(RowGroupView));
   std::vector<std::size_t> bitmaps;
   std::size_t max_tiles = 0;
-  for (const std::size_t row_group : row_groups) {
-    const std::size_t tiles = tiles_in(source.stored_row_count(row_group));
+  for (const RowGroupRows& row_group : row_groups) {
+    const std::size_t tiles = tiles_in(row_group.row_count);
     max_tiles = std::max(max_tiles, tiles);
-    bitmaps.push_back(source.visible_rows(row_group) != nullptr ? image.reserve(bitmap_bytes(tiles)) : 0);
+    bitmaps.push_back(row_group.visible != nullptr ? image.reserve(bitmap_bytes(tiles)) : 0);
   }
   const std::size_t ones = image.reserve(bitmap_bytes(max_tiles));
   image.allocate(device, use);
   std::memset(image.on_host<void>(ones), 0xff, bitmap_bytes(max_tiles));
 
   for (std::size_t i = 0; i < row_groups.size(); ++i) {
-    const std::size_t rows = source.stored_row_count(row_groups[i]);
-    if (bitmaps[i] != 0)
-      std::copy_n(source.visible_rows(row_groups[i]), mask_words(rows), image.on_host<std::uint64_t>(bitmaps[i]));
+    const std::size_t rows = row_groups[i].row_count;
+    if (bitmaps[i] != 0) std::copy_n(row_groups[i].visible, mask_words(rows), image.on_host<std::uint64_t>(bitmaps[i]));
     result->row_groups.push_back({device_pointer<std::uint32_t>(image.on_device(bitmaps[i] != 0 ? bitmaps[i] : ones)),
-                                  static_cast<std::uint32_t>(rows), static_cast<std::uint32_t>(row_groups[i])});
+                                  static_cast<std::uint32_t>(rows), static_cast<std::uint32_t>(row_groups[i].number)});
     result->row_count += rows;
   }
   std::ranges::copy(result->row_groups, image.on_host<RowGroupView>(0));
@@ -137,8 +134,8 @@ DescriptorsPtr describe_column(Device& device, std::span<const StoredSegmentPtr>
   std::size_t zero_bytes = 0;
   for (std::size_t i = 0; i < segments.size(); ++i) {
     const SegmentParts& parts = segments[i].member().parts;
-    max_tiles = std::max(max_tiles, tiles_in(stored[i]->row_count()));
-    zero_bytes = std::max(zero_bytes, zero_bytes_for(parts, tiles_in(stored[i]->row_count())));
+    max_tiles = std::max(max_tiles, tiles_in(parts.row_count));
+    zero_bytes = std::max(zero_bytes, zero_bytes_for(parts, tiles_in(parts.row_count)));
     if (!needs_code_map(parts, dictionary)) continue;
     code_maps[i] = image.reserve(parts.dictionary_size * sizeof(std::int32_t));
     mapped.push_back(i);
@@ -157,12 +154,34 @@ DescriptorsPtr describe_column(Device& device, std::span<const StoredSegmentPtr>
     image.on_host<SegmentView>(0)[i] = view_of(segments[i].member(), {image.on_device(zeros), image.on_device(ones)},
                                                image.on_device(code_maps[i]), shape);
     result->shape |= shape;
-    result->total_bytes += stored[i]->size_bytes();
+    if (!stored.empty()) result->total_bytes += stored[i]->size_bytes();
     if (i == 0 || segments[i].batch != segments[i - 1].batch) result->batches.push_back(segments[i].batch);
   }
   result->views = image.upload(device);
   result->total_bytes += result->views.size();
   return result;
+}
+
+TableSlice slice_of(const DescriptorsPtr& row_groups) {
+  return {.row_groups = row_groups->views.address(),
+          .row_group_count = row_groups->row_groups.size(),
+          .host_row_groups = row_groups->row_groups.data(),
+          .tiles_per_row_group = row_groups->tiles_per_row_group,
+          .row_count = row_groups->row_count,
+          .pins = {row_groups}};
+}
+
+void add_column(TableSlice& slice, const DescriptorsPtr& column) {
+  slice.columns.push_back(column->views.address());
+  slice.pins.push_back(column);
+}
+
+// A quarter of the room leaves some for the slice before, and for the cache.
+std::uint64_t max_slice_bytes(const Device& device, const SliceRequest& request) {
+  // That many take some ten milliseconds to upload, against which the launches cost nothing.
+  constexpr std::uint64_t kMaxSliceBytes = std::uint64_t{512} << 20;
+  const std::uint64_t available = device.available_bytes();
+  return std::min(kMaxSliceBytes, (available - std::min(available, request.working_bytes)) / 4);
 }
 
 }  // namespace tiercel::gpu

@@ -91,6 +91,7 @@ std::vector<DeviceSegment> ResidentColumns::find_segments(std::span<const Stored
 void ResidentColumns::add_segments(std::span<const DeviceSegment> segments) {
   const std::scoped_lock lock(mutex_);
   for (const DeviceSegment& segment : segments) {
+    if (!segment.batch) continue;
     if (segment.index == 0) {
       batches_.push_back(segment.batch);
       total_bytes_ += segment.batch->memory.size();

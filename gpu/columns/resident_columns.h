@@ -51,6 +51,7 @@ class ResidentColumns final : public MemoryReclaimer {
 
   // One for each, with no batch where the device does not have it.
   std::vector<DeviceSegment> find_segments(std::span<const StoredSegmentPtr> segments) const;
+  // It passes over those with no batch.
   void add_segments(std::span<const DeviceSegment> segments);
 
   void drop_unreachable();

@@ -101,6 +101,8 @@ class Uploader {
   std::size_t staged_bytes_ = 0;
 };
 
+}  // namespace
+
 // Each worker pins a batch, and stages as much again.
 std::size_t choose_batch_bytes(Device& device, std::span<const StoredSegmentPtr> segments, std::size_t worker_count) {
   std::size_t total_bytes = 0;
@@ -111,7 +113,6 @@ std::size_t choose_batch_bytes(Device& device, std::span<const StoredSegmentPtr>
   return std::bit_floor(std::clamp(bytes, kMinBatchBytes, kMaxBatchBytes));
 }
 
-// Where each batch starts, and then the end.
 std::vector<std::size_t> cut_into_batches(std::span<const StoredSegmentPtr> segments, std::size_t batch_bytes) {
   std::vector<std::size_t> starts;
   std::size_t filled_bytes = 0;
@@ -127,11 +128,9 @@ std::vector<std::size_t> cut_into_batches(std::span<const StoredSegmentPtr> segm
   return starts;
 }
 
-}  // namespace
-
 SegmentParts find_parts(const Segment& segment) {
   const SegmentHeader& header = segment.header();
-  SegmentParts parts = {.readable_bytes = segment.bytes().size() + kSimdPadding};
+  SegmentParts parts = {.row_count = header.row_count, .readable_bytes = segment.bytes().size() + kSimdPadding};
   if (header.zone.null_count != 0) parts.shape |= kHasNulls;
   if (header.validity.bytes != 0) {
     parts.validity = header.validity.offset;

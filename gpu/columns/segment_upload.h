@@ -9,6 +9,7 @@
 #include "common/function_ref.h"
 #include "gpu/device/segment_view.h"
 #include "gpu/runtime/device.h"
+#include "gpu/runtime/file_traffic.h"
 #include "storage/stored_segment.h"
 
 namespace tiercel {
@@ -17,8 +18,11 @@ class Scheduler;
 
 namespace tiercel::gpu {
 
-// Where the parts of a segment are, counted from its start. What it lacks is at 0, where its header lies.
+constexpr std::size_t tiles_in(std::size_t rows) { return (rows + kTileRows - 1) / kTileRows; }
+
+// Where the parts of a segment are, counted from its address. What it lacks is at 0.
 struct SegmentParts {
+  std::uint32_t row_count = 0;
   std::uint64_t values = 0;
   std::uint64_t tiles = 0;
   std::uint64_t validity = 0;
@@ -62,6 +66,10 @@ struct Workers {
   std::size_t count() const;
   void for_each(std::size_t task_count, FunctionRef<void(std::size_t task, std::size_t worker)> run) const;
 };
+
+std::size_t choose_batch_bytes(Device& device, std::span<const StoredSegmentPtr> segments, std::size_t worker_count);
+// Where each batch starts, and then the end.
+std::vector<std::size_t> cut_into_batches(std::span<const StoredSegmentPtr> segments, std::size_t batch_bytes);
 
 // Ready for any stream, in the order given.
 std::vector<DeviceSegment> upload_segments(Device& device, std::span<const StoredSegmentPtr> segments, BufferUse use,

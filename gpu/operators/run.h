@@ -5,6 +5,7 @@
 #include "gpu/codegen/flat_column.h"
 #include "gpu/device/fixed_arguments.h"
 #include "gpu/operators/test_knobs.h"
+#include "gpu/runtime/file_traffic.h"
 
 namespace tiercel::gpu {
 
@@ -19,6 +20,7 @@ struct RunCounts {
   std::uint64_t stored_rows = 0;   // In the tables that were scanned.
   std::uint64_t deferred_rows = 0;
   std::uint64_t resumes = 0;  // Launches that took up where another left off.
+  FileTraffic files;
 };
 
 class Run {

@@ -114,6 +114,7 @@ class TableFeed final : public Feed {
     };
     slice_ = table_->next_slice(request, next_row_group_, is_wanted, [&] { query.check_interrupt(); });
     run.counts().column_bytes += slice_.uploaded_bytes;
+    run.counts().files.add(slice_.files);
     pieces_.start(std::uint64_t{slice_.row_group_count} * slice_.tiles_per_row_group * kTileRows);
   }
 

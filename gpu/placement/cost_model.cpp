@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/system.h"
+#include "gpu/operators/scan.h"
 #include "gpu/operators/zone_pruning.h"
 #include "optimizer/support/expressions.h"
 
@@ -73,6 +74,9 @@ double CostModel::device_seconds(const Survey& survey, bool downloads_result) {
       kOperatorSeconds + (downloads_result ? value_count(*survey.nodes.back()) * kDownloadedValueSeconds : 0);
   for (const PlanNode* node : survey.nodes) {
     seconds += own_seconds(*node, kDevice) + (node->as<Filter>() || node->as<Project>() ? 0 : kOperatorSeconds);
+  }
+  for (const auto& [node, table] : survey.tables) {
+    seconds += table->decoded_value_count(source_columns(*node->as<Scan>())) * kHostInputValueSeconds;
   }
   for (const PlanNode* input : survey.host_inputs)
     seconds += cpu_seconds(*input) + value_count(*input) * kHostInputValueSeconds;

@@ -35,6 +35,13 @@ class WindowStream final : public MorselStream {
   std::size_t end_ = 0;
 };
 
+void describe_files(const FileTraffic& files, Operator::Details& details) {
+  if (files.direct_bytes + files.staged_bytes + files.decoded_bytes == 0) return;
+  details.emplace_back("File Bytes", fmt::format("{} by cuFile, {} by pinned staging, {} decoded by the CPU",
+                                                 files.direct_bytes, files.staged_bytes, files.decoded_bytes));
+  if (files.staged_bytes != 0) details.emplace_back("Staged Because", files.staging_reason);
+}
+
 }  // namespace
 
 DeviceOffload::DeviceOffload(const Survey& survey, const Consumer& consumer, Placement& placement, Device& device)
@@ -170,6 +177,7 @@ void DeviceOffload::describe(Details& details) const {
   details.emplace_back("Stored Rows Read", fmt::format("{}/{}", run_->count_rows_read(), counts.stored_rows));
   details.emplace_back("Bytes Moved", fmt::format("{} of columns and {} more to the device, {} from it",
                                                   counts.column_bytes, moved.uploaded_bytes, moved.downloaded_bytes));
+  describe_files(counts.files, details);
   details.emplace_back("Launches", std::to_string(moved.launches));
   details.emplace_back("Deferred Rows", std::to_string(counts.deferred_rows));
   details.emplace_back("Resumes", std::to_string(counts.resumes));

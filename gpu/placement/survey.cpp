@@ -78,8 +78,9 @@ class Surveyor {
   }
 
   void check(const Scan& scan, const PlanNode& node) {
-    std::shared_ptr<const DeviceTable> table = placement_.accelerator.columns().open(scan.source);
-    if (!table) throw NotOnDevice("a scan of anything but a stored table");
+    std::shared_ptr<const DeviceTable> table =
+        placement_.accelerator.columns().open(scan.source, placement_.query.optimizations.enabled("gpu_direct"));
+    if (!table) throw NotOnDevice("a scan of anything but a local table or Arrow file");
     for (const ScanColumn& column : scan.columns) {
       if (!table->can_read(column.source_index))
         throw NotOnDevice(fmt::format("a scan of {}", columns_[column.column].name));

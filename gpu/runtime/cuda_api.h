@@ -1,5 +1,5 @@
-// The entry points of the CUDA driver and of NVRTC that Tiercel calls, under their versioned names. They are declared
-// here so that the build needs no toolkit; a test compares them with NVIDIA's headers.
+// The entry points of the CUDA driver, NVRTC and cuFile that Tiercel calls, under their versioned names. They are
+// declared here so that the build needs no toolkit; a test compares them with NVIDIA's headers.
 #pragma once
 
 #include <cstddef>
@@ -83,6 +83,31 @@ inline constexpr std::size_t kLaunchArgumentBytes = 2;
   F(nvrtcGetCUBIN, (Handle, char*))                                                                       \
   F(nvrtcDestroyProgram, (Handle*))
 
+struct FileStatus {
+  Result error = kSuccess;
+  Result driver_error = kSuccess;
+};
+
+struct FileDescription {
+  int kind = 0;
+  alignas(void*) int descriptor = 0;
+  const void* operations = nullptr;
+};
+
+inline constexpr int kFileDescriptor = 1;
+inline constexpr Result kFileNotSupported = 5008;
+inline constexpr Result kFileDriverAlreadyOpen = 5026;
+
+// F(name, parameters, result).
+#define TIERCEL_CUFILE_FUNCTIONS(F)                                 \
+  F(cuFileDriverOpen, (), FileStatus)                               \
+  F(cuFileHandleRegister, (Handle*, FileDescription*), FileStatus)  \
+  F(cuFileHandleDeregister, (Handle), void)                         \
+  F(cuFileBufRegister, (const void*, std::size_t, int), FileStatus) \
+  F(cuFileBufDeregister, (const void*), FileStatus)                 \
+  F(cuFileRead, (Handle, void*, std::size_t, long, long), long)
+
+#define TIERCEL_DECLARE_FILE_POINTER(name, parameters, result) result(*name) parameters = nullptr;
 #define TIERCEL_DECLARE_POINTER(name, parameters) Result(*name) parameters = nullptr;
 
 struct Driver {
@@ -96,6 +121,11 @@ struct Nvrtc {
   int minor_version = 0;
 };
 
+struct CuFile {
+  TIERCEL_CUFILE_FUNCTIONS(TIERCEL_DECLARE_FILE_POINTER)
+};
+
+#undef TIERCEL_DECLARE_FILE_POINTER
 #undef TIERCEL_DECLARE_POINTER
 
 }  // namespace tiercel::gpu::cuda

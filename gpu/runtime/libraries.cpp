@@ -5,6 +5,7 @@
 
 #include "common/file.h"
 #include "common/shared_library.h"
+#include "gpu/runtime/context.h"
 #include "gpu/runtime/device_error.h"
 
 namespace tiercel::gpu {
@@ -33,7 +34,7 @@ void bind_function(const SharedLibrary& library, const char* name, Function& fun
   if (function == nullptr) throw_unavailable(fmt::format("a CUDA library has no function {}", name));
 }
 
-#define TIERCEL_BIND(name, parameters) bind_function(library, #name, table.name);
+#define TIERCEL_BIND(name, ...) bind_function(library, #name, table.name);
 
 cuda::Driver bind_driver(const SharedLibrary& library) {
   cuda::Driver table;
@@ -56,6 +57,17 @@ cuda::Nvrtc bind_nvrtc(const SharedLibrary& library) {
   return table;
 }
 
+cuda::CuFile bind_cufile(const SharedLibrary& library, Context& context) {
+  cuda::CuFile table;
+  TIERCEL_CUFILE_FUNCTIONS(TIERCEL_BIND)
+  const cuda::Result result =
+      context.run_unchecked([&](const cuda::Driver&) { return table.cuFileDriverOpen().error; });
+  if (result != cuda::kSuccess && result != cuda::kFileDriverAlreadyOpen) {
+    throw_unavailable(fmt::format("cuFile did not start: error {}", result));
+  }
+  return table;
+}
+
 #undef TIERCEL_BIND
 
 std::vector<std::string> matching_files(const std::string& pattern) {
@@ -67,7 +79,7 @@ std::vector<std::string> matching_files(const std::string& pattern) {
 }
 
 // Patterns for the folders of toolkits, Conda environments and Python wheels.
-std::vector<std::string> nvrtc_folders() {
+std::vector<std::string> toolkit_folders() {
   std::vector<std::string> folders;
   std::vector<std::string> python_prefixes;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
@@ -94,9 +106,21 @@ std::optional<cuda::Nvrtc> try_nvrtc_in(const std::string& folder, const std::st
   return nvrtc;
 }
 
+SharedLibrary find_installed_cufile() {
+  const std::string name = "libcufile.so.0";
+  std::string error;
+  if (const auto library = SharedLibrary::open(name, error)) return *library;
+  for (const std::string& pattern : toolkit_folders()) {
+    for (const std::string& path : matching_files(pattern + '/' + name)) {
+      if (const auto library = SharedLibrary::open(path, error)) return *library;
+    }
+  }
+  throw_unavailable(name + " was not found");
+}
+
 // The first outcome stands, so that a machine without a GPU looks only once.
 template <typename Table>
-const Table& load_once(Table (*load)()) {
+const Table& load_once(FunctionRef<Table()> load) {
   using Outcome = std::variant<Table, DeviceError>;
   static const Outcome& outcome = *new Outcome([&]() -> Outcome {
     try {
@@ -125,11 +149,18 @@ const cuda::Nvrtc& load_nvrtc() {
   });
 }
 
+const cuda::CuFile& load_cufile(Context& context) {
+  return load_once<cuda::CuFile>([&] {
+    const auto library = open_override();
+    return bind_cufile(library ? *library : find_installed_cufile(), context);
+  });
+}
+
 cuda::Nvrtc find_installed_nvrtc(int max_major_version) {
   for (int major = max_major_version; major >= kMinMajorVersion; --major) {
     const std::string name = fmt::format("libnvrtc.so.{}", major);
     if (const auto nvrtc = try_nvrtc_in("", name)) return *nvrtc;
-    for (const std::string& pattern : nvrtc_folders()) {
+    for (const std::string& pattern : toolkit_folders()) {
       for (const std::string& path : matching_files(pattern + '/' + name)) {
         if (const auto nvrtc = try_nvrtc_in(path.substr(0, path.size() - name.size()), name)) return *nvrtc;
       }

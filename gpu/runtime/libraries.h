@@ -8,10 +8,14 @@
 
 namespace tiercel::gpu {
 
+class Context;
+
 // Initialised.
 const cuda::Driver& load_driver();
 // One whose code the driver runs.
 const cuda::Nvrtc& load_nvrtc();
+// Opened, with that context current. It stays open, since a host program may use it too.
+const cuda::CuFile& load_cufile(Context& context);
 // The newest up to that major version, whatever TIERCEL_CUDA_LIBRARY says. It needs no driver.
 cuda::Nvrtc find_installed_nvrtc(int max_major_version);
 

@@ -60,9 +60,16 @@ std::span<std::byte> Stream::claim_staging(std::size_t wanted_bytes) {
 }
 
 void Stream::upload(DeviceAddress target, const void* source, std::size_t bytes) {
+  upload_filled(target, bytes, [&](std::size_t done, std::span<std::byte> piece) {
+    std::memcpy(piece.data(), static_cast<const std::byte*>(source) + done, piece.size());
+  });
+}
+
+void Stream::upload_filled(DeviceAddress target, std::size_t bytes,
+                           FunctionRef<void(std::size_t, std::span<std::byte>)> fill) {
   for (std::size_t done = 0; done < bytes;) {
     const std::span staged = claim_staging(bytes - done);
-    std::memcpy(staged.data(), static_cast<const std::byte*>(source) + done, staged.size());
+    fill(done, staged);
     upload_pinned(target + done, staged.data(), staged.size());
     done += staged.size();
   }

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "common/function_ref.h"
 #include "gpu/runtime/kernel_cache.h"
 
 namespace tiercel::gpu {
@@ -36,6 +37,9 @@ class Stream {
   // call returns. The target of a download is filled by the next wait(), or sooner, and must last until then.
   void upload(DeviceAddress target, const void* source, std::size_t bytes);
   void download(void* target, DeviceAddress source, std::size_t bytes);
+  // An upload whose source writes into the pinned buffer, piece by piece.
+  void upload_filled(DeviceAddress target, std::size_t bytes,
+                     FunctionRef<void(std::size_t done, std::span<std::byte> piece)> fill);
   // For bulk: straight from and to part of a PinnedBuffer, which the host leaves alone until the next wait().
   void upload_pinned(DeviceAddress target, const void* source, std::size_t bytes);
   void download_pinned(void* target, DeviceAddress source, std::size_t bytes);

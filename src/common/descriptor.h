@@ -14,6 +14,8 @@
 #include <string>
 #include <utility>
 
+#include "common/file.h"
+
 namespace tiercel {
 
 inline constexpr mode_t kPermissionBits = 0777;
@@ -72,6 +74,10 @@ class Descriptor {
   Descriptor* next_ = nullptr;
   int number_ = -1;
 };
+
+inline FileVersion version_of(const struct stat& status) {
+  return {static_cast<std::uint64_t>(status.st_size), status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
 
 // Returns fewer bytes than were asked for only at the end of the file.
 std::size_t read_at(int descriptor, std::uint64_t offset, std::span<std::byte> bytes, const std::string& path);

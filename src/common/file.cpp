@@ -12,6 +12,7 @@
 #include "common/ascii.h"
 #include "common/classic_locale.h"
 #include "common/credentials.h"
+#include "common/descriptor.h"
 #include "common/error.h"
 #include "common/file_errors.h"
 #include "common/interruption.h"
@@ -32,8 +33,7 @@ class LocalFile final : public File {
       ::close(descriptor_);
       throw Error(ErrorCode::kIo, "cannot open \"{}\": it is not a regular file", path_);
     }
-    version_ = {static_cast<std::uint64_t>(status.st_size),
-                status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+    version_ = version_of(status);
   }
   LocalFile(const LocalFile&) = delete;
   LocalFile& operator=(const LocalFile&) = delete;

@@ -99,6 +99,7 @@ constexpr OptimizationInfo kOptimizations[] = {
     {"presorted_window_keys", "Leaves out of a window's sort the last keys, if the rows arrive in their order."},
     {"moving_statistics", "Finds the quantiles, mode and entropy of frames without listing the rows of each."},
     {"sliding_frames", "Carries extremes and floating-point sums over from one frame to the next."},
+    {"gpu_direct", "Sends bytes from files to the GPU as they are, to be checked and expanded there."},
 };
 
 std::size_t index_of(std::string_view name) {

@@ -32,6 +32,8 @@ class SegmentExtents {
   void list(std::vector<const Extent*>& extents) const;
   // The outline has any dictionary, and not the values.
   bool has_only_values_apart() const { return values_ && !dictionary_; }
+  // If it has an extent of its own.
+  const Extent& values() const { return *values_; }
 
   SegmentPtr read_segment(const SegmentDigest& digest, MemoryPool& memory) const;
   DistinctSketch read_sketch(MemoryPool& memory) const;

@@ -13,6 +13,14 @@ struct FrameOfReferenceLayout {
 };
 
 struct ScaledFloatLayout {
+  static constexpr double kMaxDivisor = 1e15;
+  static constexpr double kMaxUnits = 0x1p52;
+
+  bool is_in_range() const {
+    return divisor > 0 && divisor <= kMaxDivisor && static_cast<double>(units.min) >= -kMaxUnits &&
+           static_cast<double>(units.max) <= kMaxUnits;
+  }
+
   PackedLayout units;
   double divisor;
 };

@@ -14,9 +14,6 @@ namespace {
 
 using Layout = ScaledFloatLayout;
 
-constexpr double kMaxDivisor = 1e15;
-constexpr double kMaxUnits = 0x1p52;
-
 double decode(std::int64_t units, double divisor, Lane lane) {
   const double value = static_cast<double>(units) / divisor;
   return lane == Lane::kFloat32 ? static_cast<float>(value) : value;
@@ -86,7 +83,7 @@ class ScaledFloatSegment final : public Segment {
 bool scale_all(Vector values, std::size_t count, double divisor, std::int64_t* units) {
   for (std::size_t row = 0; row < count; ++row) {
     const double value = values.lane == Lane::kFloat32 ? values.values<float>()[row] : values.values<double>()[row];
-    if (!(std::fabs(value * divisor) < kMaxUnits)) return false;
+    if (!(std::fabs(value * divisor) < Layout::kMaxUnits)) return false;
     units[row] = static_cast<std::int64_t>(std::nearbyint(value * divisor));
     const double decoded = decode(units[row], divisor, values.lane);
     if (std::bit_cast<std::uint64_t>(decoded) != std::bit_cast<std::uint64_t>(value)) return false;
@@ -101,7 +98,8 @@ SegmentPtr try_encode_scaled_floats(Vector values, SegmentWriter& writer) {
   // The units must be narrower than the floats.
   const double max_span = values.lane == Lane::kFloat32 ? 0x1p16 : 0x1p32;
   auto* units = writer.scratch().allocate<std::int64_t>(writer.row_count());
-  for (double divisor = 1; divisor <= kMaxDivisor && (bounds.max - bounds.min) * divisor < max_span; divisor *= 10) {
+  for (double divisor = 1; divisor <= Layout::kMaxDivisor && (bounds.max - bounds.min) * divisor < max_span;
+       divisor *= 10) {
     if (!scale_all(values, writer.row_count(), divisor, units)) continue;
     const Layout layout = {pack_integers(units, writer), divisor};
     return std::make_shared<ScaledFloatSegment>(writer.finish(Encoding::kScaledFloat, values.lane, layout));
@@ -110,11 +108,9 @@ SegmentPtr try_encode_scaled_floats(Vector values, SegmentWriter& writer) {
 }
 
 SegmentPtr expand_scaled_floats(Lane lane, RecordReader& reader, SegmentWriter& writer) {
-  const auto divisor = static_cast<double>(reader.read_unsigned(static_cast<std::uint64_t>(kMaxDivisor)));
+  const auto divisor = static_cast<double>(reader.read_unsigned(static_cast<std::uint64_t>(Layout::kMaxDivisor)));
   const Layout layout = {expand_packed_integers(reader, writer), divisor};
-  reader.expect(divisor != 0 && static_cast<double>(layout.units.min) >= -kMaxUnits &&
-                    static_cast<double>(layout.units.max) <= kMaxUnits,
-                "scaled floats are out of range");
+  reader.expect(layout.is_in_range(), "scaled floats are out of range");
   return std::make_shared<ScaledFloatSegment>(writer.finish(Encoding::kScaledFloat, lane, layout));
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "storage/extent_place.h"
 #include "storage/file/compaction.h"
 
 namespace tiercel::dbfile {
@@ -307,3 +308,9 @@ void ExtentSpace::cut_free_end() {
 }
 
 }  // namespace tiercel::dbfile
+
+std::optional<tiercel::ExtentPlace> tiercel::place_of(const Extent& extent) {
+  const auto* own = dynamic_cast<const dbfile::FileExtent*>(&extent);
+  if (own == nullptr || own->space->file().is_remote()) return std::nullopt;
+  return ExtentPlace{own->space->file().path(), own->range(), own->expected_checksum};
+}

@@ -4,6 +4,10 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+#if __has_include(<cufile.h>)
+#include <cufile.h>
+#endif
+
 #include <string_view>
 #include <type_traits>
 
@@ -22,9 +26,9 @@ constexpr bool agrees() {
   return std::is_same_v<Ours, Theirs> || (std::is_void_v<Ours> && std::is_class_v<Theirs>);
 }
 
-template <typename... Ours, typename TheirResult, typename... Theirs>
-constexpr bool signatures_agree(Result (*)(Ours...), TheirResult (*)(Theirs...)) {
-  return agrees<Result, TheirResult>() && (agrees<Ours, Theirs>() && ...);
+template <typename OurResult, typename... Ours, typename TheirResult, typename... Theirs>
+constexpr bool signatures_agree(OurResult (*)(Ours...), TheirResult (*)(Theirs...)) {
+  return agrees<OurResult, TheirResult>() && (agrees<Ours, Theirs>() && ...);
 }
 
 // cuda.h turns an outdated name into the current one, which must be the name that is loaded.
@@ -51,6 +55,31 @@ static_assert(kStreamNonBlocking == CU_STREAM_NON_BLOCKING);
 static_assert(kEventBlockingSync == CU_EVENT_BLOCKING_SYNC && kEventDisableTiming == CU_EVENT_DISABLE_TIMING);
 static_assert(kLaunchArguments == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
 static_assert(kLaunchArgumentBytes == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
+
+#if __has_include(<cufile.h>)
+
+template <>
+constexpr bool agrees<FileStatus, CUfileError_t>() {
+  return sizeof(FileStatus) == sizeof(CUfileError_t) && offsetof(FileStatus, error) == offsetof(CUfileError_t, err) &&
+         offsetof(FileStatus, driver_error) == offsetof(CUfileError_t, cu_err);
+}
+
+template <>
+constexpr bool agrees<FileDescription, CUfileDescr_t>() {
+  return sizeof(FileDescription) == sizeof(CUfileDescr_t) && agrees<int, decltype(CUfileDescr_t::type)>() &&
+         offsetof(FileDescription, descriptor) == offsetof(CUfileDescr_t, handle.fd) &&
+         offsetof(FileDescription, operations) == offsetof(CUfileDescr_t, fs_ops);
+}
+
+#define TIERCEL_COMPARE_FILE(name, parameters, result)                                              \
+  static_assert(signatures_agree(static_cast<result(*) parameters>(nullptr), decltype(&::name){})); \
+  static_assert(std::string_view(#name) == TIERCEL_TEXT_OF(name));
+TIERCEL_CUFILE_FUNCTIONS(TIERCEL_COMPARE_FILE)
+
+static_assert(kSuccess == CU_FILE_SUCCESS && kFileDescriptor == CU_FILE_HANDLE_TYPE_OPAQUE_FD);
+static_assert(kFileNotSupported == CU_FILE_IO_NOT_SUPPORTED && kFileDriverAlreadyOpen == CU_FILE_DRIVER_ALREADY_OPEN);
+
+#endif
 
 }  // namespace
 }  // namespace tiercel::gpu::cuda

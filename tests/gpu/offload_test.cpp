@@ -1,77 +1,16 @@
 // Whole queries on the device against the same on the CPU. Unlike a SQL logic test, these also see where they ran.
 #include <chrono>
-#include <optional>
-#include <set>
-#include <sstream>
 #include <thread>
 
-#include "tests/gpu/test_device.h"
-#include "tiercel/tiercel.hpp"
+#include "tests/gpu/session.h"
 
 namespace tiercel::gpu {
 namespace {
-
-constexpr const char* kTables = R"(
-  CREATE TABLE probe AS SELECT range AS id, nullif(range % 53, 7) AS k, range % 5 AS v FROM range(300);
-  CREATE TABLE build AS SELECT range AS id, nullif(range * 7 % 31 * 2, 4) AS k, range % 4 AS w FROM range(70))";
 
 constexpr const char* kJoinAndGrouping = R"(
   SELECT count(*) || ' ' || sum(n * total) FROM (
     SELECT p.id * 1000003 AS sparse, count(*) AS n, sum(b.w + p.v) AS total
     FROM probe p JOIN build b ON p.k = b.k GROUP BY sparse))";
-
-bool has(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
-
-// Those that an analyzed plan names, but for the projections that make text of a result.
-std::set<std::string> devices_in(const std::string& plan) {
-  std::set<std::string> devices;
-  std::istringstream lines(plan);
-  bool in_projection = false;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.ends_with(" rows)")) in_projection = has(line, "PROJECTION");
-    if (has(line, "Device: GPU") || (has(line, "Device: ") && !in_projection))
-      devices.insert(line.substr(line.size() - 3));
-  }
-  return devices;
-}
-
-class Session {
- public:
-  explicit Session(const std::string& setup = kTables) { execute("SET gpu = 'off';" + setup); }
-
-  void execute(const std::string& sql) { connection_.execute(sql); }
-
-  // The query has one column of text.
-  std::vector<std::string> rows(const std::string& mode, const std::string& sql) {
-    execute("SET gpu = '" + mode + "'");
-    std::vector<std::string> texts;
-    for (const auto& [text] : connection_.query(sql).rows<std::optional<std::string>>()) {
-      texts.push_back(text.value_or("NULL"));
-    }
-    return texts;
-  }
-
-  std::string plan(const std::string& mode, const std::string& sql) {
-    execute("SET gpu = '" + mode + "'");
-    std::string text;
-    for (const auto& [key, value] : connection_.query("EXPLAIN ANALYZE " + sql).rows<std::string, std::string>()) {
-      text += value;
-    }
-    return text;
-  }
-
-  // Expects the CPU's answer from the device, and returns the plan.
-  std::string expect_offloaded(const std::string& sql) {
-    EXPECT_EQ(rows("force", sql), rows("off", sql)) << sql;
-    std::string text = plan("force", sql);
-    EXPECT_EQ(devices_in(text), std::set<std::string>{"GPU"}) << text;
-    return text;
-  }
-
- private:
-  tiercel::Database database_{":memory:"};
-  tiercel::Connection connection_ = database_.connect();
-};
 
 std::vector<std::string> join_queries() {
   const std::string condition = "p.k = b.k AND p.v + 1 > b.w";
@@ -92,11 +31,29 @@ std::vector<std::string> join_queries() {
 TEST(Offload, EveryJoinIsRightWithNoneSomeAndAllRowsDeferred) {
   Session session;
   for (const std::string period : {"0", "3", "1"}) {
+    if (kIsSanitized && period != "3") continue;
     const ScopedVariable deferral("TIERCEL_GPU_DEFER_PERIOD", period);
     for (const std::string& sql : join_queries()) {
       EXPECT_EQ(has(session.expect_offloaded(sql), "Deferred Rows: 0"), period == "0") << sql;
     }
   }
+}
+
+TEST(Offload, EveryRowMayBeDeferredOnASmallDevice) {
+  const ScopedVariable deferral("TIERCEL_GPU_DEFER_PERIOD", "1");
+  Session session;
+  session.execute("SET gpu_memory_limit = '4MiB'");
+  EXPECT_FALSE(has(session.expect_offloaded(kJoinAndGrouping), "Deferred Rows: 0"));
+}
+
+TEST(Offload, NoDeviceMemoryOutlivesARollbackOrADrop) {
+  Session session;
+  session.execute("BEGIN; UPDATE probe SET v = v + 1 WHERE id < 9");
+  session.expect_offloaded(kJoinAndGrouping);
+  session.execute("ROLLBACK");
+  session.expect_offloaded(kJoinAndGrouping);
+  session.execute("DROP TABLE probe; DROP TABLE build");
+  EXPECT_EQ(session.rows("off", "SELECT sum(used_bytes)::VARCHAR FROM gpu_devices()"), std::vector<std::string>{"0"});
 }
 
 TEST(Offload, AnswersDoNotDependOnOptimizations) {
@@ -119,6 +76,7 @@ TEST(Offload, RowsKeepTheirOrderAcrossWindows) {
 }
 
 TEST(Offload, AMillionFoldFanOutFitsASmallDevice) {
+  TIERCEL_NEEDS_MANY_ROWS();
   Session session(R"(
     CREATE TABLE t AS SELECT range AS id, (range % 2)::TINYINT AS k FROM range(1024);
     CREATE TABLE one AS SELECT 5 AS id, 1 AS k;
@@ -129,6 +87,7 @@ TEST(Offload, AMillionFoldFanOutFitsASmallDevice) {
 }
 
 TEST(Offload, ATableLargerThanTheDeviceStreamsThroughIt) {
+  TIERCEL_NEEDS_MANY_ROWS();
   Session session(R"(
     CREATE TABLE t AS SELECT range AS id, hash(range) % 4000000000000000000 AS noise FROM range(500000);
     SET gpu_memory_limit = '5MiB')");
@@ -147,6 +106,7 @@ TEST(Offload, TooLittleMemorySendsTheWorkToTheCpu) {
 }
 
 TEST(Offload, APipelineThatDefersMostRowsMovesToTheCpu) {
+  TIERCEL_NEEDS_MANY_ROWS();
   Session session("CREATE TABLE t AS SELECT range AS id, 'É' || range AS name FROM range(80000)");
   const std::string sql = "SELECT count(*)::VARCHAR FROM t WHERE name ILIKE '%7' AND id < ";
   EXPECT_TRUE(has(session.expect_offloaded(sql + "100"), "Deferred Rows: 100"));
@@ -157,18 +117,20 @@ TEST(Offload, APipelineThatDefersMostRowsMovesToTheCpu) {
 TEST(Offload, WhicheverCallOfTheDriverFailsTheAnswerIsRight) {
   TIERCEL_NEEDS_STANDIN();
   const std::vector<std::string> expected = Session().rows("off", kJoinAndGrouping);
+  constexpr std::uint64_t kStep = kIsSanitized ? 19 : 1;
   std::uint64_t failures = 0;
-  for (std::uint64_t call = 1; call == failures + 1; ++call) {
+  for (std::uint64_t call = 1; call == failures * kStep + 1; call += kStep) {
     Session session;
     standin_controls().calls_to_failure = call;
     EXPECT_EQ(session.rows("force", kJoinAndGrouping), expected) << call;
     failures += standin_controls().calls_to_failure.exchange(0) == 0 ? 1 : 0;
     EXPECT_EQ(session.rows("force", kJoinAndGrouping), expected) << call;
   }
-  EXPECT_GT(failures, 20U);
+  EXPECT_GT(failures * kStep, 20U);
 }
 
 TEST(Placement, ALargeQueryMovesToTheDeviceOnceItIsWarm) {
+  TIERCEL_NEEDS_MANY_ROWS();
   Session session(R"(
     SET threads = 1;
     CREATE TABLE t AS SELECT range AS id, range % 100 AS k FROM range(1500000))");

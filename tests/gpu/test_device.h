@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <random>
 #include <vector>
 
 #include "common/shared_library.h"
@@ -19,6 +21,13 @@ inline const bool kOnHardware = [] {
   return false;
 }();
 
+// Then each lane of a kernel is a real thread, so tests that repeat themselves do so less.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool kIsSanitized = true;
+#else
+inline constexpr bool kIsSanitized = false;
+#endif
+
 inline standin::Controls& standin_controls() {
   std::string error;
   void* function = SharedLibrary::open(TIERCEL_STANDIN_PATH, error).value().find("tiercel_standin_controls");
@@ -27,6 +36,9 @@ inline standin::Controls& standin_controls() {
 
 #define TIERCEL_NEEDS_STANDIN() \
   if (::tiercel::gpu::kOnHardware) GTEST_SKIP() << "it needs the stand-in"
+
+#define TIERCEL_NEEDS_MANY_ROWS() \
+  if (::tiercel::gpu::kIsSanitized) GTEST_SKIP() << "it has too many rows for a real thread for each lane"
 
 class DeviceTest : public testing::Test {
  protected:
@@ -74,6 +86,18 @@ inline std::vector<std::uint64_t> run_test_kernel(Device& device, const std::str
   stream.launch(program->kernel("run"), shape, out.address());
   return to_host<std::uint64_t>(stream, out);
 }
+
+// In the working folder, since that for temporary files is often in memory, and then has no direct reads.
+struct ScratchPath {
+  explicit ScratchPath(const std::string& name) : text(std::to_string(std::random_device()()) + '-' + name) {}
+  ScratchPath(const ScratchPath&) = delete;
+  ~ScratchPath() {
+    std::error_code ignored;
+    for (const char* suffix : {"", ".wal"}) std::filesystem::remove(text + suffix, ignored);
+  }
+
+  std::string text;
+};
 
 // Sets an environment variable for a scope.
 class ScopedVariable {

@@ -22,7 +22,23 @@ set_tests_properties(gpu.forget_kernels PROPERTIES FIXTURES_SETUP no_old_kernels
 set_tests_properties(sql.gpu PROPERTIES ENVIRONMENT "${standin}" FIXTURES_REQUIRED no_old_kernels FIXTURES_SETUP kernels)
 set_tests_properties(gpu.real_nvrtc PROPERTIES FIXTURES_REQUIRED kernels SKIP_RETURN_CODE 77)
 
-# The same with every third row deferred, and then with one-row buffers and colliding hashes.
+# The kernels of the benchmark's queries spill no registers.
+if(NOT TIERCEL_SANITIZE)
+  find_package(Python3 REQUIRED)
+  set(bench_sources ${kernel_sources}_of_bench)
+  add_test(NAME gpu.forget_bench_kernels COMMAND ${CMAKE_COMMAND} -E rm -rf ${bench_sources})
+  add_test(NAME gpu.bench_queries COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/bench/gpu/check_kernels.py
+                                          $<TARGET_FILE:tiercel_shared>)
+  add_test(NAME gpu.no_spills COMMAND compile_kernels --no-spills ${bench_sources})
+  set_tests_properties(gpu.forget_bench_kernels PROPERTIES FIXTURES_SETUP no_old_bench_kernels)
+  set_tests_properties(
+    gpu.bench_queries
+    PROPERTIES ENVIRONMENT "TIERCEL_CUDA_LIBRARY=$<TARGET_FILE:tiercel_standin>;TIERCEL_STANDIN_SOURCES=${bench_sources}"
+               FIXTURES_REQUIRED no_old_bench_kernels FIXTURES_SETUP bench_kernels)
+  set_tests_properties(gpu.no_spills PROPERTIES FIXTURES_REQUIRED bench_kernels SKIP_RETURN_CODE 77)
+endif()
+
+# The SQL tests with every third row deferred, and then with one-row buffers and colliding hashes.
 tiercel_sql_test(gpu_deferred --gpu tests/sql/gpu)
 tiercel_sql_test(gpu_cramped --gpu tests/sql/gpu/joins.test tests/sql/gpu/groupings.test tests/sql/gpu/expressions.test)
 set_tests_properties(sql.gpu_deferred PROPERTIES ENVIRONMENT "${standin};TIERCEL_GPU_DEFER_PERIOD=3")

@@ -1,6 +1,6 @@
-# libtiercel_standin.so: the CUDA driver and NVRTC, imitated on the host for tests. See docs/gpu.md.
-add_library(tiercel_standin SHARED block.cpp compiler.cpp driver.cpp fibers.cpp machine.cpp memory.cpp module.cpp
-                                   threads.cpp)
+# libtiercel_standin.so: the CUDA driver, NVRTC and cuFile, imitated on the host for tests. See docs/gpu.md.
+add_library(tiercel_standin SHARED block.cpp compiler.cpp cufile.cpp driver.cpp fibers.cpp machine.cpp memory.cpp
+                                   module.cpp threads.cpp)
 set_target_properties(tiercel_standin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(tiercel_standin PRIVATE tiercel_base ${CMAKE_DL_LIBS})
 # It plays the hardware, so sanitizers watch the kernels and not it. Fibers switch stacks by hand.

@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <thread>
 
 #include "tests/standin/block.h"
 #include "tests/standin/memory.h"
@@ -79,17 +78,12 @@ Machine& machine() {
 
 thread_local int pushed_contexts = 0;
 
-bool is_planned_failure() {
-  std::uint64_t left = controls().calls_to_failure;
-  while (left != 0 && !controls().calls_to_failure.compare_exchange_weak(left, left - 1)) {
-  }
-  return left == 1;
-}
+bool is_planned_failure() { return counts_down_to(controls().calls_to_failure); }
 
 // A call that releases something, and so never fails.
 template <typename Body>
 Result in_context(const Body& body) {
-  require(pushed_contexts > 0, "a call was made with no current context");
+  require_context();
   const std::scoped_lock lock(machine().mutex);
   body(machine());
   return kSuccess;
@@ -119,6 +113,16 @@ Result answer(T* target, std::type_identity_t<T> value) {
 Function& function_of(Handle handle) { return *static_cast<Function*>(handle); }
 
 }  // namespace
+
+void require_context() { require(pushed_contexts > 0, "a call was made with no current context"); }
+
+void with_device_memory(Address start, std::size_t bytes, const std::function<void(void*)>& use) {
+  in_context([&](Machine& gpu) {
+    gpu.device_memory.set_accessible(true);
+    use(on_device(start, bytes));
+    gpu.device_memory.set_accessible(false);
+  });
+}
 
 Result cuInit(unsigned) {
   static std::once_flag once;
@@ -164,6 +168,7 @@ Result cuDevicePrimaryCtxRelease_v2(int) {
   require(pushed_contexts == 0, "the context was left current");
   if (--gpu.retain_count > 0) return kSuccess;
   require(gpu.device_memory.empty() && gpu.pinned_memory.empty(), "memory has leaked");
+  require(cufile_is_idle(), "a file or a buffer is still registered with cuFile");
   require(gpu.streams.objects.empty() && gpu.events.objects.empty() && gpu.modules.objects.empty(),
           "a stream, event or module has leaked");
   return kSuccess;
@@ -201,7 +206,9 @@ Result cuMemAlloc_v2(Address* start, std::size_t bytes) {
 Result cuMemFree_v2(Address start) {
   return in_context([&](Machine& gpu) {
     gpu.finish_all();
-    controls().device_bytes -= gpu.device_memory.free(start);
+    const std::size_t bytes = gpu.device_memory.free(start);
+    require(!is_registered_with_cufile(start, bytes), "memory was freed that is registered with cuFile");
+    controls().device_bytes -= bytes;
   });
 }
 
@@ -258,7 +265,7 @@ Result cuEventRecord(Handle event, Handle stream) {
 }
 
 Result cuEventSynchronize(Handle handle) {
-  std::this_thread::sleep_for(std::chrono::milliseconds(controls().stall_milliseconds));
+  stall();
   return may_fail([&](Machine& gpu) {
     for (const auto& [other, stream] : gpu.streams.objects) {
       if (!stream->work.empty() && random_number() % 4 == 0) gpu.finish(*stream);

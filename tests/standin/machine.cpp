@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <thread>
 
 namespace tiercel::standin {
 namespace {
@@ -73,6 +74,15 @@ std::uint64_t random_number() {
   const std::uint64_t mixed = ++counter * 0x9e3779b97f4a7c15;
   return (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 32;
 }
+
+bool counts_down_to(std::atomic<std::uint64_t>& calls_left) {
+  std::uint64_t left = calls_left;
+  while (left != 0 && !calls_left.compare_exchange_weak(left, left - 1)) {
+  }
+  return left == 1;
+}
+
+void stall() { std::this_thread::sleep_for(std::chrono::milliseconds(controls().stall_milliseconds)); }
 
 void report_violation(const std::string& what) {
   const char* kernel = running_kernel;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <string>
 
 #include "gpu/runtime/cuda_api.h"
@@ -11,6 +12,7 @@
 
 #define STANDIN_EXPORT extern "C" __attribute__((visibility("default")))
 #define STANDIN_DECLARE(name, parameters) STANDIN_EXPORT Result name parameters;
+#define STANDIN_DECLARE_FILE(name, parameters, result) STANDIN_EXPORT result name parameters;
 
 namespace tiercel::standin {
 
@@ -18,6 +20,7 @@ using namespace gpu::cuda;
 
 TIERCEL_DRIVER_FUNCTIONS(STANDIN_DECLARE)
 TIERCEL_NVRTC_FUNCTIONS(STANDIN_DECLARE)
+TIERCEL_CUFILE_FUNCTIONS(STANDIN_DECLARE_FILE)
 
 inline constexpr bool kSanitized = sizeof(STANDIN_SANITIZE) > 1;
 inline constexpr unsigned char kPoison = 0xa7;
@@ -30,6 +33,16 @@ std::string text_setting(const char* name);
 std::uint64_t number_setting(const char* name, std::uint64_t otherwise);
 // The next of the sequence that TIERCEL_STANDIN_SEED starts.
 std::uint64_t random_number();
+
+// Whether this call is the one that the counter was set to.
+bool counts_down_to(std::atomic<std::uint64_t>& calls_left);
+void stall();
+
+// Between the driver and cuFile.
+void require_context();
+void with_device_memory(Address start, std::size_t bytes, const std::function<void(void*)>& use);
+bool is_registered_with_cufile(Address start, std::size_t bytes);
+bool cufile_is_idle();
 
 [[noreturn]] void report_violation(const std::string& what);
 // For the report. Null while none runs.

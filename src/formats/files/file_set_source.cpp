@@ -66,6 +66,19 @@ class FileSetSource final : public TableSource {
     return std::make_shared<FileSetSource>(set_, std::move(kept));
   }
 
+  std::vector<OpenedFile> opened_files() const {
+    std::vector<OpenedFile> opened;
+    for (const std::size_t i : std::span(files_).first(is_open_ ? files_.size() : 0)) {
+      const SetFile& file = set_->files()[i];
+      if (file.source == nullptr) continue;
+      opened.push_back({file.source.get()});
+      for (std::size_t column = 0; column < schema().size(); ++column) {
+        opened.back().positions.push_back(direct_position(*set_, file, column));
+      }
+    }
+    return opened;
+  }
+
  private:
   const SetFile& first_file() const { return set_->files()[files_[0]]; }
 
@@ -123,6 +136,11 @@ class FileSetSource final : public TableSource {
 };
 
 }  // namespace
+
+std::vector<OpenedFile> opened_files(const TableSource& source) {
+  const auto* set = dynamic_cast<const FileSetSource*>(&source);
+  return set != nullptr ? set->opened_files() : std::vector<OpenedFile>();
+}
 
 std::shared_ptr<const TableSource> make_file_set_source(std::shared_ptr<FileSet> set) {
   std::vector<std::size_t> files(set->files().size());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/array_source.h"
 #include "formats/arrow/ipc/ipc_columns.h"
 #include "formats/piece_source.h"
 #include "formats/source_support.h"
@@ -20,7 +21,28 @@ std::uint64_t rows_per_morsel(const BatchEntry& batch) {
   return std::clamp<std::uint64_t>(kMaxMorselBytes / row_bytes, 8, kMaxMorselRows) / 8 * 8;
 }
 
-class Source final : public TableSource {
+std::optional<StoredRows> locate_rows(const StoredBatch& batch, const Column& column, std::size_t first,
+                                      std::size_t count) {
+  const ArrowFormat& format = column.field.values;
+  const StoredArray& array = batch.arrays[column.first_array];
+  if (batch.codec || column.field.codes || column.field.run_ends || array.length != batch.row_count ||
+      array.buffers.size() < 2) {
+    return std::nullopt;
+  }
+  bool fits = true;
+  const auto part = [&](FileRange buffer, std::uint64_t begin, std::uint64_t size) {
+    fits = fits && begin + size <= buffer.size_bytes;
+    return FileRange{buffer.offset + begin, size};
+  };
+  const StoredRows rows = {
+      .format = &format,
+      .validity = array.has_nulls ? part(array.buffers[0], first / 8, (count + 7) / 8) : FileRange{},
+      .values = part(array.buffers[1], format.values_bytes(first) - format.values_bytes(0), format.values_bytes(count)),
+      .text = format.layout == ArrowLayout::kOffsets ? array.buffers[2] : FileRange{}};
+  return fits ? std::optional(rows) : std::nullopt;
+}
+
+class Source final : public ArraySource {
  public:
   explicit Source(const FileRequest& request)
       : file_(request.file), context_(request.context), index_(read_index(*file_, context_)) {
@@ -34,9 +56,47 @@ class Source final : public TableSource {
   std::optional<std::uint64_t> exact_row_count() const override { return index_.row_count; }
   std::unique_ptr<SourceScan> scan(const ScanOptions& options) const override;
 
+  const std::shared_ptr<const File>& file() const override { return file_; }
+  bool can_read(std::size_t column) const override { return index_.schema.columns[column].unsupported.empty(); }
+  std::size_t morsel_count() const override { return morsels_.morsel_count(); }
+  std::size_t morsel_row_count(std::size_t morsel) const override { return rows_of(morsel).count; }
+
+  std::vector<std::optional<StoredRows>> locate(std::size_t morsel,
+                                                std::span<const std::size_t> columns) const override {
+    const MorselRows rows = rows_of(morsel);
+    std::optional<StoredBatch> batch;
+    read_batch(*file_, rows.batch, batch);
+    require(batch->row_count == index_.batches[rows.batch].row_count, "the file has changed");
+    std::vector<std::optional<StoredRows>> located;
+    for (const std::size_t column : columns) {
+      located.push_back(locate_rows(*batch, index_.schema.columns[column], rows.first, rows.count));
+    }
+    return located;
+  }
+
  private:
   class Scan;
   class Reader;
+
+  struct MorselRows {
+    std::size_t batch;
+    std::size_t first;
+    std::size_t count;
+  };
+
+  MorselRows rows_of(std::size_t morsel) const {
+    const MorselMap::Place place = morsels_.locate(morsel);
+    const BatchEntry& entry = index_.batches[place.part];
+    const std::size_t first = place.morsel_in_part * rows_per_morsel(entry);
+    return {place.part, first, std::min(rows_per_morsel(entry), entry.row_count - first)};
+  }
+
+  void read_batch(const File& file, std::size_t number, std::optional<StoredBatch>& batch) const {
+    std::uint64_t offset = index_.batches[number].offset;
+    const std::optional<Message> message = read_message(file, offset, context_.memory);
+    require(message.has_value(), "the file has changed");
+    batch.emplace(*message, message->metadata->header_as_RecordBatch(), index_.schema.arrays);
+  }
 
   std::shared_ptr<const File> file_;
   SourceContext context_;
@@ -72,15 +132,14 @@ class Source::Reader final : public MorselReader {
         columns_(index_.schema.columns.size()) {}
 
   std::size_t open(std::size_t morsel) override {
-    const MorselMap::Place place = scan_.source_.morsels_.locate(morsel);
-    const BatchEntry& entry = index_.batches[place.part];
-    if (place.part != batch_number_) batch_.reset();
+    const MorselRows rows = scan_.source_.rows_of(morsel);
+    if (rows.batch != batch_number_) batch_.reset();
     for (HeldColumn& column : columns_) {
-      if (!column.is_whole || place.part != batch_number_) column.rows.reset();
+      if (!column.is_whole || rows.batch != batch_number_) column.rows.reset();
     }
-    batch_number_ = place.part;
-    first_row_ = place.morsel_in_part * rows_per_morsel(entry);
-    row_count_ = std::min(rows_per_morsel(entry), entry.row_count - first_row_);
+    batch_number_ = rows.batch;
+    first_row_ = rows.first;
+    row_count_ = rows.count;
     return row_count_;
   }
 
@@ -109,10 +168,7 @@ class Source::Reader final : public MorselReader {
   const StoredBatch& batch() {
     if (batch_) return *batch_;
     const BatchEntry& entry = index_.batches[batch_number_];
-    std::uint64_t offset = entry.offset;
-    const std::optional<Message> message = read_message(file_, offset, context_.memory);
-    require(message.has_value(), "the file has changed");
-    batch_.emplace(*message, message->metadata->header_as_RecordBatch(), index_.schema.arrays);
+    scan_.source_.read_batch(file_, batch_number_, batch_);
     if (file_.is_remote()) prefetch(rows_per_morsel(entry) >= entry.row_count);
     return *batch_;
   }
