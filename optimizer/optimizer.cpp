@@ -23,7 +23,8 @@ struct Pass {
 void estimate_rows(OptimizerContext& context) { context.estimator.estimate(*context.plan.root); }
 
 constexpr Pass kPasses[] = {
-    // First, so that the statistics of columns that nothing uses are never fetched.
+    {kMandatory, compare_by_keys},
+    // Early, so that the statistics of columns that nothing uses are never fetched.
     {kMandatory, prune_columns},
     // Facts prove that an expression cannot fail, which is what lets any later pass move it.
     {"value_facts", derive_early_facts},

@@ -34,6 +34,7 @@ void place_join_filters(OptimizerContext& context);
 void prune_columns(OptimizerContext& context);
 void prune_files(OptimizerContext& context);
 void push_filters(OptimizerContext& context);
+void compare_by_keys(OptimizerContext& context);
 void reduce_group_keys(OptimizerContext& context);
 void relax_single_joins(OptimizerContext& context);
 void remove_unique_groupings(OptimizerContext& context);

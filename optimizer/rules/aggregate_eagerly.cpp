@@ -7,6 +7,7 @@
 
 #include "optimizer/analysis/dependencies.h"
 #include "optimizer/passes.h"
+#include "expression/aggregate_arguments.h"
 #include "optimizer/support/joins.h"
 
 namespace tiercel {
@@ -15,14 +16,6 @@ namespace {
 constexpr double kMinRows = 10'000;
 constexpr double kMinRowsPerGroup = 3;
 constexpr double kMinJoinedShare = 0.5;  // A more selective join is the cheaper way to be rid of rows.
-
-// The function that combines partial results, or "" if there is none.
-std::string_view merge_function(const AggregateCall& call) {
-  const std::string_view name = function_name(call);
-  if (call.distinct || call.arguments.size() > 1) return "";  // Further arguments are those of an ORDER BY.
-  if (name == "count" || name == "count_star" || name == "sum") return "sum";
-  return name == "min" || name == "max" || name == "any_value" ? name : "";
-}
 
 // A call whose result is the same however often each row is repeated.
 bool ignores_repeats(const AggregateCall& call) {

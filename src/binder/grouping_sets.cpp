@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "expression/aggregate_arguments.h"
 #include "binder/plan_builders.h"
 
 namespace tiercel::binding {
@@ -17,14 +18,6 @@ ExprPtr mask_in(const ColumnList& set, const GroupingMask& mask) {
 }
 
 ExprPtr null_of(const Type& type) { return make_constant(Value::null(type)); }
-
-// The function that combines the call's results over parts of a group, or "" if there is none.
-std::string_view merge_function(const AggregateCall& call) {
-  const std::string_view name = function_name(call);
-  if (call.arguments.size() > 1) return "";  // Further arguments are those of an ORDER BY.
-  if (name == "min" || name == "max" || name == "bool_and" || name == "bool_or") return name;
-  return !call.distinct && (name == "count" || name == "count_star" || name == "sum") ? "sum" : "";
-}
 
 bool is_mean(const AggregateCall& call) {
   return function_name(call) == "avg" && call.arguments.size() == 1 && !call.distinct && call.type == TypeId::kDouble;

@@ -49,6 +49,13 @@ bool ignores_order(const AggregateCall& call) {
   return std::ranges::all_of(recipe->accumulators, &AccumulatorKind::ignores_order);
 }
 
+std::string_view merge_function(const AggregateCall& call) {
+  if (call.arguments.size() > 1) return "";  // Further arguments are those of an ORDER BY.
+  const std::string_view name = function_name(call);
+  if (name == "min" || name == "max" || name == "any_value" || name == "bool_and" || name == "bool_or") return name;
+  return !call.distinct && (name == "count" || name == "count_star" || name == "sum") ? "sum" : "";
+}
+
 void add_order(AggregateCall& call, std::span<const OrderExpression> keys) {
   const std::size_t unordered_count = call.arguments.size();
   for (const OrderExpression& key : keys) {

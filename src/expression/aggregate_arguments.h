@@ -26,6 +26,8 @@ struct AggregateParts {
 
 // Whether the result, rounding aside, does not depend on the order in which the rows come.
 bool ignores_order(const AggregateCall& call);
+// The aggregate that combines the call's results over parts of a group, or "" if there is none.
+std::string_view merge_function(const AggregateCall& call);
 // Adds the keys that can matter.
 void add_order(AggregateCall& call, std::span<const OrderExpression> keys);
 

@@ -7,6 +7,7 @@
 #include "functions/aggregate/aggregate_function.h"
 #include "functions/families.h"
 #include "functions/scalar_function.h"
+#include "expression/comparison_key.h"
 #include "types/core/arithmetic.h"
 
 namespace tiercel {
@@ -50,6 +51,11 @@ ExprPtr make_conversion(ExpressionKind kind, ExprPtr argument, Type type) {
 
 ExprList cast_all(ExprList expressions, const Type& type) {
   for (ExprPtr& expression : expressions) expression = make_cast(std::move(expression), type);
+  return expressions;
+}
+
+ExprList comparable_as(ExprList expressions, const Type& type) {
+  for (ExprPtr& expression : expressions) expression = comparison_key(make_cast(std::move(expression), type));
   return expressions;
 }
 
@@ -133,14 +139,14 @@ ExprPtr make_compare(Comparison comparison, ExprPtr left, ExprPtr right) {
   const Type type = unify_for_comparison(operands, !is_order);
   return share({.kind = kCompare,
                 .type = TypeId::kBoolean,
-                .arguments = cast_all({std::move(left), std::move(right)}, type),
+                .arguments = comparable_as({std::move(left), std::move(right)}, type),
                 .comparison = comparison});
 }
 
 ExprPtr make_in(ExprPtr needle, ExprList list) {
   list.insert(list.begin(), std::move(needle));
   const Type type = unify_for_comparison(operands_of(list), true);
-  return share({.kind = kIn, .type = TypeId::kBoolean, .arguments = cast_all(std::move(list), type)});
+  return share({.kind = kIn, .type = TypeId::kBoolean, .arguments = comparable_as(std::move(list), type)});
 }
 
 ExprPtr make_is_null(ExprPtr argument) {

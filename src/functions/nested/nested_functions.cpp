@@ -185,6 +185,28 @@ std::vector<ScalarFunction> field_extractors() {
   return overloads;
 }
 
+void append_comparable(const Type& type, Bytes items, std::string& key) {
+  for (std::size_t position = 0; !items.empty(); ++position) {
+    const Type& part = type.fields().at(type.has_fields() ? position : 0).type;
+    const Bytes item = packed::take_item(part, items);
+    const std::size_t end = key.size() + item.size();
+    if (part.is_nested() && !packed::is_null(item)) {
+      append_comparable(part, item.substr(1, item.size() - (part.has_fields() ? 1 : 2)), key += packed::kValue);
+    } else {
+      key += packed::comparable(part, item);
+    }
+    key.resize(end);  // Zeros end a list, and stand for an interval's months and days.
+  }
+}
+
+Vector make_comparison_keys(const Call& call) {
+  const PackedRows values(call, 0);
+  return build_values(call, [&](std::size_t row, std::string& key) {
+    append_comparable(call.site.type, values.bytes(row), key);
+    return true;
+  });
+}
+
 void register_makers(FunctionRegistry& registry) {
   registry.add_scalar({.name = "list_value",
                        .aliases = {"list_pack"},
@@ -255,6 +277,9 @@ void register_parts(FunctionRegistry& registry) {
 void register_nested_functions(FunctionRegistry& registry) {
   register_makers(registry);
   register_parts(registry);
+  std::vector<ScalarFunction> keys;
+  for (const TypeId kind : {kList, kArray, kMap, kStruct, kUnion}) keys.push_back({{kind}, kind, make_comparison_keys});
+  registry.add_scalar({"comparison_key", {}, "nested", "The one form that it shares with all the values that equal it.", {"comparison_key([-0.0::DOUBLE])", "[0.0]"}}, std::move(keys));
 }
 
 }  // namespace tiercel
