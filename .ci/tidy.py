@@ -21,6 +21,7 @@ def _compile_commands() -> dict[Path, str]:
     return {
         Path(entry["file"]).resolve().relative_to(ROOT): entry["command"].replace(str(BUILD), "").replace(str(ROOT), "")
         for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        if Path(entry["file"]).resolve().is_relative_to(ROOT)
     }
 
 

@@ -77,6 +77,10 @@ if(TIERCEL_INSTALL AND TIERCEL_BUILD_SHELL AND TIERCEL_TEST_PYTHON AND NOT TIERC
                                  ${PROJECT_BINARY_DIR} prefix debian)
 endif()
 
+# So that the linter knows how the C program of those packages is compiled.
+add_library(package_consumer OBJECT EXCLUDE_FROM_ALL packages/consumer/group.c)
+target_link_libraries(package_consumer PRIVATE tiercel::tiercel)
+
 add_executable(planted_race sanitizers/planted_race.cpp)
 target_link_libraries(planted_race PRIVATE tiercel_common)
 if(TIERCEL_SANITIZE MATCHES "thread")

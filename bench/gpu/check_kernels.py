@@ -1,4 +1,4 @@
-"""check_kernels.py LIBRARY: runs the benchmark's queries on small tables, and fails unless the device agrees with the CPU.
+"""check_kernels.py LIBRARY: runs the benchmark's queries on small tables; the device must agree with the CPU.
 
 On the stand-in with TIERCEL_STANDIN_SOURCES, it leaves their kernels for compile_kernels.
 """

@@ -119,7 +119,7 @@ class Bench:
                 f"{SMALL_INSERTS} inserts of {SMALL_INSERT_ROWS} rows: {sum(times):.1f} s, the slowest "
                 f"{max(times) * 1000:.0f} ms, each row written {writes:.1f} times"
             )
-            answers = []
+            answers: list[object] = []
             for stage in ("the inserts", "CHECKPOINT", "OPTIMIZE t"):
                 if answers:
                     engine.query(stage)

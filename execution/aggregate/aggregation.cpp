@@ -75,7 +75,12 @@ class AggregationStream final : public MorselStream {
 class DistinctPass {
  public:
   DistinctPass(const GroupingPlan& distinct, Source& source, bool is_spilled, std::size_t pass, LocalGrouping& main)
-      : distinct_(distinct), stream_(source.open()), is_spilled_(is_spilled), pass_(pass), main_(main), arena_(distinct.context().memory) {
+      : distinct_(distinct),
+        stream_(source.open()),
+        is_spilled_(is_spilled),
+        pass_(pass),
+        main_(main),
+        arena_(distinct.context().memory) {
     rows_.columns.resize(distinct.codec().key_count());
   }
 
@@ -122,7 +127,9 @@ class Aggregation final : public Breaker {
   }
 
   std::size_t prepare() override { return groups_->prepare(); }
-  std::unique_ptr<MorselStream> open() override { return std::make_unique<AggregationStream>(plan_, groups_->open(), main_.budget().has_overflowed()); }
+  std::unique_ptr<MorselStream> open() override {
+    return std::make_unique<AggregationStream>(plan_, groups_->open(), main_.budget().has_overflowed());
+  }
 
   void describe(Details& details) const override {
     if (groups_) groups_->describe(details);

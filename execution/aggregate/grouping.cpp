@@ -21,7 +21,8 @@ SpilledGroups& Grouping::spilled() {
 
 std::unique_ptr<Source> Grouping::finish_spilled() {
   std::vector<SpilledGroups::Writer*> writers(workers_.size());
-  plan_.context().scheduler.parallel_for(workers_.size(), [&](std::size_t i, std::size_t) { writers[i] = &workers_[i].spill(); });
+  plan_.context().scheduler.parallel_for(workers_.size(),
+                                         [&](std::size_t i, std::size_t) { writers[i] = &workers_[i].spill(); });
   for (SpilledGroups::Writer* writer : writers) spilled_->adopt(*writer);
   workers_.clear();
   budget_.keep_only(0);

@@ -12,7 +12,8 @@ namespace tiercel {
 class Grouping {
  public:
   // The plan outlives the grouping.
-  explicit Grouping(const GroupingPlan& plan) : plan_(plan), budget_("a grouping", plan.context(), SpilledGroups::supports(plan)) {}
+  explicit Grouping(const GroupingPlan& plan)
+      : plan_(plan), budget_("a grouping", plan.context(), SpilledGroups::supports(plan)) {}
 
   // Workers may call this at once. The result lasts as long as the grouping.
   LocalGrouping& add_worker();

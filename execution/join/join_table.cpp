@@ -20,7 +20,8 @@ std::vector<ColumnLayout> kept_layouts(const JoinSpec& spec, const ColumnTable& 
   return layouts;
 }
 
-void for_each_kept_part(const JoinSpec& spec, const Batch& kept, Arena& arena, FunctionRef<void(const Batch&, bool)> add) {
+void for_each_kept_part(const JoinSpec& spec, const Batch& kept, Arena& arena,
+                        FunctionRef<void(const Batch&, bool)> add) {
   const std::size_t row_count = kept.row_count;
   auto* mask = arena.allocate<std::uint64_t>(mask_words(row_count));
   fill_mask(mask, row_count);
@@ -99,7 +100,8 @@ void JoinTable::build_index(const FilterDemand& probes) {
     keys.push_back({rows_.column(spec_.key_positions[key]), spec_.keys[key].nulls_equal});
   }
   const KeyColumn& words = encoder_.emplace(keys, row_count, context_).build_words();
-  if (encoder_->is_exact() && prefers_bitmap(words, probes, context_) && context_.optimizations.enabled("direct_join")) {
+  if (encoder_->is_exact() && prefers_bitmap(words, probes, context_) &&
+      context_.optimizations.enabled("direct_join")) {
     index_ = make_dense_index(words, spec_.needs_only_presence() ? IndexUse::kKeepPresent : IndexUse::kFind, context_);
   } else {
     index_ = make_hash_index(words, context_);

@@ -20,7 +20,8 @@ struct BuildSideFacts {
 
 std::vector<ColumnLayout> kept_layouts(const JoinSpec& spec, const ColumnTable& columns);
 // Calls add(rows, matchable) for the rows of a batch that can match, and for the others if the kind needs them.
-void for_each_kept_part(const JoinSpec& spec, const Batch& kept, Arena& arena, FunctionRef<void(const Batch&, bool)> add);
+void for_each_kept_part(const JoinSpec& spec, const Batch& kept, Arena& arena,
+                        FunctionRef<void(const Batch&, bool)> add);
 // Null if no scan wants the key.
 const FilterDemand* find_demand(const JoinKey& key, const FilterDemands& demands);
 

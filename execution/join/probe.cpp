@@ -8,8 +8,14 @@ namespace {
 
 class ProbeStream : public BatchStream {
  public:
-  ProbeStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context, ProbeHistory* history)
-      : spec_(spec), table_(table), history_(history), matcher_(spec, table, context), input_(input), context_(context) {}
+  ProbeStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context,
+              ProbeHistory* history)
+      : spec_(spec),
+        table_(table),
+        history_(history),
+        matcher_(spec, table, context),
+        input_(input),
+        context_(context) {}
 
  protected:
   bool next_probe() {
@@ -159,7 +165,8 @@ class FilteringStream final : public ProbeStream {
   bool next(Batch& batch) override {
     while (next_probe()) {
       std::uint64_t* matched = find_matched_rows();
-      if (settle(matched) && emit_alone(spec_.kind == JoinKind::kSemi ? matched : complement(matched), batch)) return true;
+      if (settle(matched) && emit_alone(spec_.kind == JoinKind::kSemi ? matched : complement(matched), batch))
+        return true;
     }
     return false;
   }
@@ -186,7 +193,8 @@ class FlaggingStream final : public ProbeStream {
 
 class MarkStream final : public ProbeStream {
  public:
-  MarkStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context, ProbeHistory* history)
+  MarkStream(BatchStream& input, const JoinSpec& spec, const JoinTable& table, QueryContext& context,
+             ProbeHistory* history)
       : ProbeStream(input, spec, table, context, history) {
     if (spec.mark_condition)
       evaluator_.emplace(ExprList{spec.mark_condition}, spec.pair_column_ids, context.evaluation());
@@ -274,7 +282,8 @@ std::unique_ptr<BatchStream> open_probe(BatchStream& input, const JoinSpec& spec
       if (history != nullptr) break;
       return std::make_unique<LookupStream>(input, spec, table, context, history);
     case JoinKind::kLeft:
-      if (history == nullptr && table.index()->is_unique()) return std::make_unique<LookupStream>(input, spec, table, context, history);
+      if (history == nullptr && table.index()->is_unique())
+        return std::make_unique<LookupStream>(input, spec, table, context, history);
       break;
     case JoinKind::kInner:
     case JoinKind::kRight:

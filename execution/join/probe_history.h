@@ -17,7 +17,8 @@ class ProbeHistory {
   }
   bool is_last_pass() const { return is_last_pass_; }
 
-  // Unites a mask with those that earlier passes gave at the same turn. Returns whether it had a row in common with them.
+  // Unites a mask with those that earlier passes gave at the same turn. Returns whether it had a row in common with
+  // them.
   bool unite(std::uint64_t* mask, std::size_t row_count) {
     words_.resize_zeroed(std::max(words_.size(), next_word_ + mask_words(row_count)));
     std::uint64_t common = 0;

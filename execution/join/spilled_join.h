@@ -19,7 +19,8 @@ class SpilledJoin {
   BufferedPartitionWriter& borrow_writer();
   void add_build_rows(const Batch& kept, BufferedPartitionWriter& writer, Arena& scratch);
 
-  // After the last build row. Fills and seals the table, which has no rows yet, and adds the filters that are affordable.
+  // After the last build row. Fills and seals the table, which has no rows yet, and adds the filters that are
+  // affordable.
   void seal(JoinTable& table, double probe_rows, const FilterDemands& demands, JoinFilters& filters);
   void release_filters() { filter_words_ = Arena(context_.memory); }
 

@@ -73,7 +73,8 @@ class LimitLocal final : public LocalSink {
 class LimitOperator final : public Breaker {
  public:
   LimitOperator(const PlanNode& node, RowWindow window, QueryContext& context)
-      : rows_(positions_of(node.outputs, node.inputs[0]->outputs), "a LIMIT", context), cutoff_(window.empty() ? 0 : window.end) {
+      : rows_(positions_of(node.outputs, node.inputs[0]->outputs), "a LIMIT", context),
+        cutoff_(window.empty() ? 0 : window.end) {
     std::vector<std::size_t> every_column(node.outputs.size());
     std::iota(every_column.begin(), every_column.end(), 0);
     scan_ = rows_.scan(std::move(every_column), window.first, window.end);

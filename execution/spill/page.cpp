@@ -83,7 +83,8 @@ Vector read_text(const Vector& lengths, const std::byte* bytes, std::size_t row_
   const auto* sizes = to_lane(lengths, row_count, Lane::kInt32, arena).values<std::uint32_t>();
   const auto* next = reinterpret_cast<const char*>(bytes);
   auto* texts = arena.allocate<StringRef>(row_count);
-  for (std::size_t row = 0; row < row_count; next += sizes[row++]) texts[row] = StringRef::from_padded(next, sizes[row]);
+  for (std::size_t row = 0; row < row_count; next += sizes[row++])
+    texts[row] = StringRef::from_padded(next, sizes[row]);
   return flat_vector(texts, lengths.validity);
 }
 
@@ -135,7 +136,8 @@ std::uint64_t count_rows(std::span<const Page> pages) {
 void gather_rows(const Batch& batch, std::span<const RowIndex> rows, Batch& gathered, Arena& arena) {
   gathered.row_count = rows.size();
   gathered.columns.clear();
-  for (const Vector& column : batch.columns) gathered.columns.push_back(gather(column, rows.data(), rows.size(), arena));
+  for (const Vector& column : batch.columns)
+    gathered.columns.push_back(gather(column, rows.data(), rows.size(), arena));
 }
 
 }  // namespace tiercel

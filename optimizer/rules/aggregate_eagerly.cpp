@@ -5,9 +5,9 @@
 // The arguments now run on rows that the join would have dropped, so they must not be able to fail.
 #include <algorithm>
 
+#include "expression/aggregate_arguments.h"
 #include "optimizer/analysis/dependencies.h"
 #include "optimizer/passes.h"
-#include "expression/aggregate_arguments.h"
 #include "optimizer/support/joins.h"
 
 namespace tiercel {

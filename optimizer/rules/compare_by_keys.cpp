@@ -1,8 +1,8 @@
 // Aggregate(groups: a)  =>  Aggregate(groups: key(a); a := any_value(a)),  and Sort(a)  =>  Sort(key(a))
 // for the values whose bytes do not tell whether they are equal. The builders have done the same for comparisons.
 #include "expression/comparison_key.h"
-#include "optimizer/passes.h"
 #include "functions/aggregate/aggregate_function.h"
+#include "optimizer/passes.h"
 #include "optimizer/support/plan_editing.h"
 
 namespace tiercel {
@@ -15,7 +15,8 @@ void group_by_keys(Aggregate& aggregate, ColumnTable& columns) {
   }
   for (Assignment& group : aggregate.groups) {
     if (!needs_comparison_key(group.expression->type)) continue;
-    aggregate.aggregates.push_back({group.column, make_aggregate(builtin_functions(), "any_value", {group.expression})});
+    aggregate.aggregates.push_back(
+        {group.column, make_aggregate(builtin_functions(), "any_value", {group.expression})});
     group = assign_new_column(columns, comparison_key(group.expression));
   }
 }

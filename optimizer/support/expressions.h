@@ -18,7 +18,9 @@ bool is_boolean(const ExprPtr& expression, bool value);
 ExprPtr make_boolean(bool value);
 
 // Whether nothing can tell equal values apart, as a function can 0.0 and -0.0, or a month and 30 days.
-inline bool equal_means_identical(const Type& type) { return type.is_integral() || (type.is_string() && !type.is_nested()); }
+inline bool equal_means_identical(const Type& type) {
+  return type.is_integral() || (type.is_string() && !type.is_nested());
+}
 
 // A pinned expression can fail or is volatile, so it must not run on rows that it would not have met as written.
 bool is_pinned(const ExprPtr& expression, const ColumnTable& columns);

@@ -81,7 +81,8 @@ struct BoundExplain {
   bool analyze = false;
 };
 
-using BoundStatement = std::variant<BoundQuery, BoundDefinition, BoundChange, BoundCopy, BoundSet, syntax::Control, BoundExplain>;
+using BoundStatement =
+    std::variant<BoundQuery, BoundDefinition, BoundChange, BoundCopy, BoundSet, syntax::Control, BoundExplain>;
 
 BoundStatement bind(const Statement& statement, const BindContext& context);
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "expression/aggregate_arguments.h"
 #include "binder/plan_builders.h"
+#include "expression/aggregate_arguments.h"
 
 namespace tiercel::binding {
 namespace {

@@ -106,7 +106,9 @@ SelectList::SelectList(const std::vector<syntax::SelectItem>& items, const Scope
     const bool has_alias = !alias.text.empty();
     if (const auto* star = expression->as<syntax::Star>()) {
       const std::size_t first = size();
-      const Type type = star->table.parts.empty() || scope.has_table(star->table.parts) ? Type() : type_at(star->table, scope, columns);
+      const Type type = star->table.parts.empty() || scope.has_table(star->table.parts)
+                            ? Type()
+                            : type_at(star->table, scope, columns);
       type == TypeId::kStruct ? expand_struct(*star, expression->span, type, scope)
                               : expand_star(*star, expression->span, scope);
       for (std::size_t i = first; has_alias && i < size(); ++i) items_[i].name = alias.text;

@@ -2,12 +2,12 @@
 #include <algorithm>
 
 #include "common/memory_pool.h"
+#include "expression/comparison_key.h"
 #include "expression/evaluator.h"
 #include "expression/expression.h"
 #include "functions/aggregate/aggregate_function.h"
 #include "functions/families.h"
 #include "functions/scalar_function.h"
-#include "expression/comparison_key.h"
 #include "types/core/arithmetic.h"
 
 namespace tiercel {

@@ -7,7 +7,8 @@
 namespace tiercel {
 
 inline bool needs_comparison_key(const Type& type) {
-  return type.is_nested() && type.contains([](const Type& part) { return part.is_floating() || part == TypeId::kInterval; });
+  return type.is_nested() &&
+         type.contains([](const Type& part) { return part.is_floating() || part == TypeId::kInterval; });
 }
 
 // The expression itself, if it needs none.

@@ -24,7 +24,7 @@ struct ScanProgress {
   bool is_complete() const { return opened_count == wanted_count; }
   bool covers(const std::vector<std::size_t>& columns) const {
     const std::unordered_set<std::size_t> scanned(options.columns.begin(), options.columns.end());
-return std::ranges::all_of(columns, [&](std::size_t column) { return scanned.contains(column); });
+    return std::ranges::all_of(columns, [&](std::size_t column) { return scanned.contains(column); });
   }
 };
 

@@ -127,7 +127,8 @@ TEST_F(Copy, ChangesNothingWhenInterrupted) {
         connection_.interrupt();
       }
     });
-    const std::string error = error_of(fmt::format("COPY (SELECT range AS h, 1 AS k FROM range(1000000000000)) TO {}", target));
+    const std::string error =
+        error_of(fmt::format("COPY (SELECT range AS h, 1 AS k FROM range(1000000000000)) TO {}", target));
     EXPECT_NE(error.find("interrupt"), std::string::npos) << error;
     EXPECT_EQ(contents(), before) << target;
   }
@@ -158,7 +159,9 @@ TEST_F(Copy, OverwriteLeavesAloneWhatALinkLeadsTo) {
 TEST_F(Copy, HoldsFewDescriptorsForManyFiles) {
   const ResourceLimit limit(RLIMIT_NOFILE, 64);
   for (const std::string_view options : {"FORMAT parquet", "COMPRESSION gzip"}) {
-    run(fmt::format("COPY (SELECT range AS i, range % 200 AS k FROM range(1000)) TO '@p' (PARTITION_BY k, OVERWRITE, {})", options));
+    run(fmt::format(
+        "COPY (SELECT range AS i, range % 200 AS k FROM range(1000)) TO '@p' (PARTITION_BY k, OVERWRITE, {})",
+        options));
     EXPECT_EQ(numbers(fmt::format("SELECT count(DISTINCT k), sum(i) FROM read_{}('@p/*/*')",
                                   options == "FORMAT parquet" ? "parquet" : "csv")),
               (Numbers{200, 499'500}));
@@ -168,9 +171,13 @@ TEST_F(Copy, HoldsFewDescriptorsForManyFiles) {
 // The first morsel becomes far more rows than the rest, and theirs come to more than the limit meanwhile.
 TEST_F(Copy, KeepsTheOrderInBoundedMemoryBehindASlowMorsel) {
   for (const std::string_view file : {"slow.csv", "slow.arrow"}) {
-    run(fmt::format("SET memory_limit = '48MB'; COPY (SELECT i, 'some text that takes up a little room' AS text FROM range(1200000) t(i) "
-                    "WHERE i >= 40000 OR length(md5(repeat(i::VARCHAR, 300))) > 0) TO '@{}'; SET memory_limit = '1GB'", file));
-    EXPECT_EQ(numbers(fmt::format("SELECT count(*) FROM (SELECT i, row_number() OVER () AS n FROM '@{}') WHERE i + 1 = n", file)),
+    run(
+        fmt::format("SET memory_limit = '48MB'; COPY (SELECT i, 'some text that takes up a little room' AS text FROM "
+                    "range(1200000) t(i) "
+                    "WHERE i >= 40000 OR length(md5(repeat(i::VARCHAR, 300))) > 0) TO '@{}'; SET memory_limit = '1GB'",
+                    file));
+    EXPECT_EQ(numbers(fmt::format(
+                  "SELECT count(*) FROM (SELECT i, row_number() OVER () AS n FROM '@{}') WHERE i + 1 = n", file)),
               Numbers{1'200'000});
   }
 }

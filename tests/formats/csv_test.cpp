@@ -93,7 +93,8 @@ TEST(Csv, ReadsRowsThatEndAroundABlocksEndOrSpanBlocks) {
 
 TEST(Csv, LimitsTheSizeOfARow) {
   MemoryPool memory;
-  const ScratchFile file(".csv", "a,b\n1,\"" + std::string(csv::kDefaultMaxRowBytes + 2 * csv::kBlockBytes, 'x') + "\"\n");
+  const ScratchFile file(".csv",
+                         "a,b\n1,\"" + std::string(csv::kDefaultMaxRowBytes + 2 * csv::kBlockBytes, 'x') + "\"\n");
   EXPECT_PRED_FORMAT2(IsSubstring, "line 2: a row is longer than",
                       failure_of([&] { read_as_text(*open_path(file.path(), memory), memory); }));
 }

@@ -54,8 +54,10 @@ TEST_P(Compression, JoinsMembersOfAnySize) {
 
 TEST_P(Compression, RefusesAFileThatIsCutShortOrGoesOn) {
   const std::string bytes = packed(noise(300, 4));
-  for (std::size_t size = 1; size < bytes.size(); ++size) EXPECT_EQ(unpacked(bytes.substr(0, size)), std::nullopt) << size;
-  for (const char* more : {"x", "more rows, which were appended as plain text"}) EXPECT_EQ(unpacked(bytes + more), std::nullopt);
+  for (std::size_t size = 1; size < bytes.size(); ++size)
+    EXPECT_EQ(unpacked(bytes.substr(0, size)), std::nullopt) << size;
+  for (const char* more : {"x", "more rows, which were appended as plain text"})
+    EXPECT_EQ(unpacked(bytes + more), std::nullopt);
 }
 
 TEST_P(Compression, NeverGivesOtherTextForADamagedByte) {

@@ -15,7 +15,9 @@ struct Header {
   std::uint32_t rows_bytes;
 };
 
-char* put(const void* bytes, std::size_t size, char* out) { return static_cast<char*>(std::memcpy(out, bytes, size)) + size; }
+char* put(const void* bytes, std::size_t size, char* out) {
+  return static_cast<char*>(std::memcpy(out, bytes, size)) + size;
+}
 
 template <typename T>
 T take(const char*& in) {
@@ -120,7 +122,8 @@ StringRef HeldPacking::pack(const Group& group, Arena& arena) const {
   char* const start = arena.allocate_text(size);
   const Header header{static_cast<std::uint32_t>(group.stored.size()), static_cast<std::uint32_t>(group.chunk_bytes)};
   char* next = put(&header, sizeof(header), start);
-  for (const StoredBytes* const& stored : group.stored) next = put(static_cast<const void*>(&stored), sizeof(void*), next);
+  for (const StoredBytes* const& stored : group.stored)
+    next = put(static_cast<const void*>(&stored), sizeof(void*), next);
   for (const std::span<const std::byte> rows : group.chunks) next = put(rows.data(), rows.size(), next);
   for (const std::span<const std::byte> rows : group.chunks) {
     for_each_long_text(rows, [&](const StringRef& text) { next = put(text.data(), text.size(), next); });
@@ -128,7 +131,8 @@ StringRef HeldPacking::pack(const Group& group, Arena& arena) const {
   return {start, size};
 }
 
-HeldChunk* HeldPacking::unpack_rows(const char* packed, std::size_t rows_bytes, std::size_t size_bytes, Arena& memory) const {
+HeldChunk* HeldPacking::unpack_rows(const char* packed, std::size_t rows_bytes, std::size_t size_bytes,
+                                    Arena& memory) const {
   HeldChunk* const chunk = allocate_chunk(size_bytes, memory);
   auto* const rows = reinterpret_cast<std::byte*>(chunk + 1);
   std::memcpy(rows, packed, size_bytes);

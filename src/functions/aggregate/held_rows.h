@@ -23,7 +23,9 @@ struct HeldChunk {
   std::byte* end;
 
   const std::byte* begin() const { return reinterpret_cast<const std::byte*>(this + 1); }
-  const StoredBytes* stored() const { return end != nullptr ? nullptr : *reinterpret_cast<const StoredBytes* const*>(this + 1); }
+  const StoredBytes* stored() const {
+    return end != nullptr ? nullptr : *reinterpret_cast<const StoredBytes* const*>(this + 1);
+  }
 };
 
 // One group with at least one row, as a finishing step sees it.

@@ -82,7 +82,9 @@ struct Band {
 
   void add(Word value) { *this = {std::min(low, value), std::max(high, value), count + 1}; }
   bool contains(Word value) const { return low <= value && value <= high; }
-  std::uint64_t offset_of(Word value) const { return static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(low); }
+  std::uint64_t offset_of(Word value) const {
+    return static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(low);
+  }
 };
 
 // For a group that may not fit in memory. Each pass over it narrows the band that has the rank to one of its parts.

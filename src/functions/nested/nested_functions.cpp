@@ -279,7 +279,12 @@ void register_nested_functions(FunctionRegistry& registry) {
   register_parts(registry);
   std::vector<ScalarFunction> keys;
   for (const TypeId kind : {kList, kArray, kMap, kStruct, kUnion}) keys.push_back({{kind}, kind, make_comparison_keys});
-  registry.add_scalar({"comparison_key", {}, "nested", "The one form that it shares with all the values that equal it.", {"comparison_key([-0.0::DOUBLE])", "[0.0]"}}, std::move(keys));
+  registry.add_scalar({"comparison_key",
+                       {},
+                       "nested",
+                       "The one form that it shares with all the values that equal it.",
+                       {"comparison_key([-0.0::DOUBLE])", "[0.0]"}},
+                      std::move(keys));
 }
 
 }  // namespace tiercel

@@ -5,17 +5,39 @@
 
 namespace tiercel::postgres {
 
-#define TIERCEL_PQ_FUNCTIONS(X)                                                                                     \
-  X(conninfoParse)                                                                                                  \
-  X(conninfoFree)                                                                                                   \
-  X(conninfo)                                                                                                       \
-  X(connectStartParams)                                                                                             \
-  X(connectPoll)                                                                                                    \
-  X(finish)                                                                                                         \
-  X(status) X(socket) X(errorMessage) X(serverVersion) X(parameterStatus) X(setNoticeProcessor) X(setnonblocking)   \
-      X(sendQuery) X(sendQueryParams) X(sendPrepare) X(sendDescribePrepared) X(flush) X(consumeInput) X(isBusy)     \
-          X(getResult) X(getCopyData) X(freemem) X(clear) X(resultStatus) X(resultErrorField) X(ntuples) X(nfields) \
-              X(fname) X(ftype) X(fmod) X(getvalue)
+#define TIERCEL_PQ_FUNCTIONS(X) \
+  X(conninfoParse)              \
+  X(conninfoFree)               \
+  X(conninfo)                   \
+  X(connectStartParams)         \
+  X(connectPoll)                \
+  X(finish)                     \
+  X(status)                     \
+  X(socket)                     \
+  X(errorMessage)               \
+  X(serverVersion)              \
+  X(parameterStatus)            \
+  X(setNoticeProcessor)         \
+  X(setnonblocking)             \
+  X(sendQuery)                  \
+  X(sendQueryParams)            \
+  X(sendPrepare)                \
+  X(sendDescribePrepared)       \
+  X(flush)                      \
+  X(consumeInput)               \
+  X(isBusy)                     \
+  X(getResult)                  \
+  X(getCopyData)                \
+  X(freemem)                    \
+  X(clear)                      \
+  X(resultStatus)               \
+  X(resultErrorField)           \
+  X(ntuples)                    \
+  X(nfields)                    \
+  X(fname)                      \
+  X(ftype)                      \
+  X(fmod)                       \
+  X(getvalue)
 
 struct PqLibrary {
 #define TIERCEL_DECLARE(name) decltype(&::PQ##name) name;
