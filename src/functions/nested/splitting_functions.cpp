@@ -128,7 +128,9 @@ Vector join_texts(const Call& call) {
   PackedRows lists(call, 0);
   std::string scratch;
   return build_values(call, [&](std::size_t row, std::string& text) {
-    const Text separator = call.arguments.size() == 2 ? text_at(call.arguments[1], row) : ",";
+    if (lists.is_null(row)) return false;
+    const Text separator =
+        call.arguments.size() == 2 && call.arguments[1].is_valid(row) ? text_at(call.arguments[1], row) : ",";
     bool has_part = false;
     for (const Text item : lists.items(row)) {
       if (packed::is_null(item)) continue;
@@ -181,7 +183,11 @@ void register_splitting_functions(FunctionRegistry& registry) {
                        "list[, separator]",
                        "The elements that are not NULL as text, with the separator or a comma in between.",
                        {"array_to_string([1, NULL, 2], '-')", "1-2"}},
-                      {{{texts, kVarchar}, kVarchar, join_texts, nullptr, may_give_null},
+                      {{.parameters = {texts, kVarchar},
+                        .result = kVarchar,
+                        .kernel = join_texts,
+                        .analyze = may_give_null,
+                        .sees_nulls = true},
                        {{texts}, kVarchar, join_texts, nullptr, may_give_null}});
 }
 

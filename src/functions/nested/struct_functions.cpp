@@ -73,8 +73,9 @@ void bind_search(Binding& binding) {
   Operand common = binding.arguments[1];
   std::vector<bool> compared;
   for (const Field& field : tuple.fields()) {
-    const bool fits = common.type == kNull || field.type == kNull || implicit_cast_cost(common.type, field.type) ||
-                      implicit_cast_cost(field.type, common.type);
+    const auto is_whole = [](const Type& type) { return type.is_integer() || type == kBoolean; };
+    const bool fits = (is_whole(common.type) && is_whole(field.type)) || common.type == kNull || field.type == kNull ||
+                      implicit_cast_cost(common.type, field.type) || implicit_cast_cost(field.type, common.type);
     const Operand operands[] = {{common.type}, {field.type}};
     if (fits) common = {unify(operands)};
     compared.push_back(fits);
